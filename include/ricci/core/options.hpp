@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <ricci/core/context.hpp>
+#include <ricci/core/dtype.hpp>
+#include <ricci/core/operand.hpp>
+#include <ricci/core/scalar.hpp>
+#include <ricci/core/tuning.hpp>
+
+namespace ricci {
+
+/// How exactly floating-point products and sums are formed.
+enum class Precision : std::uint8_t {
+  full,      ///< In the compute dtype; in float32 for halves.
+  tf32,      ///< float32 factors may be rounded to TF32. The CPU computes as for `full`.
+  bfloat16,  ///< float32 factors may be rounded to bfloat16. The CPU computes as for `full`.
+  float64,   ///< In double precision, whatever the compute dtype.
+};
+
+/// The dtype of partial sums and intermediates.
+constexpr DType partial_dtype(DType compute, Precision precision) {
+  const bool wide = precision == Precision::float64;
+  if (kind_of(compute) == Kind::complex) return wide ? DType::complex128 : compute;
+  if (kind_of(compute) != Kind::real || compute == DType::float64) return compute;
+  return wide ? DType::float64 : DType::float32;
+}
+
+/// A contraction order in NumPy's format: each entry lists positions in the shrinking list of
+/// operands, which are removed, and whose product is appended.
+using Path = std::vector<std::vector<int>>;
+
+/// How the order of a contraction with many operands is found.
+enum class Search : std::uint8_t {
+  automatic,  ///< Exact for few operands and greedy for many.
+  none,       ///< From left to right.
+  greedy,
+  optimal,  ///< Exact as far as a bounded amount of work reaches.
+};
+
+/// A search, or a given path.
+struct Optimize {
+  constexpr Optimize(Search method = Search::automatic) : search(method) {}
+  Optimize(Path given) : path(std::move(given)) {}
+
+  Search search = Search::automatic;
+  std::optional<Path> path;
+};
+
+inline constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+
+/// The settings of a call that computes `D = alpha * result + beta * C`.
+struct Options {
+  Scalar alpha = 1;
+  /// With 0, C is never read.
+  Scalar beta = 0;
+  /// C, of the result's shape. Without it, C is the output's old contents.
+  std::optional<Operand> c = std::nullopt;
+  Precision precision = Precision::full;
+  Device device = {};
+  Optimize optimize = {};
+  /// The most bytes that the call may take: the workspace, and the result if the call makes it.
+  std::size_t memory_limit = unlimited;
+  /// The most bytes of workspace.
+  std::size_t workspace_limit = unlimited;
+  /// Lets `Plan::run` take an output that overlaps an input, at the price of more workspace.
+  bool may_alias = false;
+  /// The compute dtype. Operands and result are cast to and from it, even where that loses
+  /// information. Without it, it is the promotion of the operands, C and the output.
+  std::optional<DType> dtype = std::nullopt;
+  Context context = {};
+  Tuning tuning = {};
+};
+
+}  // namespace ricci

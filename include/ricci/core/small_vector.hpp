@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace ricci {
+
+/// A constexpr vector that holds up to `Inline` elements in place and any number on the heap.
+template <class T, std::size_t Inline = 8>
+class SmallVector {
+ public:
+  using value_type = T;
+
+  constexpr SmallVector() {
+    // A constant may not hold indeterminate values; at run time the spare room stays untouched.
+    if (std::is_constant_evaluated()) {
+      for (T& element : inline_) element = T{};
+    }
+  }
+  constexpr explicit SmallVector(std::size_t count, const T& value = T{}) : SmallVector() {
+    resize(count, value);
+  }
+  constexpr SmallVector(std::initializer_list<T> values) : SmallVector() {
+    assign(values.begin(), values.end());
+  }
+  constexpr explicit SmallVector(std::span<const T> values) : SmallVector() {
+    assign(values.begin(), values.end());
+  }
+  constexpr SmallVector(const SmallVector& other) : SmallVector() {
+    assign(other.begin(), other.end());
+  }
+  constexpr SmallVector(SmallVector&& other) noexcept : SmallVector() { take(other); }
+  constexpr SmallVector& operator=(const SmallVector& other) {
+    if (this != &other) assign(other.begin(), other.end());
+    return *this;
+  }
+  constexpr SmallVector& operator=(SmallVector&& other) noexcept {
+    if (this != &other) take(other);
+    return *this;
+  }
+  constexpr ~SmallVector() { delete[] heap_; }
+
+  constexpr std::size_t size() const { return size_; }
+  constexpr bool empty() const { return size_ == 0; }
+  constexpr T* data() { return capacity_ > Inline ? heap_ : inline_; }
+  constexpr const T* data() const { return capacity_ > Inline ? heap_ : inline_; }
+  constexpr T* begin() { return data(); }
+  constexpr T* end() { return data() + size_; }
+  constexpr const T* begin() const { return data(); }
+  constexpr const T* end() const { return data() + size_; }
+  constexpr T& operator[](std::size_t i) { return data()[i]; }
+  constexpr const T& operator[](std::size_t i) const { return data()[i]; }
+  constexpr T& front() { return data()[0]; }
+  constexpr const T& front() const { return data()[0]; }
+  constexpr T& back() { return data()[size_ - 1]; }
+  constexpr const T& back() const { return data()[size_ - 1]; }
+
+  constexpr void clear() { size_ = 0; }
+  constexpr void pop_back() { --size_; }
+  constexpr void push_back(T value) {
+    if (size_ == capacity_) reserve(2 * capacity_);
+    data()[size_++] = std::move(value);
+  }
+  constexpr void resize(std::size_t count, const T& value = T{}) {
+    reserve(count);
+    for (std::size_t i = size_; i < count; ++i) data()[i] = value;
+    size_ = count;
+  }
+  template <class Iterator>
+  constexpr void assign(Iterator first, Iterator last) {
+    size_ = 0;
+    reserve(static_cast<std::size_t>(last - first));
+    T* target = data();
+    size_ = static_cast<std::size_t>(last - first);
+    for (; first != last; ++first) *target++ = *first;
+  }
+  constexpr void reserve(std::size_t count) {
+    if (count <= capacity_) return;
+    T* larger = new T[count];
+    for (std::size_t i = 0; i < size_; ++i) larger[i] = std::move(data()[i]);
+    delete[] heap_;
+    heap_ = larger;
+    capacity_ = count;
+  }
+
+  friend constexpr bool operator==(const SmallVector& left, const SmallVector& right) {
+    if (left.size_ != right.size_) return false;
+    for (std::size_t i = 0; i < left.size_; ++i) {
+      if (!(left[i] == right[i])) return false;
+    }
+    return true;
+  }
+
+ private:
+  constexpr void take(SmallVector& other) {
+    delete[] heap_;
+    heap_ = std::exchange(other.heap_, nullptr);
+    capacity_ = std::exchange(other.capacity_, Inline);
+    size_ = std::exchange(other.size_, 0);
+    if (capacity_ > Inline) return;
+    for (std::size_t i = 0; i < size_; ++i) inline_[i] = std::move(other.inline_[i]);
+  }
+
+  T* heap_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = Inline;
+  T inline_[Inline];
+};
+
+}  // namespace ricci

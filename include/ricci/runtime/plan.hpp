@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <ricci/core/operand.hpp>
+#include <ricci/core/options.hpp>
+
+namespace ricci {
+
+/// What may change from one run of a plan to the next.
+struct RunOptions {
+  /// Without a value, the factors are those that the plan was made with.
+  std::optional<Scalar> alpha = std::nullopt;
+  std::optional<Scalar> beta = std::nullopt;
+  /// The first element of C, in the layout that was planned; null for the C that was planned.
+  const void* c = nullptr;
+  /// Without a value, the context that the plan was made with. The plan fixes the thread count.
+  std::optional<Context> context = std::nullopt;
+};
+
+/// A contraction prepared for operands of fixed dtypes, extents and strides. It is immutable and
+/// cheap to copy, and many threads may run it at once.
+class Plan {
+ public:
+  /// Plans an einsum, or finds it in the plan cache. Reads only the layouts of the operands.
+  /// Without `output`, the plan writes `result_layout()`, which is row-major.
+  Plan(std::string_view pattern, std::span<const Operand> inputs, const Layout* output,
+       const Options& options);
+
+  const Layout& result_layout() const;
+  /// The strides under which the result is a view of the only operand, if nothing is summed,
+  /// conjugated or cast; otherwise null.
+  const Layout* view_layout() const;
+  std::size_t workspace_bytes() const;
+  /// Real floating-point operations: 2 for a multiply-add, and 8 for a complex one.
+  double flops() const;
+  /// The bytes that all steps read and write, counting each tensor once for each step.
+  double bytes_moved() const;
+  const Path& path() const;
+  /// A table of the steps, with the strategy and the cost of each.
+  std::string explain() const;
+
+  /// Runs in `workspace`, which holds at least `workspace_bytes()` at any alignment, and allocates
+  /// nothing. Throws `Error` if a layout is not the planned one, or if the output overlaps an input
+  /// and the plan was made without `may_alias`.
+  void run(const Output& output, std::span<const Operand> inputs, std::span<std::byte> workspace,
+           const RunOptions& options = {}) const;
+  void run(const Output& output, std::initializer_list<Operand> inputs,
+           std::span<std::byte> workspace, const RunOptions& options = {}) const {
+    run(output, std::span(inputs.begin(), inputs.size()), workspace, options);
+  }
+
+  /// The same, in workspace taken from the context's allocator.
+  void run(const Output& output, std::span<const Operand> inputs) const;
+  void run(const Output& output, std::initializer_list<Operand> inputs) const {
+    run(output, std::span(inputs.begin(), inputs.size()));
+  }
+
+ private:
+  struct Shared;
+
+  std::shared_ptr<const Shared> shared_;
+  Scalar alpha_;
+  Scalar beta_;
+  const void* c_;
+  Context context_;
+};
+
+/// The plan for writing an einsum into this very output: with `may_alias` if, and only if, the
+/// output overlaps an input or C.
+Plan plan_for_output(std::string_view pattern, std::span<const Operand> inputs,
+                     const Output& output, const Options& options);
+
+}  // namespace ricci

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <ricci/core/operand.hpp>
+#include <ricci/core/options.hpp>
+
+namespace ricci {
+
+/// How a step reads or writes one tensor.
+struct Access {
+  DType dtype = DType::float64;
+  bool conjugate = false;
+  /// In bytes, one for each label of the step; 0 where the tensor lacks the label.
+  SmallVector<Index> strides;
+};
+
+enum class StepKind : std::uint8_t {
+  contract,  ///< `D = alpha * sum(A * B) + beta * C`
+  map,       ///< `D = alpha * sum(A) + beta * C`
+};
+
+/// One loop nest over labels, free of addresses and of the values of alpha and beta.
+/// The output has every label that is not summed, and overlaps neither itself nor an input.
+/// A sum over a label of extent 0 reads no input and gives `D = beta * C`.
+struct Step {
+  StepKind kind = StepKind::map;
+  /// The dtype of the arithmetic, never a half. Inputs and C are cast to it, and the result from
+  /// it.
+  DType dtype = DType::float64;
+  Precision precision = Precision::full;
+  SmallVector<Index> extents;
+  SmallVector<bool> summed;
+  std::vector<Access> inputs;
+  Access output;
+  /// C. Without it, C is the output's old contents.
+  std::optional<Access> addend;
+};
+
+/// What one run of a step works on. Each address is that of the element at index zero.
+struct StepData {
+  std::span<const std::byte* const> inputs;
+  std::byte* output = nullptr;
+  /// Null unless the step has an addend.
+  const std::byte* addend = nullptr;
+  Scalar alpha = 1;
+  Scalar beta = 0;
+  /// `PreparedStep::scratch_bytes()` bytes that start on a cache line.
+  std::byte* scratch = nullptr;
+};
+
+}  // namespace ricci
