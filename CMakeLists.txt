@@ -1,27 +1,72 @@
 cmake_minimum_required(VERSION 3.22)
-project(ricci VERSION 0.1.0 LANGUAGES CXX)
+project(ricci VERSION 0.1.0 DESCRIPTION "Tensor algebra in index notation" LANGUAGES CXX)
 
-option(RICCI_BUILD_TESTS "Build the tests" OFF)
-
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+# Inside another project or a Python wheel, nothing but the library is built unless asked for.
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  set(standalone ON)
+else()
+  set(standalone OFF)
 endif()
 
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(fmt REQUIRED)
-find_path(RICCI_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+option(RICCI_BUILD_CLI "Build the ricci command" ${standalone})
+option(RICCI_BUILD_EXAMPLES "Build the examples" OFF)
+option(RICCI_BUILD_PYTHON "Build the Python package" OFF)
+option(RICCI_BUILD_TESTS "Build the tests" OFF)
+option(RICCI_INSTALL "Install the library, its headers and its package files" ${standalone})
+option(RICCI_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RICCI_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+if(RICCI_BUILD_TESTS)
+  enable_testing()
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/compiler.cmake)
+
+configure_file(cmake/version.hpp.in include/ricci/version.hpp @ONLY)
 
 add_library(ricci)
 add_library(ricci::ricci ALIAS ricci)
 target_compile_features(ricci PUBLIC cxx_std_20)
-set_target_properties(ricci PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF)
-target_include_directories(ricci PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
-target_include_directories(ricci SYSTEM PRIVATE ${RICCI_HIGHWAY_INCLUDE_DIR})
-target_compile_options(ricci PRIVATE -Wall -Wextra)
-target_link_libraries(ricci PRIVATE OpenMP::OpenMP_CXX $<BUILD_INTERFACE:fmt::fmt-header-only>)
+target_include_directories(ricci
+  PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE src)
+target_link_libraries(ricci PRIVATE
+  OpenMP::OpenMP_CXX $<BUILD_INTERFACE:ricci_fmt> $<BUILD_INTERFACE:ricci_highway>)
+target_link_options(ricci INTERFACE ${RICCI_SANITIZERS})
+# The static library goes into shared objects too, where its own calls should still be inlined.
+target_compile_options(ricci PRIVATE -fno-semantic-interposition)
+set_target_properties(ricci PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  VISIBILITY_INLINES_HIDDEN ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 foreach(layer core notation plan cpu runtime tensor io)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})
   endif()
 endforeach()
+
+if(RICCI_BUILD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()
+if(RICCI_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(RICCI_BUILD_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
+if(RICCI_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()
+if(RICCI_INSTALL)
+  include(cmake/install.cmake)
+endif()

@@ -1,0 +1,22 @@
+# Settings for every target of Ricci's own. They reach neither dependencies nor a parent project.
+
+if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16))
+  message(FATAL_ERROR "Ricci needs GCC 12, Clang 16 or later, but ${CMAKE_CXX_COMPILER} is "
+    "version ${CMAKE_CXX_COMPILER_VERSION}. Name another compiler in CXX.")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+add_compile_options(-Wall -Wextra)
+if(RICCI_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+
+set(RICCI_SANITIZERS "")
+if(RICCI_SANITIZE)
+  set(RICCI_SANITIZERS -fsanitize=address,undefined)
+  add_compile_options(${RICCI_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+endif()

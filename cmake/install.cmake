@@ -1,0 +1,35 @@
+# Installs the library with a CMake package and a pkg-config file. The installed tree may be moved.
+
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ricci)
+get_target_property(library_type ricci TYPE)
+
+install(TARGETS ricci EXPORT ricci-targets)
+install(DIRECTORY include/ricci ${PROJECT_BINARY_DIR}/include/ricci TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(EXPORT ricci-targets NAMESPACE ricci:: DESTINATION ${package_dir})
+
+configure_file(cmake/ricci-config.cmake.in ricci-config.cmake @ONLY)
+write_basic_package_version_file(ricci-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES
+  ${PROJECT_BINARY_DIR}/ricci-config.cmake ${PROJECT_BINARY_DIR}/ricci-config-version.cmake
+  DESTINATION ${package_dir})
+
+file(RELATIVE_PATH pc_to_headers
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+# Users of the static library must link OpenMP whether or not they pass --static.
+set(pc_libs "")
+if(library_type STREQUAL "STATIC_LIBRARY")
+  set(pc_libs "${OpenMP_CXX_FLAGS}")
+endif()
+configure_file(cmake/ricci.pc.in ricci.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ricci.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(TARGET ricci_cli)
+  if(library_type STREQUAL "SHARED_LIBRARY")
+    file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_property(TARGET ricci_cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  endif()
+  install(TARGETS ricci_cli)
+endif()

@@ -1,0 +1,31 @@
+include(GoogleTest)
+
+# Builds the GoogleTest binary `name` from the sources that follow. It links ricci, and may include
+# the private headers of src/, GoogleMock and fmt.
+#
+# Test code takes far longer to optimise than to run, so it is compiled at -O0. A folder with heavy
+# loops of its own raises that with target_compile_options or a source file's COMPILE_OPTIONS.
+function(ricci_add_test name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE ricci ricci_fmt GTest::gmock_main)
+  # Tests run side by side, where threads that spin would starve each other.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive TIMEOUT 600)
+endfunction()
+
+foreach(folder core notation plan cpu runtime tensor io engine)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+# These test the compiler's messages and the packaging, to which a sanitizer adds nothing.
+if(NOT RICCI_SANITIZE)
+  foreach(folder compile_fail install)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endif()
