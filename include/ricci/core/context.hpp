@@ -27,8 +27,15 @@ class Allocator {
   virtual void deallocate(void* block, std::size_t bytes) noexcept = 0;
 };
 
-/// Ricci's own allocator: a thread-safe pool that reuses large blocks up to a cap.
+/// Ricci's own allocator, which is thread-safe. It keeps freed blocks of 128 KiB and more for
+/// reuse, up to 1 GiB or an eighth of the machine's memory, whichever is less.
 Allocator& default_allocator();
+
+/// The bytes that `default_allocator()` keeps for reuse.
+std::size_t pooled_bytes();
+
+/// Gives pooled blocks back to the system, oldest first, until at most `keep_bytes` remain.
+void release_pooled_memory(std::size_t keep_bytes = 0);
 
 /// A source of threads.
 class Executor {
