@@ -13,6 +13,11 @@
 
 namespace ricci {
 
+namespace detail {
+struct Request;
+struct SharedPlan;
+}  // namespace detail
+
 /// What may change from one run of a plan to the next.
 struct RunOptions {
   /// Without a value, the factors are those that the plan was made with.
@@ -26,17 +31,25 @@ struct RunOptions {
 
 /// A contraction prepared for operands of fixed dtypes, extents and strides. It is immutable and
 /// cheap to copy, and many threads may run it at once.
+///
+/// A plan keeps nothing of the operands but their layouts. It borrows the elements of `Options::c`
+/// and whatever `Options::context` points to: these must outlive every run that does not replace
+/// them through `RunOptions`.
 class Plan {
  public:
   /// Plans an einsum, or finds it in the plan cache. Reads only the layouts of the operands.
-  /// Without `output`, the plan writes `result_layout()`, which is row-major.
+  /// Without `output`, the plan writes `result_layout()`, which is row-major, and the result counts
+  /// against `Options::memory_limit`.
   Plan(std::string_view pattern, std::span<const Operand> inputs, const Layout* output,
        const Options& options);
 
   const Layout& result_layout() const;
   /// The strides under which the result is a view of the only operand, if nothing is summed,
-  /// conjugated or cast; otherwise null.
+  /// scaled, conjugated or cast; otherwise null.
   const Layout* view_layout() const;
+  /// Throws `Error` if the plan reads the output's old contents, because beta is not 0 and there is
+  /// no C. Whoever runs a plan into uninitialised memory calls this first.
+  void check_new_result() const;
   std::size_t workspace_bytes() const;
   /// Real floating-point operations: 2 for a multiply-add, and 8 for a complex one.
   double flops() const;
@@ -56,16 +69,19 @@ class Plan {
     run(output, std::span(inputs.begin(), inputs.size()), workspace, options);
   }
 
-  /// The same, in workspace taken from the context's allocator.
+  /// The same, in workspace taken from the context's allocator, or from the stack if it is small.
   void run(const Output& output, std::span<const Operand> inputs) const;
   void run(const Output& output, std::initializer_list<Operand> inputs) const {
     run(output, std::span(inputs.begin(), inputs.size()));
   }
 
  private:
-  struct Shared;
+  friend Plan plan_for_output(std::string_view, std::span<const Operand>, const Output&,
+                              const Options&);
 
-  std::shared_ptr<const Shared> shared_;
+  explicit Plan(const detail::Request& request);
+
+  std::shared_ptr<const detail::SharedPlan> shared_;
   Scalar alpha_;
   Scalar beta_;
   const void* c_;
@@ -76,5 +92,9 @@ class Plan {
 /// output overlaps an input or C.
 Plan plan_for_output(std::string_view pattern, std::span<const Operand> inputs,
                      const Output& output, const Options& options);
+
+/// Empties the plan cache, which holds the 1,024 plans used last, in at most 64 MiB.
+/// Plans in use stay valid.
+void clear_plan_cache();
 
 }  // namespace ricci
