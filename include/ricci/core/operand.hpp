@@ -12,6 +12,9 @@ namespace ricci {
 /// An extent, a stride or an offset.
 using Index = std::int64_t;
 
+/// In a type, an extent that is known only at run time.
+inline constexpr Index dyn = -1;
+
 /// The most axes that an operand or a result may have.
 inline constexpr std::size_t max_rank = 64;
 
