@@ -1,0 +1,1 @@
+target_sources(ricci PRIVATE binding.cpp excerpt.cpp message.cpp)
