@@ -1,0 +1,114 @@
+#include <ricci/io/npy.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <ricci/core/error.hpp>
+#include <ricci/runtime/plan.hpp>
+
+#include "io/file.hpp"
+#include "io/npy_header.hpp"
+#include "io/pending_file.hpp"
+
+namespace ricci {
+namespace {
+
+/// Calls `action`, and adds the path to its errors.
+template <class Action>
+auto trying_to(std::string_view verb, const std::filesystem::path& path, Action action) {
+  const auto message = [&](const Error& error) {
+    return fmt::format("cannot {} '{}': {}", verb, path.native(), error.what());
+  };
+  try {
+    return action();
+  } catch (const DTypeError& error) {
+    throw DTypeError(message(error));
+  } catch (const Error& error) {
+    throw Error(message(error));
+  }
+}
+
+NpyHeader header_of(const io::Mapping& mapping) {
+  const std::span<const std::byte> file = io::bytes_of(mapping);
+  return io::parse_npy_header({reinterpret_cast<const char*>(file.data()), file.size()});
+}
+
+/// Reverses the bytes of each number, and of each half of a complex number.
+void swap_bytes(std::byte* elements, const Layout& layout) {
+  std::byte* const end = elements + contiguous_bytes(layout.dtype, layout.extents);
+  visit(layout.dtype, [&]<class T>(std::type_identity<T>) {
+    constexpr std::size_t width = detail::is_complex<T> ? sizeof(T) / 2 : sizeof(T);
+    for (std::byte* word = elements; word != end; word += width) std::reverse(word, word + width);
+  });
+}
+
+}  // namespace
+
+NpyHeader read_npy_header(const std::filesystem::path& path) {
+  return trying_to("read", path, [&] {
+    return header_of(io::map_file(io::open_regular_file(path), io::Access::read));
+  });
+}
+
+NpyReader::NpyReader(const std::filesystem::path& path) {
+  trying_to("read", path, [&] {
+    const io::Descriptor file = io::open_regular_file(path);
+    io::Mapping mapping = io::map_file(file, io::Access::read);
+    const NpyHeader header = header_of(mapping);
+    if (header.byte_swapped) {
+      mapping = io::map_file(file, io::Access::private_write);
+      swap_bytes(mapping.get() + header.data_offset, header.layout);
+    }
+    const std::shared_ptr<std::byte> shared(std::move(mapping));
+    elements_ = {shared, shared.get() + header.data_offset};
+    layout_ = header.layout;
+  });
+}
+
+struct NpyWriter::State {
+  State(const std::filesystem::path& target, const Layout& layout, std::string_view header)
+      : path(target),
+        file(target, header.size() + contiguous_bytes(layout.dtype, layout.extents)),
+        output{file.bytes().data() + header.size(), layout} {
+    std::memcpy(file.bytes().data(), header.data(), header.size());
+  }
+
+  std::filesystem::path path;
+  io::PendingFile file;
+  Output output;
+};
+
+NpyWriter::NpyWriter(const std::filesystem::path& path, DType dtype, std::span<const Index> extents)
+    : state_(trying_to("write", path, [&] {
+        return std::make_unique<State>(path, contiguous_layout(dtype, extents),
+                                       io::format_npy_header(dtype, extents));
+      })) {}
+
+NpyWriter::NpyWriter(NpyWriter&& other) noexcept = default;
+NpyWriter& NpyWriter::operator=(NpyWriter&& other) noexcept = default;
+NpyWriter::~NpyWriter() = default;
+
+Output NpyWriter::output() const {
+  if (!state_) throw Error("NpyWriter::output: the writer is spent");
+  return state_->output;
+}
+
+void NpyWriter::commit() {
+  if (!state_) throw Error("NpyWriter::commit: the writer is spent");
+  const std::unique_ptr<State> state = std::move(state_);
+  trying_to("write", state->path, [&] { state->file.commit(); });
+}
+
+void save_npy(const std::filesystem::path& path, const Operand& tensor) {
+  const Plan copy("...->...", {&tensor, 1}, nullptr, {});
+  NpyWriter writer(path, tensor.layout.dtype, tensor.layout.extents);
+  copy.run(writer.output(), {tensor});
+  writer.commit();
+}
+
+}  // namespace ricci

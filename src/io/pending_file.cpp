@@ -1,0 +1,145 @@
+#include "io/pending_file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <limits>
+#include <optional>
+#include <random>
+#include <string>
+#include <system_error>
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include <ricci/core/error.hpp>
+
+namespace ricci::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The file that would be replaced, if any. Renaming would succeed over a device or a
+/// write-protected file as well, so those are refused here.
+std::optional<struct stat> find_replaced(const fs::path& path) {
+  struct stat status = {};
+  if (::stat(path.c_str(), &status) != 0) {
+    if (errno != ENOENT || !path.has_filename()) throw_system_error(errno);
+    return std::nullopt;
+  }
+  if (S_ISDIR(status.st_mode)) throw Error("it is a directory");
+  if (!S_ISREG(status.st_mode)) throw Error("it is a pipe or a device, not a regular file");
+  if (::faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) != 0) throw_system_error(errno);
+  return status;
+}
+
+/// The absolute path at the end of a chain of symbolic links, whether or not a file is there.
+fs::path follow_links(const fs::path& start) {
+  constexpr int max_links = 40;  // Linux's own limit.
+  std::error_code error;
+  fs::path path = fs::absolute(start, error);
+  if (error) throw_system_error(error.value());
+  for (int links = 0; links <= max_links; ++links) {
+    const fs::path next = fs::read_symlink(path, error);
+    if (error) return path;
+    path = path.parent_path() / next;
+  }
+  throw_system_error(ELOOP);
+}
+
+fs::path hidden_name_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() / fmt::format(".ricci-{:08x}{:08x}.tmp", random(), random());
+}
+
+/// The path through which a file without a name can be given one.
+std::string proc_path(const Descriptor& file) {
+  return fmt::format("/proc/self/fd/{}", file.number());
+}
+
+/// A file without a name in `folder`, or a closed descriptor if this system cannot make one.
+Descriptor open_nameless([[maybe_unused]] const fs::path& folder, [[maybe_unused]] mode_t mode) {
+#ifdef O_TMPFILE
+  Descriptor file(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
+  if (file.is_open() && ::access(proc_path(file).c_str(), F_OK) == 0) return file;
+#endif
+  return Descriptor();
+}
+
+void inherit_permissions(const Descriptor& file, const struct stat& replaced) {
+  // Only root may give a file away, and only a member may keep its group.
+  std::ignore = ::fchown(file.number(), static_cast<uid_t>(-1), replaced.st_gid);
+  std::ignore = ::fchown(file.number(), replaced.st_uid, static_cast<gid_t>(-1));
+  // File systems without modes, such as FAT, refuse this.
+  std::ignore = ::fchmod(file.number(), replaced.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+}
+
+/// Gives the file all its blocks now, since a store into a hole of a mapping on a full disk is
+/// SIGBUS, not an error code.
+void reserve(const Descriptor& file, std::uint64_t size) {
+  // Growing a file past this limit raises SIGXFSZ.
+  rlimit limit = {};
+  if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+    throw Error(fmt::format("it needs {} bytes, but this process may write files of at most {}",
+                            size, limit.rlim_cur));
+  }
+  // A hopeless request would fill the disk before it failed.
+  struct statvfs disk = {};
+  if (::fstatvfs(file.number(), &disk) == 0 && disk.f_blocks > 0 &&
+      size > disk.f_bfree * disk.f_frsize) {
+    throw Error(fmt::format("it needs {} bytes, but the disk has only {} free", size,
+                            disk.f_bavail * disk.f_frsize));
+  }
+  if (size > std::numeric_limits<off_t>::max()) throw_system_error(EFBIG);
+  int code = EINTR;
+  while (code == EINTR) code = ::posix_fallocate(file.number(), 0, static_cast<off_t>(size));
+  if (code != 0) throw_system_error(code);
+}
+
+}  // namespace
+
+PendingFile::TemporaryName::~TemporaryName() {
+  if (!path.empty()) ::unlink(path.c_str());
+}
+
+PendingFile::PendingFile(const fs::path& target, std::uint64_t size, Naming naming) {
+  const std::optional<struct stat> replaced = find_replaced(target);
+  target_ = follow_links(target);
+
+  // The stand-in for a private file must not be open to others even for a moment.
+  const mode_t mode = replaced ? 0600 : 0666;
+  if (naming == Naming::late) file_ = open_nameless(target_.parent_path(), mode);
+  if (!file_.is_open()) {
+    fs::path name = hidden_name_beside(target_);
+    file_ = Descriptor(::open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));
+    if (!file_.is_open()) throw_system_error(errno);
+    temporary_.path = std::move(name);
+  }
+  reserve(file_, size);
+  mapping_ = map_file(file_, Access::shared_write);
+  if (replaced) inherit_permissions(file_, *replaced);
+}
+
+void PendingFile::commit() {
+  if (::msync(bytes().data(), bytes().size(), MS_SYNC) != 0) throw_system_error(errno);
+  mapping_.reset();
+  if (temporary_.path.empty()) {
+    // A link cannot replace a file, so this too goes by way of a hidden name.
+    fs::path name = hidden_name_beside(target_);
+    const std::string source = proc_path(file_);
+    if (::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      throw_system_error(errno);
+    }
+    temporary_.path = std::move(name);
+  }
+  if (::rename(temporary_.path.c_str(), target_.c_str()) != 0) throw_system_error(errno);
+  temporary_.path.clear();
+}
+
+}  // namespace ricci::io

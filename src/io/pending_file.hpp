@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include "io/file.hpp"
+
+namespace ricci::io {
+
+/// A mapped file of a fixed size that takes the place of its target on `commit`, in one step, and
+/// otherwise leaves no trace.
+class PendingFile {
+ public:
+  enum class Naming : std::uint8_t {
+    /// No name until `commit`, so that not even a killed process leaves the file behind. Where the
+    /// file system cannot do that, as on NFS, the same as `early`.
+    late,
+    /// A hidden name beside the target from the start.
+    early,
+  };
+
+  PendingFile(const std::filesystem::path& target, std::uint64_t size,
+              Naming naming = Naming::late);
+
+  /// The contents, all zero at first.
+  std::span<std::byte> bytes() const { return bytes_of(mapping_); }
+
+  void commit();
+
+ private:
+  /// The name of a file that is removed on destruction.
+  struct TemporaryName {
+    TemporaryName() = default;
+    TemporaryName(const TemporaryName&) = delete;
+    TemporaryName& operator=(const TemporaryName&) = delete;
+    ~TemporaryName();
+
+    std::filesystem::path path;
+  };
+
+  std::filesystem::path target_;
+  TemporaryName temporary_;
+  Descriptor file_;
+  Mapping mapping_;
+};
+
+}  // namespace ricci::io

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include <gmock/gmock.h>
+
+#include <ricci/core/error.hpp>
+
+namespace ricci::test {
+
+/// A temporary folder, removed with all that it holds.
+class Folder {
+ public:
+  Folder() {
+    std::string name = std::filesystem::temp_directory_path() / "ricci-test-XXXXXX";
+    if (::mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
+    path_ = name;
+  }
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder() { std::filesystem::remove_all(path_); }
+
+  std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
+
+  std::filesystem::path write(std::string_view name, std::string_view bytes) const {
+    std::ofstream(path_ / name, std::ios::binary) << bytes;
+    return path_ / name;
+  }
+
+  std::string read(std::string_view name) const {
+    std::ifstream file(path_ / name, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+
+  std::set<std::string> names() const {
+    std::set<std::string> found;
+    for (const auto& entry : std::filesystem::directory_iterator(path_)) {
+      found.insert(entry.path().filename());
+    }
+    return found;
+  }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Matches a callable that throws `Error` with `reason` in its message.
+inline auto refuses(const std::string& reason) {
+  return testing::ThrowsMessage<Error>(testing::HasSubstr(reason));
+}
+
+/// A .npy file with exactly this dictionary, and no padding.
+inline std::string npy_bytes(std::string_view dictionary, std::string_view elements,
+                             char version = 1) {
+  std::string file = std::string("\x93NUMPY") + version + '\0';
+  for (int i = 0; i < (version == 1 ? 2 : 4); ++i) {
+    file += static_cast<char>(dictionary.size() >> (8 * i));
+  }
+  return file.append(dictionary).append(elements);
+}
+
+}  // namespace ricci::test
