@@ -1,0 +1,124 @@
+#include "commands.hpp"
+
+#include <bit>
+#include <cstdint>
+#include <memory>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <ricci/core/error.hpp>
+#include <ricci/io/npy.hpp>
+#include <ricci/runtime/plan.hpp>
+#include <ricci/version.hpp>
+
+#include "progress_bar.hpp"
+#include "signals.hpp"
+#include "values.hpp"
+
+namespace ricci::cli {
+namespace {
+
+/// Plans a job from the layouts of its operands alone, so that a job is refused before it costs
+/// anything. `describe` gives the header for an operand's argument.
+template <class Describe>
+Plan plan_job(const Job& job, Describe describe) {
+  std::size_t copied_bytes = 0;
+  const auto operand_for = [&](const std::string& argument) {
+    const NpyHeader header = describe(argument);
+    const Layout& layout = header.layout;
+    if (header.byte_swapped) copied_bytes += contiguous_bytes(layout.dtype, layout.extents);
+    return Operand{nullptr, layout};
+  };
+  std::vector<Operand> inputs;
+  inputs.reserve(job.operands.size());
+  for (const std::string& argument : job.operands) inputs.push_back(operand_for(argument));
+  Options options = job.options;
+  if (job.c) options.c = operand_for(*job.c);
+
+  // The result lives in its file, so the limit is shared by the copies and the workspace only.
+  if (options.memory_limit != unlimited) {
+    if (copied_bytes > options.memory_limit) {
+      throw Error(
+          fmt::format("copying the byte-swapped files takes {} bytes, but the memory "
+                      "limit is {}",
+                      copied_bytes, options.memory_limit));
+    }
+    options.workspace_limit = options.memory_limit - copied_bytes;
+    options.memory_limit = unlimited;
+  }
+  return {job.pattern, inputs, nullptr, options};
+}
+
+std::string format_cache(std::int64_t bytes) {
+  constexpr std::int64_t kib = 1024;
+  constexpr std::int64_t mib = kib * kib;
+  return bytes % mib == 0 ? fmt::format("{} MiB", bytes / mib) : fmt::format("{} KiB", bytes / kib);
+}
+
+void print_host() {
+  const CpuInfo& cpu = cpu_info();
+  std::vector<std::string> isas;
+  isas.reserve(cpu.isas.size());
+  for (const Isa isa : cpu.isas) {
+    isas.push_back(fmt::format("{}{}", name_of(isa), isa == cpu.isa ? " (in use)" : ""));
+  }
+  fmt::print("version           {}\n", version);
+  fmt::print("instruction sets  {}\n", fmt::join(isas, ", "));
+  fmt::print("caches            L1 {}, L2 {}, L3 {}\n", format_cache(cpu.l1_bytes),
+             format_cache(cpu.l2_bytes), format_cache(cpu.l3_bytes));
+  fmt::print("threads           {}\n", num_threads());
+}
+
+void print_file(const std::string& path) {
+  const NpyHeader header = read_npy_header(path);
+  const AxisValues& extents = header.layout.extents;
+  const bool little = (std::endian::native == std::endian::little) != header.byte_swapped;
+  fmt::print("{}: {}, shape ({}{}), {} order, {}-endian, format {}.0\n", path,
+             name_of(header.layout.dtype), fmt::join(extents, ", "), extents.size() == 1 ? "," : "",
+             header.fortran_order ? "Fortran" : "C", little ? "little" : "big", header.version);
+}
+
+}  // namespace
+
+void einsum(const Job& job, const std::string& output) {
+  const Plan plan = plan_job(job, read_npy_header);
+
+  defer_stop_signals();
+  NpyWriter writer(output, plan.result_layout().dtype, plan.result_layout().extents);
+  std::vector<NpyReader> readers;
+  const auto load = [&readers](const std::string& path) {
+    if (stop_requested()) throw Interrupted();
+    return readers.emplace_back(path).operand();
+  };
+  std::vector<Operand> inputs;
+  inputs.reserve(job.operands.size());
+  for (const std::string& path : job.operands) inputs.push_back(load(path));
+
+  ProgressBar progress;
+  RunOptions run{.context = Context{.monitor = &progress}};
+  if (job.c) run.c = load(*job.c).data;
+  const std::size_t size = plan.workspace_bytes();
+  const auto release = [size](void* block) { default_allocator().deallocate(block, size); };
+  const std::unique_ptr<void, decltype(release)> room(default_allocator().allocate(size), release);
+  plan.run(writer.output(), inputs, {static_cast<std::byte*>(room.get()), size}, run);
+  if (stop_requested()) throw Interrupted();
+  writer.commit();
+}
+
+void explain(const Job& job) {
+  const Plan plan = plan_job(job, [&job](const std::string& argument) {
+    const std::optional<AxisValues> shape = parse_shape(argument);
+    if (!shape) return read_npy_header(argument);
+    return NpyHeader{contiguous_layout(job.options.dtype.value_or(DType::float64), *shape)};
+  });
+  const std::string text = plan.explain();
+  fmt::print("{}{}", text, text.ends_with('\n') ? "" : "\n");
+}
+
+void info(const std::vector<std::string>& files) {
+  if (files.empty()) print_host();
+  for (const std::string& path : files) print_file(path);
+}
+
+}  // namespace ricci::cli

@@ -1,0 +1,148 @@
+#include "values.hpp"
+
+#include <charconv>
+#include <complex>
+#include <cstdint>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace ricci::cli {
+namespace {
+
+[[noreturn]] void refuse(std::string_view text, std::string_view expected) {
+  throw UsageError(fmt::format("expected {}, but got '{}'", expected, text));
+}
+
+/// Removes `prefix` from the front of `text`, if it is there.
+bool take(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+/// Removes a number from the front of `text`, if one is there and fits a `T`.
+template <class T>
+std::optional<T> take_number(std::string_view& text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{}) return std::nullopt;
+  text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+  return value;
+}
+
+template <class T>
+std::optional<T> as_number(std::string_view text) {
+  const std::optional<T> value = take_number<T>(text);
+  return text.empty() ? value : std::nullopt;
+}
+
+std::optional<std::complex<double>> as_complex(std::string_view text) {
+  const std::optional<double> first = take_number<double>(text);
+  if (!first) return std::nullopt;
+  if (text == "j") return std::complex(0.0, *first);
+  if (!take(text, "+") && !text.starts_with('-')) return std::nullopt;
+  const std::optional<double> second = take_number<double>(text);
+  if (!second || text != "j") return std::nullopt;
+  return std::complex(*first, *second);
+}
+
+/// Reads a path as Python prints it, with or without its spaces and brackets.
+std::optional<Path> as_path(std::string_view text) {
+  const auto next = [&text](std::string_view token) {
+    while (take(text, " ")) continue;
+    const bool found = take(text, token);
+    while (take(text, " ")) continue;
+    return found;
+  };
+  const bool bracketed = next("[");
+  Path path;
+  while (next("(")) {
+    std::vector<int>& step = path.emplace_back();
+    while (const std::optional<int> position = take_number<int>(text)) {
+      step.push_back(*position);
+      if (!next(",")) break;
+    }
+    if (step.empty() || !next(")")) return std::nullopt;
+    next(",");
+  }
+  if (path.empty() || next("]") != bracketed || !text.empty()) return std::nullopt;
+  return path;
+}
+
+}  // namespace
+
+DType parse_dtype(std::string_view text) {
+  std::vector<std::string_view> names;
+  for (std::size_t i = 0; i < dtype_count; ++i) {
+    const auto dtype = static_cast<DType>(i);
+    if (text == name_of(dtype)) return dtype;
+    names.push_back(name_of(dtype));
+  }
+  refuse(text, fmt::format("one of {}", fmt::join(names, ", ")));
+}
+
+Precision parse_precision(std::string_view text) {
+  if (text == "full") return Precision::full;
+  if (text == "tf32") return Precision::tf32;
+  if (text == "bfloat16") return Precision::bfloat16;
+  if (text == "float64") return Precision::float64;
+  refuse(text, "full, float64, tf32 or bfloat16");
+}
+
+Optimize parse_optimize(std::string_view text) {
+  if (text == "auto") return Search::automatic;
+  if (text == "none") return Search::none;
+  if (text == "greedy") return Search::greedy;
+  if (text == "optimal") return Search::optimal;
+  if (std::optional<Path> path = as_path(text)) return std::move(*path);
+  refuse(text, "auto, none, greedy, optimal or a path such as (1,2),(0,1)");
+}
+
+Scalar parse_scalar(std::string_view text) {
+  if (const auto value = as_number<std::int64_t>(text)) return *value;
+  if (const auto value = as_number<std::uint64_t>(text)) return *value;
+  if (const auto value = as_number<double>(text)) return *value;
+  if (const auto value = as_complex(text)) return *value;
+  refuse(text, "a number such as 2, -0.5 or 1+2j");
+}
+
+std::size_t parse_bytes(std::string_view text) {
+  constexpr std::pair<std::string_view, double> units[] = {
+      {"", 1},         {"B", 1},      {"kB", 1e3},     {"KB", 1e3},     {"MB", 1e6},
+      {"GB", 1e9},     {"TB", 1e12},  {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30},
+      {"TiB", 0x1p40}, {"K", 0x1p10}, {"M", 0x1p20},   {"G", 0x1p30},   {"T", 0x1p40},
+  };
+  std::string_view rest = text;
+  if (const std::optional<double> count = take_number<double>(rest)) {
+    take(rest, " ");
+    for (const auto& [unit, size] : units) {
+      const double bytes = *count * size;
+      if (rest == unit && bytes >= 0 && bytes < 0x1p64) return static_cast<std::size_t>(bytes);
+    }
+  }
+  refuse(text, "a size such as 4096, 256MiB or 1.5GB");
+}
+
+std::optional<AxisValues> parse_shape(std::string_view text) {
+  AxisValues extents;
+  if (text == "scalar") return extents;
+  if (text.find_first_of("0123456789") != 0 ||
+      text.find_first_not_of("0123456789x,-") != std::string_view::npos) {
+    return std::nullopt;
+  }
+  std::string_view rest = text;
+  while (const std::optional<Index> extent = take_number<Index>(rest)) {
+    if (*extent < 0 || extents.size() == max_rank) break;
+    extents.push_back(*extent);
+    if (rest.empty()) return extents;
+    if (!take(rest, "x")) break;
+  }
+  refuse(text, fmt::format("a shape such as 100x200, of at most {} extents below 2^63", max_rank));
+}
+
+}  // namespace ricci::cli

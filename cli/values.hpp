@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+
+#include <ricci/core/options.hpp>
+
+namespace ricci::cli {
+
+/// A command line that is wrong whatever the files hold.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Each parser throws `UsageError`, with the forms that it takes.
+
+DType parse_dtype(std::string_view text);
+Precision parse_precision(std::string_view text);
+
+/// The name of a search, or a path such as "(1,2),(0,1)".
+Optimize parse_optimize(std::string_view text);
+
+/// An integer, which keeps every bit, a real number, or a complex one such as "1-2j".
+Scalar parse_scalar(std::string_view text);
+
+/// A size such as "4096", "256MiB" or "1.5GB".
+std::size_t parse_bytes(std::string_view text);
+
+/// A shape such as "100x200", or "scalar". Gives no value for text that does not look like one.
+std::optional<AxisValues> parse_shape(std::string_view text);
+
+}  // namespace ricci::cli

@@ -1,0 +1,64 @@
+"""`ricci explain`, `ricci info` and the help."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ricci_command import Command
+
+
+def test_explain_gives_one_plan_for_shapes_and_files(ricci: Command) -> None:
+    np.save("a.npy", np.ones((100, 200)))
+    from_shapes = ricci("explain", ",ij,jk->ik", "scalar", "100x200", "200x30").stdout
+    assert "float64" in from_shapes
+    assert ricci("explain", ",ij,jk->ik", "scalar", "a.npy", "200x30").stdout == from_shapes
+
+
+def test_explain_needs_no_memory_for_its_operands(ricci: Command) -> None:
+    shape = "1000000x1000000"
+    assert "float32" in ricci("explain", "ij,jk", shape, shape, "--dtype", "float32").stdout
+
+
+def test_explain_follows_the_order(ricci: Command) -> None:
+    def plan(order: str) -> str:
+        return ricci("explain", "ij,jk,k", "90x80", "80x70", "70", "--optimize", order).stdout
+
+    assert plan("auto") == plan("greedy") == plan("[(1, 2), (0, 1)]")
+    assert plan("auto") != plan("none")
+
+
+def test_info_on_the_machine(ricci: Command) -> None:
+    settings = {"OMP_NUM_THREADS": "3", "RICCI_ISA": "fallback"}
+    text = ricci("info", env=os.environ | settings).stdout
+    facts = dict(re.split(r"  +", line) for line in text.splitlines())
+    assert ricci("--version").stdout == f"ricci {facts['version']}\n"
+    assert "fallback (in use)" in facts["instruction sets"]
+    assert re.fullmatch(r"L1 \d+ KiB, L2 \d+ [KM]iB, L3 \d+ [KM]iB", facts["caches"])
+    assert facts["threads"] == "3"
+
+
+def test_info_on_files(ricci: Command) -> None:
+    np.save("a.npy", np.ones((2, 3), ">f4", order="F"))
+    np.save("info.npy", np.ones(7, "<c16"))
+    Path("info.npy").rename("einsum")
+    assert ricci("info", "a.npy", "einsum").stdout == (
+        "a.npy: float32, shape (2, 3), Fortran order, big-endian, format 1.0\n"
+        "einsum: complex128, shape (7,), C order, little-endian, format 1.0\n"
+    )
+
+
+def test_help_lists_the_commands(ricci: Command) -> None:
+    listed = re.findall(r"^  (\w+)  ", ricci("--help").stdout, re.MULTILINE)
+    assert listed == ["einsum", "explain", "info"]
+
+
+@pytest.mark.parametrize("command", ["einsum", "explain"])
+def test_examples_in_the_help_run(ricci: Command, command: str) -> None:
+    for name, shape in {"a": (3, 200), "b": (200, 5), "c": (3, 5)}.items():
+        np.save(name, np.ones(shape))
+    examples = re.findall(r"^ *ricci (\w+ '.*)", ricci(command, "--help").stdout, re.MULTILINE)
+    assert examples
+    for example in examples:
+        ricci(*example.replace("'", "").split())

@@ -1,0 +1,124 @@
+"""A refused command says why, exits with 1 or 2, and leaves the folder as it was."""
+
+import os
+import resource
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+from ricci_command import Command
+
+Refused = Callable[..., str]
+
+
+@pytest.fixture
+def refused(ricci: Command) -> Refused:
+    np.save("a.npy", np.ones((2, 3)))
+    np.save("b.npy", np.ones((4, 5)))
+    Path("out.npy").write_text("old")
+
+    def run(line: str, status: int, **options: Any) -> str:
+        before = sorted(map(str, Path().iterdir()))
+        done = ricci(*line.split(), status=status, **options)
+        assert done.stdout == ""
+        assert sorted(map(str, Path().iterdir())) == before
+        assert Path("out.npy").read_text() == "old"
+        return done.stderr
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("", "a command is needed"),
+        ("multiply", "multiply"),
+        ("einsum", "PATTERN is required"),
+        ("einsum ij -o out.npy", "OPERANDS is required"),
+        ("einsum ij a.npy", "add -o FILE.npy"),
+        ("einsum ij a.npy -o out.npy --fast", "--fast"),
+        ("einsum ij a.npy -o out.npy --beta 1", "--beta requires --c"),
+        ("einsum ij a.npy -o out.npy --c a.npy", "--c requires --beta"),
+        ("einsum ij a.npy -o out.npy --alpha 2x", "--alpha: expected a number"),
+        ("einsum ij a.npy -o out.npy --dtype real", "float32"),
+        ("einsum ij a.npy -o out.npy --precision high", "--precision: expected full"),
+        ("einsum ij a.npy -o out.npy --optimize (0,1", "--optimize: expected auto"),
+        ("einsum ij a.npy -o out.npy --threads -1", "--threads"),
+        ("einsum ij a.npy -o out.npy --threads many", "--threads"),
+        ("einsum ij a.npy -o out.npy --memory-limit -1", "256MiB"),
+        ("einsum ij a.npy -o out.npy --memory-limit 1e30", "256MiB"),
+        ("einsum ij a.npy -o out.npy --memory-limit 5pages", "256MiB"),
+        ("explain ij 3x", "100x200"),
+        ("explain ij 3,4", "100x200"),
+        ("explain ij 3x-4", "100x200"),
+        ("explain i 99999999999999999999", "below 2^63"),
+    ],
+)
+def test_wrong_usage(refused: Refused, line: str, reason: str) -> None:
+    assert reason in refused(line, 2)
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("einsum ij,jk a.npy b.npy -o out.npy", "axis 'j' has extent 3"),
+        ("einsum ij,jk a.npy -o out.npy", "operand"),
+        ("einsum i$ a.npy -o out.npy", "i$\n   ^"),
+        ("einsum ij absent.npy -o out.npy", "'absent.npy': No such file"),
+        ("einsum ij . -o out.npy", "directory"),
+        ("einsum ij a.npy -o absent/out.npy", "cannot write 'absent/out.npy'"),
+        ("einsum ij a.npy -o .", "directory"),
+        ("einsum ij a.npy -o out.npy --beta 1 --c b.npy", "(4, 5)"),
+        ("einsum ij a.npy -o out.npy --alpha 1j", "alpha"),
+        ("einsum ij a.npy -o out.npy --dtype bfloat16", "no bfloat16"),
+        ("explain ij 4294967296x4294967296", "overflow"),
+        ("explain ij,jk,kl 900x900 900x900 900x900 --memory-limit 0", "limit"),
+        ("info out.npy", "not a .npy file"),
+    ],
+)
+def test_failed_job(refused: Refused, line: str, reason: str) -> None:
+    assert reason in refused(line, 1)
+
+
+@pytest.mark.parametrize(
+    ("array", "reason"),
+    [
+        (np.array([{}, []], dtype=object), "pickled"),
+        (np.array(["one", "two"]), "strings"),
+        (np.zeros(2, dtype=[("x", "f8"), ("y", "i4")]), "structured"),
+        (np.zeros(2, dtype="datetime64[s]"), "dates"),
+    ],
+)
+def test_unsupported_dtype(refused: Refused, array: np.ndarray, reason: str) -> None:
+    np.save("x.npy", array)
+    assert reason in refused("einsum i x.npy -o out.npy", 1)
+
+
+def test_archive(refused: Refused) -> None:
+    np.savez("x.npz", x=np.ones(3))
+    assert "unzip" in refused("einsum i x.npz -o out.npy", 1)
+
+
+def test_truncated_file(refused: Refused) -> None:
+    os.truncate("a.npy", Path("a.npy").stat().st_size - 1)
+    assert "'a.npy': it is truncated" in refused("einsum ij a.npy -o out.npy", 1)
+
+
+def test_byte_swapped_copies_count_against_the_memory_limit(refused: Refused) -> None:
+    np.save("x.npy", np.ones(1000, ">f8"))
+    message = refused("einsum i x.npy -o out.npy --memory-limit 1.5KiB", 1)
+    assert "takes 8000 bytes, but the memory limit is 1536" in message
+
+
+def test_result_larger_than_the_disk(refused: Refused) -> None:
+    np.save("x.npy", np.ones(100_000))
+    assert "the disk has only" in refused("einsum i,j,k x.npy x.npy x.npy -o out.npy", 1)
+
+
+def test_result_larger_than_the_file_size_limit(refused: Refused) -> None:
+    def limit() -> None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+
+    assert "at most 200" in refused("einsum ij b.npy -o out.npy", 1, preexec_fn=limit)
