@@ -1,0 +1,89 @@
+# Short commands around CMake. Each installs what it lacks first. CONTRIBUTING.md describes them.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+WERROR ?= OFF
+
+release := build/release
+sanitize := build/sanitize
+venv := .venv/bin
+
+# Expanded as a recipe starts, and so after the tools have been installed.
+ccache = $(shell command -v ccache)
+cmake_env = CXX="$$(scripts/find-compiler.sh)" CMAKE_CXX_COMPILER_LAUNCHER=$(ccache)
+cmake_flags = -G Ninja --log-level=NOTICE -DCMAKE_CXX_COMPILER_LAUNCHER=$(ccache) \
+	-DRICCI_WARNINGS_AS_ERRORS=$(WERROR)
+ctest = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --progress --test-dir
+pytest = RICCI_COMMAND="$(CURDIR)/$(release)/bin/ricci" PYTHONPATH="$(CURDIR)/$(release)/python" \
+	$(venv)/python -m pytest
+
+export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+# With paths made relative, ccache serves one compilation of the library to every build that lies
+# two folders below the sources: the release, the add_subdirectory test and the wheel.
+export CCACHE_BASEDIR := $(CURDIR)
+
+.NOTPARALLEL:
+.PHONY: build install demo test test-cpp test-python test-sanitize test-packaging test-torch \
+	lint format clean configure build-all tools-build tools-test tools-lint
+
+build: tools-build
+	$(cmake_env) cmake -B $(release) $(cmake_flags) -DRICCI_BUILD_CLI=ON
+	cmake --build $(release) --target ricci_cli
+
+install: build
+	cmake --install $(release) --prefix "$(PREFIX)"
+
+demo:
+	@scripts/setup.sh library
+	$(cmake_env) cmake -B $(release) $(cmake_flags) -DRICCI_BUILD_EXAMPLES=ON -DRICCI_BUILD_CLI=OFF
+	cmake --build $(release) --target ricci_demo
+	$(release)/examples/ricci_demo
+
+test: test-cpp test-python test-sanitize test-packaging
+
+test-cpp: build-all
+	$(ctest) $(release)
+
+test-python: build-all
+	$(pytest) tests/python tests/cli
+
+test-sanitize: tools-test
+	$(cmake_env) cmake -B $(sanitize) $(cmake_flags) -DRICCI_SANITIZE=ON -DRICCI_BUILD_TESTS=ON \
+		-DRICCI_BUILD_CLI=OFF -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1"
+	cmake --build $(sanitize)
+	UBSAN_OPTIONS=print_stacktrace=1 $(ctest) $(sanitize)
+
+test-packaging: build-all
+	$(cmake_env) CCACHE_BASEDIR="$${TMPDIR:-/tmp}" SKBUILD_BUILD_DIR=build/wheel \
+		CMAKE_ARGS=-DRICCI_WARNINGS_AS_ERRORS=$(WERROR) $(pytest) tests/python -m packaging
+
+# Not part of `make test`, since PyTorch is a download of several gigabytes.
+test-torch: build-all
+	$(venv)/python -m pip install --group torch
+	$(pytest) tests/python -m torch
+
+lint: tools-lint configure
+	scripts/clang-tools.sh check-format
+	$(venv)/ruff format --check .
+	$(venv)/ruff check .
+	$(venv)/mypy bindings/python/ricci bench
+	scripts/clang-tools.sh tidy $(release) $(JOBS)
+
+format: tools-lint
+	scripts/clang-tools.sh format
+	$(venv)/ruff format .
+
+clean:
+	rm -rf build
+
+configure: tools-test
+	$(cmake_env) cmake -B $(release) $(cmake_flags) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+		-DRICCI_BUILD_CLI=ON -DRICCI_BUILD_EXAMPLES=ON -DRICCI_BUILD_TESTS=ON \
+		-DRICCI_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(venv)/python" \
+		-DRICCI_CONSUMER_BINARY_DIR="$(CURDIR)/build/consumer"
+
+build-all: configure
+	cmake --build $(release)
+
+tools-build tools-test tools-lint: tools-%:
+	@scripts/setup.sh $*

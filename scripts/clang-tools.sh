@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Runs clang-format or clang-tidy 19 on all of the project's C++.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tool() { command -v "$1-19" || echo ".venv/bin/$1"; }
+
+# Files that git tracks or would track, largest first so that parallel jobs end together.
+sources() {
+  comm -23 <(git ls-files --cached --others --exclude-standard -- "$@" | sort -u) \
+    <(git ls-files --deleted | sort) | xargs ls -S
+}
+
+case ${1:-} in
+  format) sources '*.cpp' '*.hpp' '*.h' | xargs "$(tool clang-format)" -i ;;
+  check-format) sources '*.cpp' '*.hpp' '*.h' | xargs "$(tool clang-format)" --dry-run --Werror ;;
+  tidy)
+    # Headers are checked through the files that include them. -fno-caret-diagnostics drops the
+    # count of warnings in system headers.
+    sources '*.cpp' ':!tests/compile_fail' |
+      xargs -n 1 -P "$3" "$(tool clang-tidy)" -p "$2" --quiet --extra-arg=-fno-caret-diagnostics
+    ;;
+  *) echo "usage: $0 format | check-format | tidy BUILD_DIR JOBS" >&2; exit 2 ;;
+esac

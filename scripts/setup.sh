@@ -1,0 +1,132 @@
+#!/usr/bin/env bash
+# Installs what is missing for a task, and says what that is. Each task includes those before it.
+#
+#   library  the compiler, CMake, Ninja, Highway and fmt
+#   build    CLI11
+#   test     GoogleTest, ccache, pkg-config, and the Python tools in .venv
+#   lint     clang-format and clang-tidy 19
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+case ${1:-} in
+  library) level=1 ;;
+  build) level=2 ;;
+  test) level=3 ;;
+  lint) level=4 ;;
+  *) echo "usage: $0 library|build|test|lint" >&2; exit 2 ;;
+esac
+
+say() { echo "setup: $*"; }
+die() { say "$@" >&2; exit 1; }
+has() { command -v "$1" >/dev/null; }
+installed() { [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]; }
+candidate() { LC_ALL=C apt-cache policy "$1" | sed -n 's/^ *Candidate: \([0-9].*\)/\1/p'; }
+
+python_is_complete() {
+  python3 - 2>/dev/null <<'END'
+import ensurepip, os, sys, sysconfig
+sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))
+END
+}
+
+# Debian's names for what is missing. The optional ones have another source, so a release may lack
+# them: CMake fetches the libraries, and the clang tools are on PyPI too.
+required=()
+optional=()
+
+find_missing() {
+  local libraries=(libhwy-dev libfmt-dev) package
+  scripts/find-compiler.sh >/dev/null || required+=(g++)
+  has cmake || required+=(cmake)
+  has ninja || required+=(ninja-build)
+  if ((level >= 2)); then libraries+=(libcli11-dev); fi
+  if ((level >= 3)); then
+    libraries+=(libgtest-dev libgmock-dev)
+    has ccache || optional+=(ccache)
+    has pkg-config || required+=(pkg-config)
+    python_is_complete || required+=(python3 python3-venv python3-dev)
+  fi
+  if ((level >= 4)) && [[ ! -x .venv/bin/clang-tidy ]]; then
+    has clang-format-19 || optional+=(clang-format-19)
+    has clang-tidy-19 || optional+=(clang-tidy-19)
+    libraries+=(libomp-19-dev)
+  fi
+  for package in "${libraries[@]}"; do
+    installed "$package" || optional+=("$package")
+  done
+}
+
+# Sets `root` to the words that run a command as root. Fails rather than wait for a password that
+# nobody can type.
+find_root() {
+  root=()
+  if ((EUID == 0)); then return; fi
+  root=(sudo)
+  has sudo && { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }
+}
+
+apt_get() {
+  "${root[@]}" env DEBIAN_FRONTEND=noninteractive NEEDRESTART_MODE=l \
+    apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" </dev/null
+}
+
+# Whether apt has package lists, without which nothing seems to be available.
+apt_has_lists() { [[ -n $(apt-get indextargets --format '$(FILENAME)' 'Identifier: Packages') ]]; }
+
+keep_available() {
+  local package available=()
+  for package in "${optional[@]}"; do
+    if [[ -n $(candidate "$package") ]]; then available+=("$package"); fi
+  done
+  optional=("${available[@]}")
+}
+
+install_packages() {
+  if ! has apt-get; then
+    ((${#required[@]} == 0)) || die "only Debian and Ubuntu are set up automatically." \
+      "Install this system's packages for: ${required[*]} (GCC 12 or Clang 16, or later)."
+    return
+  fi
+  if apt_has_lists; then keep_available; fi
+  local missing=("${required[@]}" "${optional[@]}")
+  ((${#missing[@]} > 0)) || return 0
+
+  say "missing: ${missing[*]}"
+  if ! find_root; then
+    ((${#required[@]} == 0)) || die "cannot become root. Run this as root, then try again:" \
+      "apt-get update && apt-get install ${missing[*]}"
+    say "cannot become root, so going on without them"
+    return
+  fi
+  apt_get update || say "some package lists could not be updated"
+  keep_available
+  if [[ ${required[0]:-} == g++ ]] && dpkg --compare-versions "$(candidate g++)" lt 4:12; then
+    required+=(g++-12)
+  fi
+  installed ca-certificates || required+=(ca-certificates)
+  say "installing with apt: ${required[*]} ${optional[*]}"
+  apt_get install -y --no-install-recommends "${required[@]}" "${optional[@]}" >/dev/null
+}
+
+pip_install() { .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@"; }
+
+install_python_tools() {
+  # The copy marks an installation that finished, and for which pyproject.toml.
+  if cmp -s pyproject.toml .venv/pyproject.toml && [[ -x .venv/bin/python ]]; then return; fi
+  say "installing the dev group of pyproject.toml into .venv"
+  python3 -m venv .venv
+  pip_install 'pip>=25.1' # The first with --group.
+  pip_install --group dev
+  cp pyproject.toml .venv/pyproject.toml
+}
+
+install_clang_tools() {
+  if { has clang-format-19 && has clang-tidy-19; } || [[ -x .venv/bin/clang-tidy ]]; then return; fi
+  say "this system has no clang-format and clang-tidy 19: installing them from PyPI into .venv"
+  pip_install 'clang-format==19.*' 'clang-tidy==19.*'
+}
+
+find_missing
+install_packages
+if ((level >= 3)); then install_python_tools; fi
+if ((level >= 4)); then install_clang_tools; fi

@@ -1,0 +1,15 @@
+set(RICCI_CONSUMER_BINARY_DIR ${CMAKE_CURRENT_BINARY_DIR}/add_subdirectory
+  CACHE PATH "Where the add_subdirectory test builds the library again")
+mark_as_advanced(RICCI_CONSUMER_BINARY_DIR)
+
+configure_file(settings.cmake.in settings.cmake @ONLY)
+
+set(scenarios shared_subdirectory)
+if(RICCI_INSTALL)
+  list(APPEND scenarios this_build)
+endif()
+foreach(scenario ${scenarios})
+  add_test(NAME Install.${scenario} COMMAND ${CMAKE_COMMAND}
+    -Dscenario=${scenario} -Dsettings=${CMAKE_CURRENT_BINARY_DIR}/settings.cmake
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/consume.cmake)
+endforeach()
