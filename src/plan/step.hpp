@@ -16,6 +16,8 @@ struct Access {
   bool conjugate = false;
   /// In bytes, one for each label of the step; 0 where the tensor lacks the label.
   SmallVector<Index> strides;
+
+  friend bool operator==(const Access&, const Access&) = default;
 };
 
 enum class StepKind : std::uint8_t {
@@ -38,6 +40,8 @@ struct Step {
   Access output;
   /// C. Without it, C is the output's old contents.
   std::optional<Access> addend;
+
+  friend bool operator==(const Step&, const Step&) = default;
 };
 
 /// What one run of a step works on. Each address is that of the element at index zero.

@@ -1,0 +1,142 @@
+#include "plan/planner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include <ricci/core/error.hpp>
+
+#include "core/memory.hpp"
+#include "plan/lower.hpp"
+#include "plan/order.hpp"
+#include "plan/path.hpp"
+
+namespace ricci {
+namespace {
+
+// A contraction of two operands has no other workspace than these, which keeps it under 64 MiB.
+constexpr std::size_t max_scratch = 40 * mebibyte;
+constexpr std::size_t max_reduction_budget = 20 * mebibyte;
+
+Network network_of(const Problem& problem) {
+  const auto label_set = [](const Strided& tensor) {
+    LabelSet labels = tensor.labels();
+    std::ranges::sort(labels);
+    return labels;
+  };
+  Network network{.extents = problem.extents, .inputs = {}, .output = label_set(problem.output)};
+  network.inputs.reserve(problem.inputs.size());
+  for (const Strided& input : problem.inputs) network.inputs.push_back(label_set(input));
+  return network;
+}
+
+class Planner {
+ public:
+  Planner(const Einsum& einsum, const Backend& backend)
+      : einsum_(einsum),
+        options_(einsum.options),
+        backend_(backend),
+        problem_(make_problem(einsum)),
+        network_(network_of(problem_)),
+        room_(std::min({options_.workspace_limit, memory_room(), physical_memory()})) {}
+
+  /// Tries the fastest plan, then ever more frugal ones. The last two ignore the limits, so a limit
+  /// of the bytes that a refusal names is enough.
+  Planned run() && {
+    const Tree fastest = order();
+    if (auto planned = attempt(fastest, std::min(max_reduction_budget, room_ / 2))) {
+      return std::move(*planned);
+    }
+    least_workspace_ = unlimited;
+    if (auto planned = attempt(fastest, 0)) return std::move(*planned);
+    if (fastest.leaves() > 2) {
+      network_.objective = Objective::size;
+      if (auto planned = attempt(order(), 0)) return std::move(*planned);
+    }
+    throw Error(refusal());
+  }
+
+ private:
+  std::size_t memory_room() const {
+    return options_.memory_limit - std::min(options_.memory_limit, einsum_.result_bytes);
+  }
+
+  Tree order() const {
+    const auto& [search, path] = options_.optimize;
+    Tree tree = path ? follow_path(network_, *path, search) : search_order(network_, search);
+    if (tree.leaves() <= 3) return tree;  // Two merges have only one order.
+    return depth_first(tree);
+  }
+
+  double largest_intermediate(const Tree& tree) const {
+    if (problem_.empty) return 0;
+    double size = 0;
+    for (int node = tree.leaves(); node < tree.nodes() - 1; ++node) {
+      size = std::max(size, tree.size(node));
+    }
+    return size * static_cast<double>(size_of(problem_.partial()));
+  }
+
+  std::optional<Planned> attempt(const Tree& tree, std::size_t reduction_budget) {
+    const double largest = largest_intermediate(tree);
+    if (largest > static_cast<double>(physical_memory())) {
+      least_intermediate_ = std::min(least_intermediate_, largest);
+      return {};
+    }
+    Schedule schedule = lower(problem_, tree, backend_, reduction_budget);
+    const Arena arena = pack_arena(schedule.buffers);
+    const std::size_t spare = room_ - std::min(room_, arena.bytes + Allocator::alignment);
+    Program program(std::move(schedule), arena, backend_, std::min(max_scratch, spare));
+    if (program.workspace_bytes() > room_ || einsum_.result_bytes > options_.memory_limit) {
+      least_workspace_ = std::min(least_workspace_, program.workspace_bytes());
+      return {};
+    }
+    return Planned{std::move(program),
+                   options_.optimize.path ? *options_.optimize.path : path_of(tree)};
+  }
+
+  std::string refusal() const {
+    const std::size_t needed = least_workspace_;
+    if (needed == unlimited) {
+      return fmt::format(
+          "einsum: this contraction order needs an intermediate of {} bytes, but the machine has "
+          "{} bytes of memory",
+          least_intermediate_ < 0x1p63 ? fmt::format("{:.0f}", least_intermediate_) : "over 2^63",
+          physical_memory());
+    }
+    if (needed > options_.workspace_limit) {
+      return fmt::format("einsum: the plan needs {} bytes of workspace, but workspace_limit is {}",
+                         needed, options_.workspace_limit);
+    }
+    if (needed + einsum_.result_bytes > options_.memory_limit) {
+      return fmt::format(
+          "einsum: the call needs {} bytes ({} of workspace and {} for the result), but "
+          "memory_limit is {}",
+          needed + einsum_.result_bytes, needed, einsum_.result_bytes, options_.memory_limit);
+    }
+    return fmt::format(
+        "einsum: the plan needs {} bytes of workspace, but the machine has {} bytes of memory",
+        needed, physical_memory());
+  }
+
+  const Einsum& einsum_;
+  const Options& options_;
+  const Backend& backend_;
+  Problem problem_;
+  Network network_;
+  /// The most bytes of workspace.
+  std::size_t room_;
+  // The least that the failed attempts needed.
+  std::size_t least_workspace_ = unlimited;
+  double least_intermediate_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+Planned plan_einsum(const Einsum& einsum, const Backend& backend) {
+  return Planner(einsum, backend).run();
+}
+
+}  // namespace ricci

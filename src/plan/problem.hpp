@@ -1,0 +1,85 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "notation/binding.hpp"
+#include "plan/step.hpp"
+
+namespace ricci {
+
+using Labels = SmallVector<int>;
+
+/// One label of a tensor, with its stride in bytes.
+struct Mode {
+  int label;
+  Index stride;
+};
+
+/// A tensor as the planner sees it. Each label appears once, the slowest in memory first.
+struct Strided {
+  DType dtype = DType::float64;
+  bool conjugate = false;
+  SmallVector<Mode> modes;
+
+  bool has(int label) const;
+  Labels labels() const;
+};
+
+/// An einsum with its shapes bound and its dtype fixed.
+struct Einsum {
+  const Binding& binding;
+  std::span<const Operand> inputs;
+  const Layout& output;
+  /// The compute dtype.
+  DType dtype;
+  /// Stands in for `options.may_alias`.
+  bool may_alias;
+  /// What the result adds to the memory that the call takes.
+  std::size_t result_bytes;
+  const Options& options;
+};
+
+/// A contraction with its diagonals, groups and broadcasts dissolved, and no label of extent 1.
+struct Problem {
+  /// Indexed by label. Borrowed from the binding.
+  std::span<const Index> extents;
+  std::vector<Strided> inputs;
+  Strided output;
+  std::optional<Strided> addend;
+  /// As in `Step`.
+  DType dtype = DType::float64;
+  Precision precision = Precision::full;
+  /// Whether some label has extent 0, so that there is nothing to multiply.
+  bool empty = false;
+  /// `D = beta * C`, if the contraction leaves elements of the output unwritten: all of them if it
+  /// is empty, and those off the diagonal if the output repeats a label.
+  std::optional<Step> fill;
+  /// With `may_alias`, `output` is a compact temporary, and this step copies it to the caller's.
+  std::optional<Step> copy;
+  std::size_t temporary_bytes = 0;
+
+  /// The dtype of intermediates.
+  DType partial() const { return partial_dtype(dtype, precision); }
+};
+
+Problem make_problem(const Einsum& einsum);
+
+/// A step, with the problem's label for each of its own.
+struct LabelledStep {
+  Step step;
+  Labels labels;
+};
+
+/// The Map of one input or the Contract of two, which sums every label that the output lacks.
+LabelledStep make_step(const Problem& problem, std::span<const Strided* const> inputs,
+                       const Strided& output, const Strided* addend = nullptr);
+
+/// The product of a step's extents.
+double volume_of(const Step& step);
+
+/// The greatest volume that a back end is given, so that it can count terms in an `Index`.
+inline constexpr double max_volume = 0x1p62;
+
+}  // namespace ricci
