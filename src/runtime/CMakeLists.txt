@@ -1,0 +1,8 @@
+target_sources(ricci PRIVATE
+  plan.cpp
+  plan_cache.cpp
+  planned_layout.cpp
+  run_checks.cpp
+  shared_plan.cpp
+  signature.cpp
+)

@@ -1,0 +1,63 @@
+#include "runtime/planned_layout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <ricci/core/error.hpp>
+
+namespace ricci {
+namespace {
+
+ByteRange checked_range(const Layout& layout, Role role) {
+  if (static_cast<std::size_t>(layout.dtype) >= dtype_count) {
+    throw DTypeError(fmt::format("einsum: {} has no valid dtype", role.name()));
+  }
+  const auto refusal = [&](std::string_view fault) {
+    return Error(fmt::format("einsum: {} {}: {}", role.name(), fault, describe(layout, false)));
+  };
+  if (layout.extents.size() != layout.byte_strides.size()) {
+    throw refusal("needs one stride for each axis");
+  }
+  if (std::ranges::any_of(layout.extents, [](Index extent) { return extent < 0; })) {
+    throw refusal("has a negative extent");
+  }
+  if (!checked_bytes(layout.dtype, layout.extents)) throw refusal("has a size that overflows");
+  const std::optional<ByteRange> range = byte_range(layout);
+  if (!range) throw refusal("spans more than 2^60 bytes, so that its offsets overflow");
+  return *range;
+}
+
+}  // namespace
+
+std::string Role::name() const {
+  if (kind == Kind::input) return fmt::format("operand {}", index + 1);
+  return kind == Kind::output ? "the output" : "C";
+}
+
+PlannedLayout::PlannedLayout(const Layout& layout, bool conjugate, Role role)
+    : dtype_(layout.dtype), conjugate_(conjugate), range_(checked_range(layout, role)) {
+  axes_.reserve(layout.extents.size());
+  for (std::size_t axis = 0; axis < layout.extents.size(); ++axis) {
+    axes_.push_back({layout.extents[axis], layout.byte_strides[axis]});
+  }
+}
+
+Layout PlannedLayout::layout() const {
+  Layout layout;
+  layout.dtype = dtype_;
+  for (const auto [extent, stride] : axes_) {
+    layout.extents.push_back(extent);
+    layout.byte_strides.push_back(stride);
+  }
+  return layout;
+}
+
+std::string describe(const Layout& layout, bool conjugate) {
+  const bool known = static_cast<std::size_t>(layout.dtype) < dtype_count;
+  return fmt::format("{}{}, shape {}, byte strides {}", conjugate ? "conjugated " : "",
+                     known ? name_of(layout.dtype) : "no valid dtype", format_tuple(layout.extents),
+                     format_tuple(layout.byte_strides));
+}
+
+}  // namespace ricci

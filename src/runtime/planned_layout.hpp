@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+
+#include <ricci/core/operand.hpp>
+
+#include "core/layout.hpp"
+
+namespace ricci {
+
+/// Which tensor of a call a message is about.
+struct Role {
+  enum class Kind : std::uint8_t { input, output, addend };
+
+  Kind kind;
+  /// Of an input, counted from 0.
+  std::size_t index = 0;
+
+  std::string name() const;
+};
+
+/// A layout that has been checked, in a form that is small to keep and quick to compare.
+class PlannedLayout {
+ public:
+  /// Throws `Error` unless the layout describes a tensor whose size and offsets fit an `Index`.
+  PlannedLayout(const Layout& layout, bool conjugate, Role role);
+
+  /// Ignores strides that address nothing: those of an axis of extent 1, and of an empty tensor.
+  bool matches(const Layout& layout, bool conjugate = false) const {
+    const std::size_t rank = axes_.size();
+    if (layout.dtype != dtype_ || conjugate != conjugate_ || layout.extents.size() != rank ||
+        layout.byte_strides.size() != rank) {
+      return false;
+    }
+    const Index* extent = layout.extents.data();
+    const Index* stride = layout.byte_strides.data();
+    for (const Axis& axis : axes_) {
+      if (*extent++ != axis.extent) return false;
+      if (*stride++ != axis.stride && axis.extent != 1 && !range_.empty()) return false;
+    }
+    return true;
+  }
+
+  Layout layout() const;
+  bool conjugate() const { return conjugate_; }
+  ByteRange range() const { return range_; }
+  std::size_t footprint() const { return sizeof(*this) + (axes_.size() * sizeof(Axis)); }
+
+ private:
+  struct Axis {
+    Index extent;
+    Index stride;
+  };
+
+  DType dtype_;
+  bool conjugate_;
+  ByteRange range_;
+  SmallVector<Axis, 4> axes_;
+};
+
+/// As messages show it: `float64, shape (2, 3), byte strides (24, 8)`.
+std::string describe(const Layout& layout, bool conjugate);
+
+}  // namespace ricci

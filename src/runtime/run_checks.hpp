@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/shared_plan.hpp"
+
+namespace ricci::detail {
+
+/// Throws `DTypeError` if the compute dtype would drop a part of alpha or beta.
+void check_factors(const SharedPlan& plan, const Scalar& alpha, const Scalar& beta);
+
+/// The first input that the output overlaps, or else C if it is not null and overlaps the output
+/// without being the very same elements. All have the planned layouts.
+std::optional<Role> find_overlap(const SharedPlan& plan, const void* output,
+                                 std::span<const Operand> inputs, const void* c);
+
+/// Throws `Error` unless the plan can run on these tensors. `c` counts if `reads_c`.
+void check_tensors(const SharedPlan& plan, const Output& output, std::span<const Operand> inputs,
+                   const void* c, bool reads_c);
+
+/// Throws `Error` if the workspace is too small, or the part to be used overlaps a tensor.
+void check_workspace(const SharedPlan& plan, std::span<std::byte> workspace, const void* output,
+                     std::span<const Operand> inputs, const void* c);
+
+}  // namespace ricci::detail

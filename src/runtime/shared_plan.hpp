@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/planner.hpp"
+#include "runtime/signature.hpp"
+
+namespace ricci::detail {
+
+/// The immutable part of a `Plan`, which its copies and the cache share.
+struct SharedPlan {
+  Signature signature;
+  /// The compute dtype.
+  DType dtype;
+  Layout result;
+  /// The same layout.
+  PlannedLayout output;
+  /// What the result counts against the memory limit.
+  std::size_t result_bytes;
+  /// Whether C has the output's dtype and strides, so that it may be the output itself.
+  bool addend_like_output;
+  std::unique_ptr<const Layout> view;
+  /// Indexed by label.
+  std::vector<std::string> names;
+  Planned planned;
+
+  /// All the memory that this object takes.
+  std::size_t footprint() const;
+};
+
+/// Checks a request, parses its pattern and plans it. Throws `Error` if it is refused.
+std::shared_ptr<const SharedPlan> make_shared_plan(const Request& request);
+
+}  // namespace ricci::detail

@@ -1,0 +1,72 @@
+#include "runtime/signature.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+
+namespace ricci::detail {
+namespace {
+
+/// 2^64 over the golden ratio: a product with it spreads a few changed bits over the upper ones.
+constexpr std::uint64_t spread = 0x9E37'79B9'7F4A'7C15U;
+
+std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
+  return (std::rotl(hash, 23) ^ value) * spread;
+}
+
+}  // namespace
+
+std::uint64_t Request::hash() const {
+  std::uint64_t hash = std::hash<std::string_view>{}(pattern);
+  for (const Operand& input : inputs) {
+    const Layout& layout = input.layout;
+    const std::size_t rank = std::min(layout.extents.size(), layout.byte_strides.size());
+    auto own = static_cast<std::uint64_t>(layout.dtype);
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      const auto extent = static_cast<std::uint64_t>(layout.extents[axis]);
+      const auto stride = static_cast<std::uint64_t>(extent > 1 ? layout.byte_strides[axis] : 0);
+      own = mix(own, extent ^ std::rotl(stride, 32));
+    }
+    hash = mix(hash, own);
+  }
+  return hash;
+}
+
+Signature::Signature(const Request& request)
+    : settings(request), pattern(request.pattern), path(request.options.optimize.path) {
+  inputs.reserve(request.inputs.size());
+  for (const Operand& input : request.inputs) {
+    inputs.emplace_back(input.layout, input.conjugate, Role{Role::Kind::input, inputs.size()});
+  }
+  if (request.output != nullptr) output.emplace(*request.output, false, Role{Role::Kind::output});
+  if (const auto& c = request.options.c) {
+    addend.emplace(c->layout, c->conjugate, Role{Role::Kind::addend});
+  }
+}
+
+bool Signature::matches(const Request& request) const {
+  const std::optional<Operand>& c = request.options.c;
+  const auto same = [](const PlannedLayout& planned, const Operand& input) {
+    return planned.matches(input.layout, input.conjugate);
+  };
+  return pattern == request.pattern && settings == Settings(request) &&
+         std::ranges::equal(inputs, request.inputs, same) &&
+         (output ? request.output != nullptr && output->matches(*request.output)
+                 : request.output == nullptr) &&
+         (addend ? c && same(*addend, *c) : !c) && path == request.options.optimize.path;
+}
+
+std::size_t Signature::footprint() const {
+  std::size_t bytes = pattern.size() + (path ? footprint_of(*path) : 0);
+  for (const PlannedLayout& input : inputs) bytes += input.footprint();
+  return bytes;
+}
+
+std::size_t footprint_of(const Path& path) {
+  std::size_t bytes = 0;
+  for (const std::vector<int>& entry : path)
+    bytes += sizeof(Path::value_type) + (entry.size() * sizeof(int));
+  return bytes;
+}
+
+}  // namespace ricci::detail
