@@ -1,0 +1,29 @@
+# The engine against an independent oracle. RICCI_TEST_SCALE=20 tries twenty times as many random
+# cases, and RICCI_TEST_SEED repeats the one that a failure names.
+
+# These touch every element, which is too slow without optimisation.
+set(element_loops array.cpp oracle.cpp values.cpp)
+set_source_files_properties(${element_loops} PROPERTIES COMPILE_OPTIONS -O2)
+
+ricci_add_test(engine
+  ${element_loops}
+  allocation_count.cpp
+  case.cpp
+  crash_note.cpp
+  families.cpp
+  generator.cpp
+  layouts.cpp
+  problem.cpp
+  spelling.cpp
+  verify.cpp
+
+  oracle_test.cpp
+  overlap_test.cpp
+  pitfalls_test.cpp
+  property_test.cpp
+  refusal_test.cpp
+  rounding_test.cpp
+  scale_test.cpp
+  threads_test.cpp
+  workspace_test.cpp)
+target_link_libraries(engine PRIVATE OpenMP::OpenMP_CXX)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "problem.hpp"
+#include "random.hpp"
+
+namespace ricci::test {
+
+/// A kind of shape that leads the engine down paths of its own.
+struct Family {
+  std::string_view name;
+  /// Its share of the cases, against that of the others.
+  Index weight;
+  /// Gives plain terms, whose labels are still without names.
+  Problem (*draw)(Random&);
+};
+
+const Family& random_family(Random& random);
+
+}  // namespace ricci::test

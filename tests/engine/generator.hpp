@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "case.hpp"
+#include "layouts.hpp"
+#include "random.hpp"
+#include "values.hpp"
+
+namespace ricci::test {
+
+/// What a test fixes in an otherwise random case.
+struct Constraints {
+  /// For every tensor.
+  std::optional<DType> dtype = std::nullopt;
+  std::optional<Numbers> numbers = std::nullopt;
+  Oddity oddest = Oddity::overlapping;
+};
+
+/// Draws everything but the strategy and the instruction set.
+Case random_case(Random& random, const Constraints& constraints = {});
+
+/// A case with row-major tensors of one dtype, random values and default options.
+Case plain_case(const Problem& problem, DType dtype, Numbers numbers = Numbers::whole);
+
+}  // namespace ricci::test

@@ -1,0 +1,82 @@
+#include <string>
+
+#include "verify.hpp"
+
+namespace ricci::test {
+namespace {
+
+class Forced : public testing::TestWithParam<Tuning> {};
+
+TEST_P(Forced, MatchesTheOracle) {
+  const Tuning forced = GetParam();
+  int used = 0;
+  const int count = forced.strategy == Strategy::automatic ? 1000 : 500;
+  const int tried = for_each_seed(count, [&](Random& random) {
+    Case call = random_case(random);
+    call.options.tuning.isa = forced.isa;
+    call.options.tuning.strategy = forced.strategy;
+    std::string explanation;
+    testing::AssertionResult result = computes(call, &explanation);
+    if (explanation.find(name_of(forced.strategy)) != std::string::npos) ++used;
+    return result;
+  });
+  RecordProperty("cases", tried);
+  RecordProperty("cases_with_the_strategy", used);
+  // A step that cannot use a forced strategy takes another, and so could leave it untested.
+  if (forced.strategy != Strategy::automatic && tried >= 100) {
+    EXPECT_GE(used, tried / 10);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Random, Forced, testing::ValuesIn(forced_tunings()), [](const auto& test) {
+  return std::string(name_of(test.param.isa)) + '_' + std::string(name_of(test.param.strategy));
+});
+
+/// Large enough for the host's own caches and thresholds to cut them into blocks.
+class Large : public testing::Test {
+ protected:
+  static void check(const Problem& problem, DType dtype, Scalar alpha = 1, Scalar beta = 0) {
+    Case call = plain_case(problem, dtype);
+    call.options.alpha = alpha;
+    call.options.beta = beta;
+    Random random(2);
+    if (!beta.is_zero()) fill(call, Numbers::whole, random);
+    const std::vector<Value> old = read(call.output);
+    const Oracle oracle(call);
+    for (const Isa isa : cpu_info().isas) {
+      call.options.tuning.isa = isa;
+      call.options.context.threads = isa == cpu_info().isas.back() ? 1 : 3;
+      write(call.output, old);
+      EXPECT_TRUE(computes(call, oracle));
+    }
+  }
+};
+
+TEST_F(Large, MatrixProduct) {
+  check(problem_of({"ik", "kj"}, "ij", {{'i', 300}, {'j', 400}, {'k', 500}}), DType::float64);
+  check(problem_of({"ki", "jk"}, "ji", {{'i', 211}, {'j', 147}, {'k', 1301}}), DType::float32, 2,
+        -1);
+}
+
+TEST_F(Large, ComplexProduct) {
+  check(problem_of({"ik", "jk"}, "ij", {{'i', 131}, {'j', 277}, {'k', 421}}), DType::complex128,
+        std::complex(1.0, -2.0), std::complex(0.0, 1.0));
+}
+
+TEST_F(Large, InterleavedLabels) {
+  check(problem_of({"aebf", "dfce"}, "abcd",
+                   {{'a', 13}, {'b', 17}, {'c', 11}, {'d', 24}, {'e', 19}, {'f', 23}}),
+        DType::float32);
+}
+
+TEST_F(Large, SmallMatrixAlongOneAxis) {
+  check(problem_of({"akc", "kb"}, "cba", {{'a', 190}, {'b', 21}, {'c', 203}, {'k', 13}}),
+        DType::float64);
+}
+
+TEST_F(Large, Transpose) {
+  check(problem_of({"ij"}, "ji", {{'i', 1031}, {'j', 1100}}), DType::float64);
+}
+
+}  // namespace
+}  // namespace ricci::test

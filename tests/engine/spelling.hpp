@@ -1,0 +1,12 @@
+#pragma once
+
+#include "problem.hpp"
+#include "random.hpp"
+
+namespace ricci::test {
+
+/// Names the labels of a plain problem, and gives it some of the rarer features of the notation:
+/// diagonals, an ellipsis, broadcasting, an empty axis and an implicit output.
+void spell(Problem& problem, Random& random);
+
+}  // namespace ricci::test

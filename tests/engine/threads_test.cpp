@@ -1,0 +1,163 @@
+#include <omp.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <thread>
+#include <vector>
+
+#include <ricci/core/error.hpp>
+
+#include "executors.hpp"
+#include "verify.hpp"
+
+namespace ricci::test {
+namespace {
+
+/// A call of several steps that runs on three threads.
+Case threaded_case() {
+  Case call = plain_case(problem_of({"ij", "jk", "k"}, "ki", {{'i', 90}, {'j', 80}, {'k', 110}}),
+                         DType::float64);
+  call.options.tuning.cache_bytes = 4096;
+  call.options.context.threads = 3;
+  return call;
+}
+
+/// Copies of `threaded_case()`, each with its own values, for callers on several threads.
+class Callers {
+ public:
+  static constexpr int count = 4;
+
+  Callers() {
+    Random random(9);
+    for (int i = 0; i < count; ++i) {
+      calls_.push_back(threaded_case());
+      fill(calls_.back(), Numbers::whole, random);
+      oracles_.emplace_back(calls_.back());
+    }
+  }
+
+  const Case& call(int caller) const { return calls_[static_cast<std::size_t>(caller)]; }
+
+  void run(int caller, const Plan& plan) const {
+    fill_elements(call(caller).output, nan_byte);
+    call(caller).run(plan);
+    EXPECT_TRUE(oracles_[static_cast<std::size_t>(caller)].accepts(call(caller).output));
+  }
+
+  template <class Work>
+  static void on_threads(Work work) {
+    std::vector<std::thread> threads;
+    threads.reserve(count);
+    for (int caller = 0; caller < count; ++caller) threads.emplace_back(work, caller);
+    for (std::thread& thread : threads) thread.join();
+  }
+
+ private:
+  std::vector<Case> calls_;
+  std::vector<Oracle> oracles_;
+};
+
+TEST(Threads, TheContextsExecutorGetsTheWork) {
+  SerialExecutor executor(SerialExecutor::Order::reverse);
+  Case call = threaded_case();
+  call.options.context.executor = &executor;
+  EXPECT_TRUE(computes(call));
+  EXPECT_EQ(executor.most_workers(), 3);
+}
+
+TEST(Threads, ManyRunOnePlan) {
+  const Callers callers;
+  const Plan plan = callers.call(0).plan();
+  Callers::on_threads([&](int caller) {
+    for (int round = 0; round < 20; ++round) callers.run(caller, plan);
+  });
+}
+
+TEST(Threads, ManyPlanAtOnce) {
+  const Callers callers;
+  Callers::on_threads([&](int caller) {
+    Case call = callers.call(caller);
+    for (std::uint16_t round = 0; round < 20; ++round) {
+      // Each round asks for a plan that is not in the cache, unless another thread was quicker.
+      call.options.tuning.runner_up = round;
+      callers.run(caller, call.plan());
+    }
+  });
+}
+
+TEST(Threads, InsideACallersOpenMPRegion) {
+  const Callers callers;
+  const int levels = omp_get_max_active_levels();
+  for (const int allowed : {1, 2}) {
+    omp_set_max_active_levels(allowed);
+#pragma omp parallel for num_threads(Callers::count)
+    for (int caller = 0; caller < Callers::count; ++caller) {
+      callers.run(caller, callers.call(caller).plan());
+    }
+    // The rest of the team never joins this call.
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num() == 1) callers.run(0, callers.call(0).plan());
+  }
+  omp_set_max_active_levels(levels);
+}
+
+TEST(Threads, BeforeInAndAfterAForkedChild) {
+  ASSERT_TRUE(computes(threaded_case()));
+  const pid_t child = fork();
+  ASSERT_NE(child, -1);
+  if (child == 0) {
+    alarm(120);  // ends a child that hangs
+    _exit(computes(threaded_case()) ? 0 : 1);
+  }
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+  EXPECT_TRUE(computes(threaded_case()));
+}
+
+/// Ends a run at its second report.
+class Impatient final : public Monitor {
+ public:
+  bool keep_going(double done) noexcept override {
+    EXPECT_EQ(std::this_thread::get_id(), caller_);
+    EXPECT_GE(done, done_);
+    EXPECT_LE(done, 1);
+    done_ = done;
+    return ++reports_ < 2;
+  }
+
+  int reports() const { return reports_; }
+
+ private:
+  std::thread::id caller_ = std::this_thread::get_id();
+  double done_ = 0;
+  int reports_ = 0;
+};
+
+// Sliding windows make each of these last a minute or more in little memory.
+TEST(Threads, AMonitorStopsALongRun) {
+  const std::map<char, Index> extents{{'i', 96}, {'j', 80}, {'x', 9000}, {'y', 9001}, {'z', 9002}};
+  for (const Problem& problem :
+       {problem_of({"xyi", "xyj"}, "ij", extents), problem_of({"xyz", "xyz"}, "", extents),
+        problem_of({"xyz"}, "z", extents)}) {
+    for (const int threads : {1, 2}) {
+      Case call;
+      call.problem = problem;
+      for (const Term& term : problem.inputs) {
+        call.inputs.push_back(reserve(strided(DType::float64, problem.shape_of(term), {3, 2, 1})));
+      }
+      call.output = allocate_output(row_major(DType::float64, problem.shape_of(problem.output)));
+      Impatient monitor;
+      call.options.context = {.monitor = &monitor, .threads = threads};
+      EXPECT_THROW(call.run(call.plan()), Interrupted) << call.describe();
+      EXPECT_EQ(monitor.reports(), 2);
+    }
+  }
+  EXPECT_TRUE(computes(threaded_case()));
+}
+
+}  // namespace
+}  // namespace ricci::test
