@@ -1,0 +1,45 @@
+# Builds the package ricci. In a wheel it is installed; otherwise it is left in <build>/python.
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+if(Python_NumPy_VERSION VERSION_LESS 2)
+  message(FATAL_ERROR "The Python package runs on NumPy 1.26, but must be built with NumPy 2")
+endif()
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+# NOMINSIZE, since on tiny operands the time spent here is most of a call.
+nanobind_add_module(ricci_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN ricci
+  src/arrays.cpp
+  src/casts.cpp
+  src/dtypes.cpp
+  src/einsum.cpp
+  src/errors.cpp
+  src/evaluate.cpp
+  src/foreign.cpp
+  src/gil.cpp
+  src/module.cpp
+  src/plan.cpp
+  src/results.cpp
+  src/settings.cpp)
+target_link_libraries(ricci_python PRIVATE ricci::ricci Python::NumPy)
+target_compile_definitions(ricci_python PRIVATE RICCI_PYTHON_VERSION="${PROJECT_VERSION}")
+if(NOT APPLE)
+  target_link_options(ricci_python PRIVATE LINKER:--exclude-libs,ALL)
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/ricci)
+set_target_properties(ricci_python PROPERTIES
+  OUTPUT_NAME _native
+  LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)
+
+if(SKBUILD)
+  install(TARGETS ricci_python LIBRARY DESTINATION ricci COMPONENT python)
+else()
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ricci
+    ricci/*.py ricci/*.pyi ricci/py.typed)
+  file(MAKE_DIRECTORY ${package})
+  foreach(source IN LISTS sources)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/ricci/${source} ${package}/${source} SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,105 @@
+"""The verbs that name axes by position, as einsum patterns."""
+
+import functools
+import operator
+from collections.abc import Iterable
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from ricci._hosts import Adopted
+from ricci._labels import letter
+from ricci._native import Error, einsum
+
+Axes: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
+
+_MAX_RANK = 64
+
+
+def tensordot(a: Any, b: Any, axes: SupportsIndex | Iterable[Axes] = 2) -> Any:
+    """Sum products over pairs of axes, as `numpy.tensordot` does.
+
+    `axes` is a count n, for the last n axes of `a` and the first n of `b`, or a pair of the axes
+    of `a` and those of `b`. The result has the other axes of `a`, then those of `b`.
+    """
+    if type(a) is not np.ndarray or type(b) is not np.ndarray:
+        adopted = Adopted((a, b))
+        return adopted.hand_back(_tensordot(*adopted.operands, axes=axes))
+    return _tensordot(a, b, axes=axes)
+
+
+def transpose(a: Any, axes: Axes | None = None) -> Any:
+    """Return a view whose axis i is axis `axes[i]` of `a`; by default the axes are reversed."""
+    adopted = Adopted((a,))
+    (array,) = adopted.operands
+    rank = len(array.shape)
+    given = tuple(reversed(range(rank))) if axes is None else _as_tuple(axes)
+    order = _resolve("transpose", given, "the operand", rank)
+    if len(order) != rank:
+        raise Error(f"transpose: axes {given} do not cover the operand, of shape {array.shape}")
+    pattern = f"{_term(range(rank))}->{_term(order)}"
+    return adopted.hand_back(_as_array(einsum(pattern, array)))
+
+
+def _tensordot(*arrays: Any, axes: Any) -> Any:
+    a, b = arrays
+    sides = _as_sides(axes)
+    pattern, pairs = _product(len(a.shape), len(b.shape), *sides)
+    # einsum would broadcast an extent of 1.
+    for i, j in pairs:
+        if a.shape[i] != b.shape[j]:
+            raise Error(
+                f"tensordot: axis {i} has extent {a.shape[i]} in operand 1, shape {a.shape}, "
+                f"but axis {j} has {b.shape[j]} in operand 2, shape {b.shape}"
+            )
+    return _as_array(einsum(pattern, a, b))
+
+
+def _as_sides(axes: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    if not np.iterable(axes):
+        count = operator.index(axes)
+        if not 0 <= count <= _MAX_RANK:
+            raise Error(f"tensordot: cannot sum over {count} axes")
+        return tuple(range(-count, 0)), tuple(range(count))
+    sides = [_as_tuple(side) for side in axes]
+    if len(sides) != 2 or len(sides[0]) != len(sides[1]):
+        raise Error(f"tensordot: axes must be a count or two lists of equal length, not {axes!r}")
+    return sides[0], sides[1]
+
+
+@functools.lru_cache(maxsize=4096)
+def _product(
+    a_rank: int, b_rank: int, a_axes: tuple[int, ...], b_axes: tuple[int, ...]
+) -> tuple[str, tuple[tuple[int, int], ...]]:
+    """Give the pattern, and the pairs of summed axes."""
+    left = _resolve("tensordot", a_axes, "operand 1", a_rank)
+    right = _resolve("tensordot", b_axes, "operand 2", b_rank)
+    partners = dict(zip(right, left, strict=True))
+    b_labels = [partners.get(axis, a_rank + axis) for axis in range(b_rank)]
+    kept = [label for label in (*range(a_rank), *b_labels) if label not in left]
+    pattern = f"{_term(range(a_rank))},{_term(b_labels)}->{_term(kept)}"
+    return pattern, tuple(zip(left, right, strict=True))
+
+
+def _resolve(verb: str, axes: tuple[int, ...], role: str, rank: int) -> list[int]:
+    """Count negative axes from the end."""
+    for axis in axes:
+        if not -rank <= axis < rank:
+            raise Error(f"{verb}: there is no axis {axis} in {role}, which has rank {rank}")
+    resolved = [axis % rank for axis in axes]
+    if len(set(resolved)) != len(resolved):
+        raise Error(f"{verb}: axes {axes} repeat an axis of {role}")
+    return resolved
+
+
+def _as_tuple(axes: Any) -> tuple[int, ...]:
+    return tuple(map(operator.index, axes)) if np.iterable(axes) else (operator.index(axes),)
+
+
+def _as_array(result: Any) -> Any:
+    """Keep rank 0 an array, as NumPy's verbs of these names do."""
+    return np.asarray(result) if isinstance(result, np.generic) else result
+
+
+def _term(labels: Iterable[int]) -> str:
+    return "".join(map(letter, labels))

@@ -1,0 +1,113 @@
+"""Lend the arrays of other libraries to the native module, and hand results back in their kind.
+
+No host is imported here: whoever holds one of its arrays has imported it already.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ricci._native import Error, Foreign
+
+Array: TypeAlias = NDArray[Any] | Foreign
+
+_DLPACK_CPU = 1
+_DLPACK_PINNED = 3
+
+
+class Adopted:
+    """The arrays of one call, in the two forms that the native module reads."""
+
+    def __init__(self, operands: Sequence[object], out: object = None, c: object = None) -> None:
+        self.operands = tuple(adopt(x, f"operand {i}") for i, x in enumerate(operands, 1))
+        self.c = None if c is None else adopt(c, "c")
+        self.out = None if out is None else _adopt_output(out)
+        self._out = out
+        pairs = zip((*operands, c), (*self.operands, self.c), strict=True)
+        self._model = next((given for given, array in pairs if isinstance(array, Foreign)), None)
+
+    def hand_back(self, result: object) -> Any:
+        """Return the caller's own `out`, or the result in the kind of the first DLPack array."""
+        if self._out is not None:
+            if _is_tensor(self._out):
+                # Lets autograd notice that a tensor it saved has been overwritten.
+                sys.modules["torch"].autograd.graph.increment_version(self._out)
+            return self._out
+        return result if self._model is None else _importer_for(self._model)(result)
+
+
+def adopt(given: Any, role: str) -> Array:
+    """View an argument as an array; only what is no array yet, such as a list, is copied."""
+    if type(given) is np.ndarray:
+        return given
+    if _is_tensor(given):
+        return _adopt_tensor(given, role)
+    if hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray):
+        return _adopt_dlpack(given, role)
+    if "numpy.ma" in sys.modules and _holds_mask(given):
+        raise TypeError(
+            f"einsum: {role} is a masked array, whose mask would be ignored; use its filled(0)"
+        )
+    return np.asarray(given)
+
+
+def _adopt_output(out: Any) -> Array:
+    if not isinstance(out, np.ndarray) and not hasattr(out, "__dlpack__"):
+        raise TypeError(f"einsum: out must be an array, not {type(out).__name__}")
+    if _is_tensor(out) and (out.is_conj() or out.is_neg()):
+        raise Error("einsum: out is a lazily conjugated or negated tensor, which cannot be written")
+    return adopt(out, "out")
+
+
+def _holds_mask(given: object) -> bool:
+    if isinstance(given, list | tuple):
+        return any(map(_holds_mask, given))
+    return isinstance(given, np.ma.MaskedArray)
+
+
+def _is_tensor(given: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(given, torch.Tensor)
+
+
+def _adopt_tensor(tensor: Any, role: str) -> Foreign:
+    torch = sys.modules["torch"]
+    if not tensor.is_cpu:
+        raise Error(f"einsum: {role} is on the device {tensor.device}, not on the CPU")
+    if tensor.layout != torch.strided:
+        raise TypeError(f"einsum: {role} has the layout {tensor.layout}; use its to_dense()")
+    tracked = tensor.requires_grad and torch.is_grad_enabled()
+    if tracked or torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+        raise TypeError(
+            f"einsum: {role} requires a gradient, which Ricci does not compute; "
+            "use its detach(), or torch.no_grad()"
+        )
+    # DLPack carries neither of PyTorch's lazy bits. The kernels conjugate as they read.
+    conjugate = tensor.is_conj()
+    stored = (tensor.conj() if conjugate else tensor).resolve_neg()
+    return Foreign(torch.utils.dlpack.to_dlpack(stored), conjugate, always_writeable=True)
+
+
+def _adopt_dlpack(array: Any, role: str) -> Foreign:
+    device_type, _ = array.__dlpack_device__()
+    if device_type not in (_DLPACK_CPU, _DLPACK_PINNED):
+        raise Error(f"einsum: {role} is on DLPack device type {int(device_type)}, not on the CPU")
+    try:
+        capsule = array.__dlpack__(max_version=(1, 0))
+    except TypeError:  # The protocol's way to tell that a library predates DLPack 1.0.
+        capsule = array.__dlpack__()
+    return Foreign(capsule)
+
+
+def _importer_for(model: Any) -> Callable[[Any], Any]:
+    """Find the `from_dlpack` of an array's library; one that has none gets NumPy arrays."""
+    if _is_tensor(model):
+        library = sys.modules["torch"]
+    elif hasattr(model, "__array_namespace__"):
+        library = model.__array_namespace__()
+    else:
+        library = sys.modules.get(type(model).__module__.partition(".")[0], np)
+    return getattr(library, "from_dlpack", np.from_dlpack)

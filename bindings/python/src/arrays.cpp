@@ -1,0 +1,108 @@
+#include "arrays.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include <ricci/core/error.hpp>
+
+#include "dtypes.hpp"
+#include "foreign.hpp"
+
+namespace ricci::python {
+namespace {
+
+const Foreign& as_foreign(PyObject* array) { return *nb::inst_ptr<Foreign>(array); }
+
+[[noreturn]] void refuse_dtype(PyArray_Descr* descr, Role role) {
+  const nb::str name(nb::handle(reinterpret_cast<PyObject*>(descr)));
+  throw DTypeError("einsum: " + role.text() + " has dtype " + name.c_str() +
+                   ", but only bool, integers, float16, bfloat16, float32, float64, complex64 and "
+                   "complex128 can be contracted");
+}
+
+void read_layout(PyArrayObject* array, Role role, Layout& layout) {
+  const std::optional<DType> dtype = find_dtype(PyArray_DESCR(array));
+  if (!dtype) refuse_dtype(PyArray_DESCR(array), role);
+  layout.dtype = *dtype;
+  const int rank = PyArray_NDIM(array);
+  layout.extents.assign(PyArray_DIMS(array), PyArray_DIMS(array) + rank);
+  layout.byte_strides.assign(PyArray_STRIDES(array), PyArray_STRIDES(array) + rank);
+}
+
+bool is_writeable(PyObject* array) {
+  return is_foreign(array) ? as_foreign(array).writeable : PyArray_ISWRITEABLE(as_ndarray(array));
+}
+
+}  // namespace
+
+std::string Role::text() const {
+  return number == 0 ? std::string(noun) : std::string(noun) + ' ' + std::to_string(number);
+}
+
+bool is_array(PyObject* object) {
+  return PyArray_CheckExact(object) || nb::isinstance<Foreign>(object);
+}
+
+void read_operand(PyObject* array, Role role, Operand& operand) {
+  if (is_foreign(array)) {
+    operand = as_foreign(array).operand;
+    return;
+  }
+  operand.data = PyArray_DATA(as_ndarray(array));
+  read_layout(as_ndarray(array), role, operand.layout);
+}
+
+void read_output(PyObject* array, Output& output) {
+  if (!is_writeable(array)) throw Error("einsum: out is read-only");
+  if (is_foreign(array)) {
+    output.data = const_cast<void*>(as_foreign(array).operand.data);
+    output.layout = as_foreign(array).operand.layout;
+    return;
+  }
+  output.data = PyArray_DATA(as_ndarray(array));
+  read_layout(as_ndarray(array), {.noun = "out"}, output.layout);
+}
+
+bool is_contiguous(const Layout& layout, Order order) {
+  if (std::ranges::count(layout.extents, 0) > 0) return true;
+  const std::size_t rank = layout.extents.size();
+  Index expected = size_of(layout.dtype);
+  for (std::size_t i = 0; i < rank; ++i) {
+    const std::size_t axis = order == Order::column_major ? i : rank - 1 - i;
+    if (layout.extents[axis] != 1 && layout.byte_strides[axis] != expected) return false;
+    expected *= layout.extents[axis];
+  }
+  return true;
+}
+
+nb::object unswapped_copy(PyObject* array) {
+  nb::object native =
+      checked(PyArray_DescrNewByteorder(PyArray_DESCR(as_ndarray(array)), NPY_NATIVE));
+  nb::object copy =
+      checked(PyArray_NewLikeArray(as_ndarray(array), NPY_KEEPORDER,
+                                   reinterpret_cast<PyArray_Descr*>(native.release().ptr()), 0));
+  if (PyArray_CopyInto(as_ndarray(copy.ptr()), as_ndarray(array)) < 0) throw nb::python_error();
+  return copy;
+}
+
+// A library that speaks only the unversioned DLPack cannot be handed read-only memory.
+bool has_views(PyObject* array) { return !is_foreign(array) || is_writeable(array); }
+
+nb::object make_view(PyObject* array, const Layout& layout) {
+  if (is_foreign(array)) {
+    return export_dlpack(const_cast<void*>(as_foreign(array).operand.data), layout, array);
+  }
+  PyArrayObject* base = as_ndarray(array);
+  Py_INCREF(PyArray_DESCR(base));
+  nb::object view = checked(PyArray_NewFromDescr(
+      &PyArray_Type, PyArray_DESCR(base), static_cast<int>(layout.extents.size()),
+      reinterpret_cast<const npy_intp*>(layout.extents.data()),
+      reinterpret_cast<const npy_intp*>(layout.byte_strides.data()), PyArray_DATA(base),
+      PyArray_FLAGS(base) & NPY_ARRAY_WRITEABLE, nullptr));
+  if (PyArray_SetBaseObject(as_ndarray(view.ptr()), Py_NewRef(array)) < 0) throw nb::python_error();
+  return view;
+}
+
+}  // namespace ricci::python

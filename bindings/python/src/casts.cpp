@@ -1,0 +1,50 @@
+#include "casts.hpp"
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include <ricci/core/error.hpp>
+
+#include "arrays.hpp"
+
+namespace ricci::python {
+namespace {
+
+DType promotion(std::span<const Operand> inputs, const Layout* output, const Options& options) {
+  SmallVector<DType> dtypes;
+  for (const Operand& input : inputs) dtypes.push_back(input.layout.dtype);
+  if (options.c) dtypes.push_back(options.c->layout.dtype);
+  if (output != nullptr) dtypes.push_back(output->dtype);
+  return promote(dtypes);
+}
+
+void check_cast(Role role, DType from, DType to, Casting casting) {
+  if (can_cast(from, to, casting)) return;
+  throw DTypeError("einsum: " + role.text() + " cannot be cast from " + std::string(name_of(from)) +
+                   " to " + std::string(name_of(to)) + " under casting='" +
+                   std::string(name_of(casting)) + "'");
+}
+
+}  // namespace
+
+void check_casts(std::span<const Operand> inputs, const Layout* output, Settings& settings) {
+  Options& options = settings.options;
+  const Casting casting = settings.casting;
+  // Promotion alone makes only safe casts.
+  if (!options.dtype && output == nullptr && casting >= Casting::safe) return;
+
+  const DType compute = options.dtype ? *options.dtype : promotion(inputs, output, options);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    check_cast({.noun = "operand", .number = i + 1}, inputs[i].layout.dtype, compute, casting);
+  }
+  if (options.c) check_cast({.noun = "c"}, options.c->layout.dtype, compute, casting);
+  if (output == nullptr || output->dtype == compute) return;
+  check_cast({.noun = "the result, to go into out,"}, compute, output->dtype, casting);
+  if (!options.c && !options.beta.is_zero()) {
+    check_cast({.noun = "out, which beta reads,"}, output->dtype, compute, casting);
+  }
+  options.dtype = compute;
+}
+
+}  // namespace ricci::python

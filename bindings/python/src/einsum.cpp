@@ -1,0 +1,116 @@
+#include <array>
+#include <cstddef>
+#include <exception>
+#include <string>
+
+#include <ricci/core/error.hpp>
+
+#include "errors.hpp"
+#include "evaluate.hpp"
+#include "verbs.hpp"
+
+namespace ricci::python {
+namespace {
+
+// The first lines, down to `--`, are the signature that `inspect` shows.
+constexpr const char* einsum_doc =
+    R"(einsum($module, pattern, /, *operands, out=None, dtype=None, order=None, casting='safe',
+       optimize='auto', alpha=1, beta=0, c=None, precision=None, memory_limit=None, device=None)
+--
+
+Contract arrays in NumPy's einsum notation: ``alpha * result + beta * c``.
+
+The interleaved form ``einsum(a, [0, 1], b, [1, 2], [0, 2])`` takes any integers as labels.
+
+Parameters
+----------
+pattern : str
+    One character for each axis, as in ``"ij,jk->ik"``: an ASCII letter or anything beyond ASCII.
+*operands : array_like
+    NumPy arrays, or CPU arrays with ``__dlpack__``, of any strides; they are not copied.
+out : array, optional
+    Receives the result. It may overlap the operands.
+dtype : dtype, optional
+    The dtype to compute in; by default the promotion of the operands, `c` and `out`.
+order : {'C', 'F', 'A', 'K'}, optional
+    The layout of a new result. 'K' is the default: 'C', unless the result can be a view.
+casting : {'no', 'equiv', 'safe', 'same_kind', 'unsafe'}
+    The casts allowed to and from the compute dtype.
+optimize : bool, {'auto', 'greedy', 'optimal'} or path
+    How the order of contraction is found, or that order as `numpy.einsum_path` gives it.
+    False contracts from left to right, on the same kernels.
+alpha, beta : number
+    Factors that the compute dtype can hold. With ``beta=0``, `c` is never read.
+c : array_like, optional
+    The addend, of the result's shape; by default the old contents of `out`.
+precision : {'full', 'tf32', 'bfloat16', 'float64'}, optional
+    'float64' sums in double precision; 'tf32' and 'bfloat16' allow rounded float32 factors.
+memory_limit : int, optional
+    The most bytes for workspace and a new result.
+device : str, optional
+    Where to compute: 'cpu'.
+
+Returns
+-------
+array
+    `out` if given. Otherwise a new array of the operands' kind, a NumPy scalar for rank 0, or a
+    view if there is one operand and nothing is summed, scaled or cast.
+
+Raises
+------
+Error
+    For a wrong pattern, shape or setting. `out` is untouched.
+TypeError
+    For a dtype or a cast that is not allowed. `out` is untouched.
+)";
+
+nb::object evaluate_interleaved(Objects arguments, Settings& settings) {
+  nb::list given;
+  for (PyObject* argument : arguments) given.append(nb::handle(argument));
+  const nb::object spelled = nb::module_::import_("ricci._labels").attr("spell")(given);
+  const nb::object pattern = spelled.attr("pattern");
+  const auto operands = nb::borrow<nb::tuple>(spelled.attr("operands"));
+  try {
+    return evaluate(text_of(pattern), items_of(operands), settings, nullptr);
+  } catch (const DTypeError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(error.what() + std::string(text_of(spelled.attr("legend")())));
+  }
+}
+
+/// A plain C function, since nanobind's dispatch would pack the operands into a tuple and match
+/// eleven keywords on every call.
+PyObject* einsum(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
+                 PyObject* keywords) noexcept {
+  try {
+    Settings settings;
+    if (keywords != nullptr) {
+      for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(keywords); ++i) {
+        read_setting(text_of(PyTuple_GET_ITEM(keywords, i)), values[count + i], settings);
+      }
+    }
+    const Objects arguments(values, static_cast<std::size_t>(count));
+    if (count == 0 || !PyUnicode_Check(values[0])) {
+      return evaluate_interleaved(arguments, settings).release().ptr();
+    }
+    return evaluate(text_of(values[0]), arguments.subspan(1), settings, nullptr).release().ptr();
+  } catch (...) {
+    set_python_error(std::current_exception());
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+void bind_einsum(nb::module_& module) {
+  static std::array<PyMethodDef, 2> functions = {
+      {{.ml_name = "einsum",
+        .ml_meth = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(einsum)),
+        .ml_flags = METH_FASTCALL | METH_KEYWORDS,
+        .ml_doc = einsum_doc},
+       {}}};
+  if (PyModule_AddFunctions(module.ptr(), functions.data()) < 0) throw nb::python_error();
+}
+
+}  // namespace ricci::python

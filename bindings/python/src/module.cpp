@@ -1,0 +1,27 @@
+#define RICCI_DEFINE_NUMPY_API
+#include "numpy_api.hpp"
+
+#include <ricci/core/context.hpp>
+
+#include "errors.hpp"
+#include "foreign.hpp"
+#include "verbs.hpp"
+
+NB_MODULE(_native, module) {
+  namespace nb = nanobind;
+  using namespace ricci::python;
+
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+  // A plan that a program still holds at exit is no fault to report to its user.
+  nb::set_leak_warnings(false);
+
+  module.attr("__version__") = RICCI_PYTHON_VERSION;
+  bind_errors(module);
+  bind_foreign(module);
+  bind_einsum(module);
+  bind_plan(module);
+  module.def("set_num_threads", ricci::set_num_threads, nb::arg("count"),
+             "Set the thread count of later calls, for the whole process. 0 restores the default, "
+             "which follows OMP_NUM_THREADS and the CPU affinity.");
+  module.def("get_num_threads", ricci::num_threads, "The most threads that a call uses.");
+}

@@ -1,0 +1,218 @@
+#include "settings.hpp"
+
+#include <array>
+#include <charconv>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include <ricci/core/error.hpp>
+
+namespace ricci::python {
+namespace {
+
+template <class T>
+struct Choice {
+  std::string_view name;
+  T value;
+};
+
+constexpr auto castings = std::to_array<Choice<Casting>>({{"no", Casting::no},
+                                                          {"equiv", Casting::equiv},
+                                                          {"safe", Casting::safe},
+                                                          {"same_kind", Casting::same_kind},
+                                                          {"unsafe", Casting::unsafe}});
+constexpr auto orders = std::to_array<Choice<OrderRequest>>({{"C", OrderRequest::row_major},
+                                                             {"F", OrderRequest::column_major},
+                                                             {"A", OrderRequest::as_operands},
+                                                             {"K", OrderRequest::free},
+                                                             {"c", OrderRequest::row_major},
+                                                             {"f", OrderRequest::column_major},
+                                                             {"a", OrderRequest::as_operands},
+                                                             {"k", OrderRequest::free}});
+constexpr auto searches = std::to_array<Choice<Search>>(
+    {{"auto", Search::automatic}, {"greedy", Search::greedy}, {"optimal", Search::optimal}});
+constexpr auto precisions = std::to_array<Choice<Precision>>({{"full", Precision::full},
+                                                              {"tf32", Precision::tf32},
+                                                              {"bfloat16", Precision::bfloat16},
+                                                              {"float64", Precision::float64}});
+
+/// Throws `Refusal`: `Error` for a wrong value, `DTypeError` (Python's TypeError) for a wrong type.
+template <class Refusal>
+[[noreturn]] void refuse(std::string_view keyword, std::string_view wanted, nb::handle value) {
+  throw Refusal("einsum: " + std::string(keyword) + " must be " + std::string(wanted) + ", not " +
+                nb::repr(value).c_str());
+}
+
+template <class T, std::size_t Count>
+T choose(std::string_view keyword, nb::handle value, const std::array<Choice<T>, Count>& choices) {
+  const bool is_text = nb::isinstance<nb::str>(value);
+  if (is_text) {
+    const std::string_view name = text_of(value);
+    for (const Choice<T>& choice : choices) {
+      if (choice.name == name) return choice.value;
+    }
+  }
+  std::string wanted;
+  for (const Choice<T>& choice : choices) {
+    wanted += (wanted.empty() ? "one of '" : ", '") + std::string(choice.name) + "'";
+  }
+  if (is_text) refuse<Error>(keyword, wanted, value);
+  refuse<DTypeError>(keyword, wanted, value);
+}
+
+/// Saturates at the ends of `Py_ssize_t`.
+Py_ssize_t read_integer(std::string_view keyword, nb::handle value) {
+  if (PyIndex_Check(value.ptr()) == 0) refuse<DTypeError>(keyword, "an integer", value);
+  const Py_ssize_t integer = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  if (integer == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return integer;
+}
+
+Scalar read_factor(std::string_view keyword, nb::handle value) {
+  nb::object number = nb::borrow(value);
+  if (PyArray_CheckScalar(value.ptr())) number = value.attr("item")();
+  if (PyFloat_Check(number.ptr())) return PyFloat_AS_DOUBLE(number.ptr());
+  if (PyLong_Check(number.ptr())) {
+    number = checked(PyNumber_Index(number.ptr()));
+    if (std::int64_t integer = 0; nb::try_cast(number, integer)) return integer;
+    if (std::uint64_t integer = 0; nb::try_cast(number, integer)) return integer;
+  } else if (!PyComplex_Check(number.ptr()) &&
+             !nb::isinstance(number, nb::module_::import_("numbers").attr("Number"))) {
+    // Not every object with `__complex__` will do: a tensor would lose its gradient.
+    refuse<DTypeError>(keyword, "a number", value);
+  }
+  const Py_complex parts = PyComplex_AsCComplex(number.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return std::complex<double>(parts.real, parts.imag);
+}
+
+DType read_dtype(nb::handle value) {
+  if (!PyArray_DescrCheck(value.ptr()) && !PyType_Check(value.ptr())) {
+    // NumPy understands neither "bfloat16" nor PyTorch's dtypes, which print as "torch.float32".
+    const nb::str text(value);
+    std::string_view name = text_of(text);
+    constexpr std::string_view torch = "torch.";
+    if (name.starts_with(torch)) name.remove_prefix(torch.size());
+    for (std::size_t i = 0; i < dtype_count; ++i) {
+      if (name == name_of(static_cast<DType>(i))) return static_cast<DType>(i);
+    }
+  }
+  PyArray_Descr* descr = nullptr;
+  if (PyArray_DescrConverter(value.ptr(), &descr) == NPY_FAIL) throw nb::python_error();
+  const nb::object owner = checked(descr);
+  const std::optional<DType> dtype = find_dtype(descr);
+  if (!dtype) refuse<DTypeError>("dtype", "bool or a number of at most double precision", value);
+  return *dtype;
+}
+
+bool is_sequence(nb::handle value) {
+  return PySequence_Check(value.ptr()) != 0 && !nb::isinstance<nb::str>(value);
+}
+
+std::vector<int> read_path_entry(nb::handle entry) {
+  constexpr std::string_view position_name = "a position in optimize";
+  if (!is_sequence(entry)) refuse<DTypeError>("a step of optimize", "a tuple of positions", entry);
+  std::vector<int> positions;
+  for (const nb::handle item : entry) {
+    const Py_ssize_t position = read_integer(position_name, item);
+    if (!std::in_range<int>(position)) refuse<Error>(position_name, "that of an operand", item);
+    positions.push_back(static_cast<int>(position));
+  }
+  return positions;
+}
+
+Optimize read_optimize(nb::handle value) {
+  if (nb::isinstance<nb::str>(value)) return choose("optimize", value, searches);
+  if (value.is_none() || PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool)) {
+    return PyObject_IsTrue(value.ptr()) == 1 ? Search::greedy : Search::none;
+  }
+  if (!is_sequence(value)) refuse<DTypeError>("optimize", "a bool, a name or a path", value);
+  const nb::tuple items(value);
+  const bool named = items.size() > 0 && nb::isinstance<nb::str>(items[0]);
+  if (named && text_of(items[0]) != "einsum_path") {
+    // NumPy's size only steers its search, and never makes a call fail: it is no `memory_limit`.
+    if (items.size() != 2 || PyNumber_Check(items[1].ptr()) == 0) {
+      refuse<DTypeError>("optimize", "a path or a pair (name, size)", value);
+    }
+    return choose("optimize", items[0], searches);
+  }
+  Path path;
+  for (std::size_t i = named ? 1 : 0; i < items.size(); ++i) {
+    path.push_back(read_path_entry(items[i]));
+  }
+  return path;
+}
+
+std::size_t read_memory_limit(nb::handle value) {
+  if (PyFloat_Check(value.ptr())) {
+    const double bytes = PyFloat_AS_DOUBLE(value.ptr());
+    if (bytes >= static_cast<double>(unlimited)) return unlimited;
+    if (bytes >= 0) return static_cast<std::size_t>(bytes);
+  } else if (const Py_ssize_t bytes = read_integer("memory_limit", value); bytes >= 0) {
+    return static_cast<std::size_t>(bytes);
+  }
+  refuse<Error>("memory_limit", "a number of bytes", value);
+}
+
+/// Goes by the printed form, which other libraries' device objects share.
+Device read_device(nb::handle value) {
+  const nb::str text(value);
+  const std::string_view name = text_of(text);
+  const std::string_view type = name.substr(0, name.find(':'));
+  Device device = {.type = type == "cuda" ? Device::Type::cuda : Device::Type::cpu};
+  bool valid = type == "cpu" || type == "cuda";
+  if (valid && type.size() < name.size()) {
+    const char* end = name.data() + name.size();
+    const auto [stop, failure] = std::from_chars(&name[type.size()] + 1, end, device.index);
+    valid = failure == std::errc{} && stop == end && device.index >= 0;
+  }
+  if (!valid) refuse<Error>("device", "'cpu', 'cuda' or 'cuda:N'", value);
+  return device;
+}
+
+}  // namespace
+
+void read_setting(std::string_view name, nb::handle value, Settings& settings) {
+  Options& options = settings.options;
+  const bool given = !value.is_none();
+  if (name == "out") {
+    if (given) settings.out = value.ptr();
+  } else if (name == "c") {
+    if (given) settings.c = value.ptr();
+  } else if (name == "optimize") {
+    options.optimize = read_optimize(value);
+  } else if (name == "alpha") {
+    options.alpha = read_factor(name, value);
+  } else if (name == "beta") {
+    options.beta = read_factor(name, value);
+  } else if (name == "dtype") {
+    if (given) options.dtype = read_dtype(value);
+  } else if (name == "order") {
+    if (given) settings.order = choose(name, value, orders);
+  } else if (name == "casting") {
+    settings.casting = choose(name, value, castings);
+  } else if (name == "precision") {
+    if (given) options.precision = choose(name, value, precisions);
+  } else if (name == "memory_limit") {
+    if (given) options.memory_limit = read_memory_limit(value);
+  } else if (name == "device") {
+    if (given) options.device = read_device(value);
+  } else {
+    throw DTypeError("einsum() got an unexpected keyword argument '" + std::string(name) + "'");
+  }
+}
+
+std::string_view name_of(Casting casting) {
+  return castings[static_cast<std::size_t>(casting)].name;
+}
+
+}  // namespace ricci::python
