@@ -1,0 +1,89 @@
+"""Arrays of a library that Ricci knows only through DLPack."""
+
+import types
+import weakref
+from typing import Any
+
+import numpy as np
+import pytest
+
+import ricci
+from oracle import Array, assert_same, random_array
+
+A, B = random_array((2, 3)), random_array((3, 4))
+
+
+class Bare:
+    """Has the protocol as it was before DLPack 1.0, and no way to be made from a result."""
+
+    def __init__(self, array: Array, device_type: int = 1) -> None:
+        self.array, self.device_type = array, device_type
+
+    def __dlpack__(self) -> object:
+        return self.array.__dlpack__()
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self.device_type, 0
+
+
+class Standard(Bare):
+    """Follows the array API standard."""
+
+    def __dlpack__(self, **keywords: Any) -> object:
+        return self.array.__dlpack__(**keywords)
+
+    def __array_namespace__(self) -> object:
+        return types.SimpleNamespace(from_dlpack=lambda x: Standard(np.from_dlpack(x)))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint32", "float16", "float64", "complex64"])
+def test_results_come_back_in_kind(dtype: str) -> None:
+    a, b = random_array((2, 3), dtype)[:, ::-1], random_array((3, 4), dtype)
+    for result in (
+        ricci.einsum("ij,jk", a, Standard(b), order="F"),
+        ricci.tensordot(Standard(a), b, 1),
+        ricci.plan("ij,jk", Standard(a), b)(Standard(a), b),
+    ):
+        assert type(result) is Standard
+        assert_same(result.array, a @ b)
+
+
+def test_rank_0_and_empty_results() -> None:
+    assert_same(ricci.einsum("ij->", Standard(A)).array, np.array(A.sum()))
+    assert_same(ricci.einsum("ij->i", Standard(A[:0])).array, np.zeros(0))
+
+
+def test_a_library_without_an_importer_gets_numpy() -> None:
+    assert_same(ricci.einsum("ij,jk", Bare(A), B), A @ B)
+
+
+def test_a_view_shares_and_holds_the_memory() -> None:
+    x = A.copy()
+    view, watcher = ricci.transpose(Standard(x)), weakref.ref(x)
+    view.array[2, 1] = 99
+    assert x[1, 2] == 99
+    del x
+    assert watcher() is not None
+    del view
+    assert watcher() is None
+
+
+def test_out_is_written_in_place() -> None:
+    out = Standard(np.zeros((4, 2)).T)
+    assert ricci.einsum("ij,jk", A, B, out=out) is out
+    assert_same(out.array, A @ B)
+
+
+def test_memory_not_known_to_be_writeable_is_only_read() -> None:
+    frozen = A.copy()
+    frozen.flags.writeable = False
+    assert_same(ricci.einsum("ij,jk", Standard(frozen), B).array, A @ B)
+    assert not np.shares_memory(ricci.transpose(Standard(frozen)).array, frozen)
+    for out in (Standard(frozen), Bare(A.copy())):
+        with pytest.raises(ricci.Error, match="read-only"):
+            ricci.einsum("ij", A, out=out)
+
+
+def test_other_devices_are_refused() -> None:
+    with pytest.raises(ricci.Error, match="operand 2 is on DLPack device type 2"):
+        ricci.einsum("ij,jk", A, Bare(B, device_type=2))

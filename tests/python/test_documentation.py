@@ -1,0 +1,62 @@
+"""The manual's examples, the docstrings and the type stub agree with the package."""
+
+import ast
+import doctest
+import inspect
+import re
+from pathlib import Path
+from typing import Any
+
+import ricci
+from ricci import _native
+
+MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
+
+
+def test_examples_of_the_manual() -> None:
+    blocks = re.findall(r"```pycon\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, MANUAL.name, None, 0)
+    results = doctest.DocTestRunner().run(examples)
+    assert results.attempted > 0
+    assert results.failed == 0
+
+
+def test_every_public_name_has_a_docstring() -> None:
+    assert all(getattr(ricci, name).__doc__ for name in ricci.__all__)
+
+
+def assert_declares(body: list[ast.stmt], owner: Any) -> None:
+    """The same public names, and for each callable the same parameters with the same defaults."""
+    nodes = {node.name: node for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    assert {name for name in nodes if name[0] != "_"} == {n for n in vars(owner) if n[0] != "_"}
+    for name, node in nodes.items():
+        member = getattr(owner, name)
+        if isinstance(node, ast.ClassDef):
+            assert_declares(node.body, member)
+        elif node.decorator_list:
+            assert isinstance(member, property)
+        else:
+            assert parameters_of(node) == parameters_of(runtime_declaration(member))
+
+
+def runtime_declaration(function: Any) -> ast.FunctionDef:
+    if inspect.isbuiltin(function):
+        text = f"def f{inspect.signature(function)}"
+    else:
+        text, _, defaults = function.__nb_signature__[0]
+        text = re.sub(r"\\=?(\d+)", lambda match: repr(defaults[int(match[1])]), text)
+    (node,) = ast.parse(f"{text}: ...").body
+    assert isinstance(node, ast.FunctionDef)
+    return node
+
+
+def parameters_of(node: ast.FunctionDef) -> str:
+    for parameter in ast.walk(node.args):
+        if isinstance(parameter, ast.arg):
+            parameter.annotation = None
+    return ast.unparse(node.args)
+
+
+def test_the_stub_matches_the_native_module() -> None:
+    stub = Path(ricci.__file__).with_name("_native.pyi").read_text(encoding="utf-8")
+    assert_declares(ast.parse(stub).body, _native)

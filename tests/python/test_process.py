@@ -1,0 +1,164 @@
+"""Threads, signals, forks and exits. What could hang or crash runs in a process of its own."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ricci
+from oracle import Array, assert_same, random_array
+
+PRELUDE = """
+import os, signal, sys, threading, time
+import numpy as np
+import ricci
+
+def endless():
+    # Days of work in a few megabytes: the operand is made of overlapping windows.
+    x = np.lib.stride_tricks.as_strided(np.ones(2**18), (256, 2**16, 2**16), (8, 8, 16))
+    ricci.einsum("ijk,lkj->il", x, x)
+"""
+
+
+def run(program: str, **environment: str) -> str:
+    finished = subprocess.run(
+        [sys.executable, "-c", PRELUDE + textwrap.dedent(program)],
+        env={**os.environ, "PYTHONPATH": str(Path(ricci.__file__).parent.parent), **environment},
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout.strip()
+
+
+def test_thread_count() -> None:
+    default = ricci.get_num_threads()
+    ricci.set_num_threads(default + 1)
+    assert ricci.get_num_threads() == default + 1
+    with pytest.raises(ricci.Error):
+        ricci.set_num_threads(-1)
+    ricci.set_num_threads(0)
+    assert ricci.get_num_threads() == default
+    assert run("print(ricci.get_num_threads())", OMP_NUM_THREADS="3") == "3"
+
+
+def test_many_threads_share_a_plan_and_the_cache() -> None:
+    ricci.set_num_threads(2)
+    plan = ricci.plan("ij,jk", (90, 80), (80, 70))
+
+    def work(seed: int) -> None:
+        a, b = random_array((90, 80), seed=seed), random_array((80, 70), seed=seed)
+        expected = np.einsum("ij,jk", a, b)
+        assert_same(plan(a, b), expected)
+        assert_same(ricci.einsum("ij,jk", a[:seed], b), expected[:seed])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(40)))
+
+
+def test_the_same_call_gives_the_same_bits_at_any_address() -> None:
+    ricci.set_num_threads(3)
+    values = np.random.default_rng(0).standard_normal(300_000)
+
+    def shifted(offset: int) -> Array:
+        x = np.empty(values.size + offset)[offset:]
+        x[...] = values
+        return x
+
+    assert len({ricci.einsum("i,i", x, x).tobytes() for x in map(shifted, range(8))}) == 1
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_ends_a_long_call(threads: int) -> None:
+    # The timer's thread can send the signal only if the call has released the GIL.
+    program = f"""
+        ricci.set_num_threads({threads})
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+            endless()
+        except KeyboardInterrupt:
+            print(ricci.einsum("ij,ij", *np.ones((2, 500, 500))))
+    """
+    assert run(program) == "250000.0"
+
+
+def test_a_signal_handler_may_call_ricci_and_raise() -> None:
+    program = """
+        def handler(*_):
+            raise TimeoutError(ricci.einsum("ij,jk->", *np.ones((2, 200, 200))))
+        signal.signal(signal.SIGALRM, handler)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.3)
+            endless()
+        except TimeoutError as error:
+            print(error)
+    """
+    assert run(program) == "8000000.0"
+
+
+def test_exit_while_daemon_threads_compute() -> None:
+    program = """
+        def busy():
+            x = np.ones((100, 100))
+            while True:
+                ricci.einsum("ij,jk", x, x)
+        for target in (busy, busy, endless):
+            threading.Thread(target=target, daemon=True).start()
+        time.sleep(0.2)
+        print("done")
+    """
+    assert run(program) == "done"
+
+
+def test_fork_after_threads() -> None:
+    program = """
+        ricci.set_num_threads(2)
+        x = np.ones((300, 300))
+        def right():
+            return (ricci.einsum("ij,jk", x, x) == 300).all()
+        before = right()
+        if (child := os.fork()) == 0:
+            signal.alarm(60)
+            os._exit(0 if right() else 1)
+        print(before, os.waitpid(child, 0)[1], right())
+    """
+    assert run(program) == "True 0 True"
+
+
+def test_an_instruction_set_can_be_forced() -> None:
+    program = """
+        x = np.arange(90.0 * 70).reshape(90, 70) % 7
+        try:
+            print((ricci.einsum("ij,kj", x, x) == x @ x.T).all())
+        except ricci.Error as error:
+            print(error)
+    """
+    assert run(program, RICCI_ISA="fallback") == "True"
+    assert "RICCI_ISA" in run(program, RICCI_ISA="abacus")
+
+
+def test_no_host_is_imported() -> None:
+    program = """
+        ricci.einsum("i,i", [1, 2], [3, 4])
+        print({"torch", "jax", "cupy", "ml_dtypes", "scipy"} & set(sys.modules))
+    """
+    assert run(program) == "set()"
+
+
+def test_bfloat16_without_ml_dtypes() -> None:
+    program = """
+        sys.modules["ml_dtypes"] = None
+        try:
+            ricci.einsum("i->", np.ones(3, np.int8), dtype="bfloat16")
+        except TypeError as error:
+            print(error)
+    """
+    assert "needs the package ml_dtypes" in run(program)

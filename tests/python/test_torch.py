@@ -1,0 +1,94 @@
+"""PyTorch tensors. These run with `pytest -m torch`, and then fail if PyTorch is missing."""
+
+import importlib
+from typing import Any
+
+import numpy as np
+import pytest
+
+import ricci
+from oracle import random_array
+
+pytestmark = pytest.mark.torch
+
+
+@pytest.fixture(scope="module")
+def torch() -> Any:
+    return importlib.import_module("torch")
+
+
+@pytest.mark.parametrize("name", ["int64", "float16", "bfloat16", "float32", "complex128"])
+def test_tensors_in_tensors_out(torch: Any, name: str) -> None:
+    dtype = getattr(torch, name)
+    a, b = random_array((3, 2)), random_array((3, 4))
+    result = ricci.einsum("ij,jk", torch.tensor(a).to(dtype).T, torch.tensor(b).to(dtype))
+    assert result.dtype == dtype
+    assert torch.equal(result, torch.tensor(a.T @ b).to(dtype))
+
+
+def test_keywords_take_torch_objects(torch: Any) -> None:
+    x = torch.ones(3)
+    total = ricci.einsum("i,i", x, np.ones(3, np.int8), dtype=torch.float64, device=x.device)
+    assert (total.shape, total.dtype, total.item()) == ((), torch.float64, 3)
+
+
+def test_a_view_shares_memory(torch: Any) -> None:
+    x = torch.zeros(3, 3)
+    ricci.einsum("ii->i", x).fill_(1)
+    assert torch.equal(x, torch.eye(3))
+
+
+def test_lazy_conjugation_and_negation(torch: Any) -> None:
+    values = random_array((3, 3), "complex128")
+    x = torch.tensor(values)
+    conjugated, negated = x.conj(), x.conj().imag
+    assert conjugated.is_conj()
+    assert negated.is_neg()
+    expected = values.conj() @ values
+    np.testing.assert_array_equal(ricci.einsum("ij,jk", conjugated, x).numpy(), expected)
+    np.testing.assert_array_equal(ricci.plan("ij,jk", x, x)(conjugated, x).numpy(), expected)
+    np.testing.assert_array_equal(ricci.transpose(conjugated).numpy(), values.conj().T)
+    np.testing.assert_array_equal(ricci.transpose(negated).numpy(), -values.imag.T)
+    np.testing.assert_array_equal(
+        ricci.einsum("ij", x, beta=1, c=conjugated).numpy(), 2 * values.real
+    )
+    for out in (conjugated, negated):
+        with pytest.raises(ricci.Error, match="lazily"):
+            ricci.einsum("ij", x.real, out=out)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_a_gradient_is_never_dropped(torch: Any) -> None:
+    x = torch.nn.Parameter(torch.ones(3))
+    with pytest.raises(TypeError, match="operand 1 requires a gradient"):
+        ricci.einsum("i->", x)
+    with pytest.raises(TypeError, match="alpha must be a number"):
+        ricci.einsum("i->", x.detach(), alpha=x[0])
+    with torch.autograd.forward_ad.dual_level():
+        dual = torch.autograd.forward_ad.make_dual(torch.ones(3), torch.ones(3))
+        with pytest.raises(TypeError, match="requires a gradient"):
+            ricci.einsum("i->", dual)
+    with torch.no_grad():
+        assert ricci.einsum("i->", x) == 3
+
+
+def test_autograd_notices_an_overwritten_tensor(torch: Any) -> None:
+    saved = torch.ones(3)
+    loss = (torch.ones(3, requires_grad=True) * saved).sum()
+    assert ricci.einsum("i", torch.zeros(3), out=saved) is saved
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()
+
+
+def test_inference_mode(torch: Any) -> None:
+    with torch.inference_mode():
+        assert ricci.einsum("i->", torch.ones(3), out=torch.zeros(())) == 3
+
+
+def test_tensors_without_plain_memory_are_refused(torch: Any) -> None:
+    with pytest.raises(ricci.Error, match="device meta"):
+        ricci.einsum("i->", torch.ones(3, device="meta"))
+    with pytest.raises(TypeError, match="to_dense"):
+        ricci.einsum("i->", torch.ones(3).to_sparse())
+    with pytest.raises(TypeError, match="no arithmetic"):
+        ricci.einsum("i->", torch.ones(3).to(torch.float8_e5m2))
