@@ -32,12 +32,12 @@ DType random_dtype(Random& random, Kind highest = Kind::complex) {
   }
 }
 
-/// A dtype that a result can be cast to with no undefined case.
-DType random_output_dtype(Random& random, DType compute) {
-  while (true) {
-    const DType dtype = random_dtype(random);
-    if (!is_float(compute) || kind_of(dtype) >= kind_of(compute)) return dtype;
-  }
+/// Whether an output may be cast both from the compute dtype and, for beta, to it. Only a given
+/// compute dtype lets integers into a bool. Floats into integers could be out of range.
+bool castable(DType compute, DType output, bool given) {
+  if (is_float(compute)) return kind_of(output) == kind_of(compute);
+  if (output == DType::boolean) return given || compute == DType::boolean;
+  return kind_of(output) != Kind::complex;
 }
 
 DTypes same_dtypes(std::size_t operands, DType dtype) {
@@ -57,16 +57,13 @@ DTypes random_dtypes(std::size_t operands, bool has_c, Random& random) {
   dtypes.c = random_dtype(random, highest);
   std::vector<DType> read = dtypes.inputs;
   if (has_c) read.push_back(dtypes.c);
-  const DType compute = dtypes.given.value_or(promote(read));
-  dtypes.output = compute;
-  if (random.chance(0.4)) {
-    const DType other = random_output_dtype(random, compute);
+  dtypes.output = dtypes.given.value_or(promote(read));
+  if (random.chance(0.6)) {
+    const DType other = random_dtype(random);
     read.push_back(other);
-    // The output takes part in the promotion, and with beta it is cast to the compute dtype too.
-    const Kind kind = kind_of(dtypes.given.value_or(promote(read)));
-    const bool castable =
-        kind < Kind::real ? kind_of(other) != Kind::complex : kind_of(other) == kind;
-    if (castable) dtypes.output = other;
+    if (castable(dtypes.given.value_or(promote(read)), other, dtypes.given.has_value())) {
+      dtypes.output = other;
+    }
   }
   return dtypes;
 }

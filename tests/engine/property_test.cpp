@@ -1,4 +1,7 @@
+#include <array>
+#include <complex>
 #include <string>
+#include <vector>
 
 #include "verify.hpp"
 
@@ -31,6 +34,21 @@ TEST_P(Forced, MatchesTheOracle) {
 INSTANTIATE_TEST_SUITE_P(Random, Forced, testing::ValuesIn(forced_tunings()), [](const auto& test) {
   return std::string(name_of(test.param.isa)) + '_' + std::string(name_of(test.param.strategy));
 });
+
+// The random cases leave out casts between kinds that are defined for small whole numbers only.
+TEST(GivenDType, CastsBetweenKinds) {
+  using enum DType;
+  const Problem problem = problem_of({"ik", "kj"}, "ij", {{'i', 19}, {'j', 35}, {'k', 6}});
+  for (const auto& [input, compute, output] :
+       {std::array{float32, float32, int16}, std::array{float64, float64, boolean},
+        std::array{float16, float16, complex64}, std::array{complex128, float64, float64},
+        std::array{complex64, int32, complex128}}) {
+    Case call = plain_case(problem, input);
+    call.options.dtype = compute;
+    call.output = allocate_output(row_major(output, {19, 35}));
+    EXPECT_TRUE(computes_every_way(call));
+  }
+}
 
 /// Large enough for the host's own caches and thresholds to cut them into blocks.
 class Large : public testing::Test {

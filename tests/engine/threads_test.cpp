@@ -81,7 +81,7 @@ TEST(Threads, ManyPlanAtOnce) {
   Callers::on_threads([&](int caller) {
     Case call = callers.call(caller);
     for (std::uint16_t round = 0; round < 20; ++round) {
-      // Each round asks for a plan that is not in the cache, unless another thread was quicker.
+      if (round % 7 == caller) clear_plan_cache();
       call.options.tuning.runner_up = round;
       callers.run(caller, call.plan());
     }
