@@ -4,8 +4,8 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include "core/layout.hpp"
 #include "notation/excerpt.hpp"
 
 namespace ricci::notation {
@@ -107,8 +107,7 @@ class Wording {
   }
 
   std::string tensor(const Site& site) const {
-    const AxisValues shape = shape_of(site);
-    return fmt::format("{}, shape ({})", name_of(site), fmt::join(shape, ", "));
+    return fmt::format("{}, shape {}", name_of(site), format_tuple(shape_of(site)));
   }
 
   const Pattern* pattern_;

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <span>
-#include <string_view>
 
 #include <ricci/core/operand.hpp>
 #include <ricci/core/small_vector.hpp>
@@ -110,8 +109,6 @@ class Checker {
 
   /// Whether every rank would fit if labels that touch were read as one.
   constexpr bool fits_as_words() const {
-    // Without a space anywhere, a term such as `ij` on a vector is far more likely a wrong rank.
-    if (pattern_->text.find(' ') == std::string_view::npos) return false;
     for (std::size_t operand = 0; operand < pattern_->inputs.size(); ++operand) {
       const Term& term = pattern_->inputs[operand];
       std::size_t words = term.named_axes();

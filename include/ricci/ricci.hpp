@@ -1,0 +1,18 @@
+#pragma once
+
+// Everything that a program needs to compute with Ricci.
+
+#include <ricci/core/context.hpp>
+#include <ricci/core/dtype.hpp>
+#include <ricci/core/error.hpp>
+#include <ricci/core/options.hpp>
+#include <ricci/runtime/plan.hpp>
+#include <ricci/tensor/adapter.hpp>
+#include <ricci/tensor/any_tensor.hpp>
+#include <ricci/tensor/conj.hpp>
+#include <ricci/tensor/extents.hpp>
+#include <ricci/tensor/tensor.hpp>
+#include <ricci/tensor/view.hpp>
+#include <ricci/verbs/cast.hpp>
+#include <ricci/verbs/einsum.hpp>
+#include <ricci/verbs/static_einsum.hpp>

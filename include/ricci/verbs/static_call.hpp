@@ -1,0 +1,96 @@
+#pragma once
+
+// What the compiler works out about a call with a static pattern.
+
+#include <array>
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <ricci/core/dtype.hpp>
+#include <ricci/notation/check.hpp>
+#include <ricci/notation/parse.hpp>
+#include <ricci/notation/text.hpp>
+#include <ricci/tensor/adapter.hpp>
+#include <ricci/tensor/tensor.hpp>
+#include <ricci/verbs/loop_nest.hpp>
+
+namespace ricci::detail {
+
+struct StaticCall {
+  notation::Fault fault = {};
+  /// The result's shape, if every operand is typed.
+  std::size_t rank = 0;
+  Index extents[max_rank] = {};
+  LoopNest nest = {};
+};
+
+/// Empty for a tensor that is not typed.
+using StaticShape = std::optional<notation::Shape>;
+
+/// If an input has no static shape, all shapes are left for run time.
+constexpr StaticCall check_call(std::string_view text, StaticShape output,
+                                std::initializer_list<StaticShape> inputs) {
+  const notation::Pattern pattern = notation::parse_einsum(text);
+  SmallVector<notation::Shape, 2> shapes;
+  for (const StaticShape& shape : inputs) {
+    if (!shape) return {notation::check_operand_count(pattern, inputs.size())};
+    shapes.push_back(*shape);
+  }
+  const notation::Resolved resolved = notation::check(
+      pattern, {.inputs = shapes, .output = output ? &*output : nullptr, .from_types = true});
+  if (resolved.fault) return {resolved.fault};
+
+  StaticCall call{.rank = resolved.result.size(), .nest = make_loop_nest(resolved)};
+  for (std::size_t axis = 0; axis < call.rank; ++axis) {
+    call.extents[axis] = resolved.axes[resolved.result.begin + axis].extent;
+  }
+  return call;
+}
+
+/// Stands for the output of a call that has none.
+struct NoOutput {};
+
+template <class X>
+constexpr StaticShape static_shape() {
+  if constexpr (Typed<X>) {
+    return notation::Shape(ViewOf<const X&>::extents_type::static_extents);
+  } else {
+    return std::nullopt;
+  }
+}
+
+template <notation::Text Pattern, class Out, class... Xs>
+inline constexpr StaticCall static_call =
+    check_call(Pattern.view(), static_shape<Out>(), {static_shape<Xs>()...});
+
+template <Typed X>
+using ValueOf = typename ViewOf<const X&>::value_type;
+
+template <Typed... Xs>
+inline constexpr DType promoted = promote(std::array{dtype_of<ValueOf<Xs>>...});
+
+template <const StaticCall& Call, class T, std::size_t... Axis>
+Tensor<T, Call.extents[Axis]...>* result_tensor(std::index_sequence<Axis...>);
+
+template <const StaticCall& Call, DType D>
+using ResultOf = std::remove_pointer_t<decltype(result_tensor<Call, TypeOf<D>>(
+    std::make_index_sequence<Call.rank>()))>;
+
+/// The value of a call that has failed to compile. It accepts what is commonly done with a result,
+/// so that the first error stays the only one.
+struct Refused {
+  template <class T>
+  operator T() const;
+  double& operator()(auto...) const;
+  double* data() const;
+  double* begin() const;
+  double* end() const;
+  Index extent(std::size_t axis) const;
+  Index size() const;
+};
+
+}  // namespace ricci::detail

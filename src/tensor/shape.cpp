@@ -1,0 +1,72 @@
+// The run-time checks on the shapes of typed tensors.
+
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <ricci/core/error.hpp>
+#include <ricci/tensor/extents.hpp>
+#include <ricci/tensor/tensor.hpp>
+#include <ricci/tensor/view.hpp>
+
+#include "core/layout.hpp"
+
+namespace ricci::detail {
+namespace {
+
+std::string type_shape_text(std::span<const Index> extents) {
+  std::vector<std::string> parts;
+  for (const Index extent : extents) {
+    parts.push_back(extent == dyn ? "dyn" : std::to_string(extent));
+  }
+  return fmt::format("({})", fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+void refuse_shape(const char* verb, std::span<const Index> wanted, std::span<const Index> given) {
+  const std::string shape = "shape " + format_tuple(given);
+  if (wanted.size() != given.size()) {
+    throw Error(fmt::format("{}: {} has rank {}, but the type's shape {} has rank {}", verb, shape,
+                            given.size(), type_shape_text(wanted), wanted.size()));
+  }
+  for (std::size_t axis = 0; axis < given.size(); ++axis) {
+    if (given[axis] < 0) {
+      throw Error(fmt::format("{}: axis {} of {} has the negative extent {}", verb, axis, shape,
+                              given[axis]));
+    }
+    if (wanted[axis] != dyn && wanted[axis] != given[axis]) {
+      throw Error(fmt::format("{}: axis {} has extent {} in {}, but {} in the type's shape {}",
+                              verb, axis, given[axis], shape, wanted[axis],
+                              type_shape_text(wanted)));
+    }
+  }
+  throw Error(fmt::format("{}: {} is too large: its size overflows 64 bits", verb, shape));
+}
+
+void refuse_value_count(std::span<const Index> extents, std::size_t count) {
+  throw Error(fmt::format("Tensor::of: shape {} needs one value for each element, but got {}",
+                          format_tuple(extents), count));
+}
+
+Layout strided_layout(DType dtype, std::span<const Index> extents, std::span<const Index> strides) {
+  Layout layout;
+  layout.dtype = dtype;
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    Index bytes = 0;
+    if (__builtin_mul_overflow(strides[axis], size_of(dtype), &bytes)) {
+      throw Error(
+          fmt::format("View: the stride {} of axis {} overflows 64 bits as a count of bytes",
+                      strides[axis], axis));
+    }
+    layout.extents.push_back(extents[axis]);
+    layout.byte_strides.push_back(bytes);
+  }
+  return layout;
+}
+
+void refuse_moved_from() { throw Error("Tensor: it has been moved from, and has no elements"); }
+
+}  // namespace ricci::detail
