@@ -59,6 +59,13 @@ class Plan {
   /// A table of the steps, with the strategy and the cost of each.
   std::string explain() const;
 
+  /// The same plan in other surroundings, such as under a `Monitor`. Its thread count stays.
+  Plan with_context(const Context& context) const {
+    Plan plan = *this;
+    plan.context_ = context;
+    return plan;
+  }
+
   /// Runs in `workspace`, which holds at least `workspace_bytes()` at any alignment, and allocates
   /// nothing. Throws `Error` if a layout is not the planned one, or if the output overlaps an input
   /// and the plan was made without `may_alias`.
