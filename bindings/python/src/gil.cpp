@@ -1,7 +1,6 @@
 #include "gil.hpp"
 
 #include <chrono>
-#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <span>
@@ -62,23 +61,6 @@ class SignalMonitor final : public Monitor {
   std::exception_ptr raised_;
 };
 
-class Workspace {
- public:
-  explicit Workspace(std::size_t bytes)
-      : bytes_(bytes), block_(bytes == 0 ? nullptr : default_allocator().allocate(bytes)) {}
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
-  ~Workspace() {
-    if (block_ != nullptr) default_allocator().deallocate(block_, bytes_);
-  }
-
-  std::span<std::byte> bytes() const { return {static_cast<std::byte*>(block_), bytes_}; }
-
- private:
-  std::size_t bytes_;
-  void* block_;
-};
-
 }  // namespace
 
 GilRelease::~GilRelease() { take_gil(state_); }
@@ -91,8 +73,7 @@ void run_plan(const Plan& plan, const Output& output, std::span<const Operand> i
   SignalMonitor monitor;
   try {
     const GilRelease release;
-    const Workspace workspace(plan.workspace_bytes());
-    plan.run(output, inputs, workspace.bytes(), {.context = Context{.monitor = &monitor}});
+    plan.with_context({.monitor = &monitor}).run(output, inputs);
   } catch (const Interrupted&) {
     monitor.rethrow_raised();
     throw;

@@ -9,17 +9,17 @@
 
 NB_MODULE(_native, module) {
   namespace nb = nanobind;
-  using namespace ricci::python;
+  namespace python = ricci::python;
 
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
   // A plan that a program still holds at exit is no fault to report to its user.
   nb::set_leak_warnings(false);
 
   module.attr("__version__") = RICCI_PYTHON_VERSION;
-  bind_errors(module);
-  bind_foreign(module);
-  bind_einsum(module);
-  bind_plan(module);
+  python::bind_errors(module);
+  python::bind_foreign(module);
+  python::bind_einsum(module);
+  python::bind_plan(module);
   module.def("set_num_threads", ricci::set_num_threads, nb::arg("count"),
              "Set the thread count of later calls, for the whole process. 0 restores the default, "
              "which follows OMP_NUM_THREADS and the CPU affinity.");

@@ -137,7 +137,7 @@ Optimize read_optimize(nb::handle value) {
   }
   if (!is_sequence(value)) refuse<DTypeError>("optimize", "a bool, a name or a path", value);
   const nb::tuple items(value);
-  const bool named = items.size() > 0 && nb::isinstance<nb::str>(items[0]);
+  const bool named = !items.empty() && nb::isinstance<nb::str>(items[0]);
   if (named && text_of(items[0]) != "einsum_path") {
     // NumPy's size only steers its search, and never makes a call fail: it is no `memory_limit`.
     if (items.size() != 2 || PyNumber_Check(items[1].ptr()) == 0) {
