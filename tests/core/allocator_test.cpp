@@ -1,0 +1,128 @@
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <thread>
+#include <vector>
+
+#include <ricci/core/context.hpp>
+
+#include "core/block_pool.hpp"
+#include "core/memory.hpp"
+#include "core/poison.hpp"
+
+namespace ricci {
+namespace {
+
+TEST(Allocator, BlocksAreAlignedAndWritable) {
+  Allocator& allocator = default_allocator();
+  for (const std::size_t bytes : {0, 1, 63, 64, 1000, 131'071, 131'072, 3'000'001}) {
+    auto* block = static_cast<char*>(allocator.allocate(bytes));
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(block) % Allocator::alignment, 0U);
+    std::memset(block, 1, bytes);
+#ifdef __SANITIZE_ADDRESS__
+    EXPECT_TRUE(bytes == 131'072 || __asan_address_is_poisoned(block + bytes));
+#endif
+    allocator.deallocate(block, bytes);
+#ifdef __SANITIZE_ADDRESS__
+    EXPECT_TRUE(__asan_address_is_poisoned(block));
+#endif
+  }
+}
+
+TEST(Allocator, PooledMemoryCanBeReleased) {
+  release_pooled_memory();
+  default_allocator().deallocate(default_allocator().allocate(mebibyte), mebibyte);
+  EXPECT_EQ(pooled_bytes(), mebibyte);
+  release_pooled_memory();
+  EXPECT_EQ(pooled_bytes(), 0U);
+}
+
+class Pool : public testing::Test {
+ protected:
+  void TearDown() override { pool.release(0); }
+
+  BlockPool pool{16 * mebibyte};
+};
+
+TEST_F(Pool, ReusesABlockForASimilarSize) {
+  auto* block = static_cast<char*>(pool.allocate(4 * mebibyte));
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(block) % (2 * mebibyte), 0U);
+  block[0] = 7;
+  pool.deallocate(block, 4 * mebibyte);
+  auto* again = static_cast<char*>(pool.allocate((4 * mebibyte) - 100));
+  EXPECT_EQ(again[0], 7);
+  EXPECT_EQ(pool.pooled_bytes(), 0U);
+  pool.deallocate(again, (4 * mebibyte) - 100);
+}
+
+TEST_F(Pool, EvictsTheOldestPastItsCap) {
+  for (const std::size_t size : {5, 6, 7, 17}) {
+    pool.deallocate(pool.allocate(size * mebibyte), size * mebibyte);
+  }
+  EXPECT_EQ(pool.pooled_bytes(), (6 + 7) * mebibyte);
+  pool.release(8 * mebibyte);
+  EXPECT_EQ(pool.pooled_bytes(), 7 * mebibyte);
+}
+
+TEST_F(Pool, KeepsABoundedNumberOfBlocks) {
+  constexpr std::size_t size = 128 * kibibyte;
+  std::vector<void*> blocks(BlockPool::max_blocks + 10);
+  for (void*& block : blocks) block = pool.allocate(size);
+  for (void* block : blocks) pool.deallocate(block, size);
+  EXPECT_EQ(pool.pooled_bytes(), BlockPool::max_blocks * size);
+}
+
+TEST_F(Pool, IsEmptiedBeforeItGivesUp) {
+  pool.deallocate(pool.allocate(mebibyte), mebibyte);
+  EXPECT_THROW(pool.allocate(std::size_t{1} << 60), std::bad_alloc);
+  EXPECT_EQ(pool.pooled_bytes(), 0U);
+  EXPECT_THROW(pool.allocate(std::numeric_limits<std::size_t>::max()), std::bad_alloc);
+}
+
+TEST_F(Pool, NeverLendsABlockTwice) {
+  std::atomic<int> clashes = 0;
+  const auto borrow = [&](int owner) {
+    for (int round = 0; round < 2000; ++round) {
+      void* block = pool.allocate(mebibyte);
+      volatile int& mark = *static_cast<int*>(block);
+      mark = owner;
+      if (round % 100 == 0) std::this_thread::yield();
+      if (mark != owner) ++clashes;
+      pool.deallocate(block, mebibyte);
+    }
+  };
+  {
+    std::vector<std::jthread> threads(4);
+    for (int i = 0; i < 4; ++i) threads[i] = std::jthread(borrow, i);
+  }
+  EXPECT_EQ(clashes, 0);
+}
+
+TEST(ForkSafeMutex, IsFreeInAChildOfAForkThatFoundItTaken) {
+  struct Owner;
+  ForkSafeMutex<Owner> mutex;
+  std::atomic<bool> taken = false;
+  const std::jthread holder([&] {
+    const std::scoped_lock lock(mutex);
+    taken = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  });
+  while (!taken) std::this_thread::yield();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(30);
+    const std::scoped_lock lock(mutex);
+    _exit(0);
+  }
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+}
+
+}  // namespace
+}  // namespace ricci
