@@ -1,7 +1,7 @@
 # Short commands around CMake. Each installs what it lacks first. CONTRIBUTING.md describes them.
 
 PREFIX ?= /usr/local
-JOBS ?= $(shell nproc)
+JOBS ?= $(shell env -u OMP_NUM_THREADS nproc)
 WERROR ?= OFF
 
 release := build/release

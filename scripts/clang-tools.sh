@@ -15,10 +15,15 @@ case ${1:-} in
   format) sources '*.cpp' '*.hpp' '*.h' | xargs "$(tool clang-format)" -i ;;
   check-format) sources '*.cpp' '*.hpp' '*.h' | xargs "$(tool clang-format)" --dry-run --Werror ;;
   tidy)
-    # Headers are checked through the files that include them. -fno-caret-diagnostics drops the
-    # count of warnings in system headers.
+    # This drops the count of warnings in system headers.
+    flags=(--extra-arg=-fno-caret-diagnostics)
+    # The clang-tidy from PyPI has no omp.h of its own.
+    for header in /usr/lib/llvm-*/lib/clang/*/include/omp.h; do
+      flags+=("--extra-arg=-idirafter${header%/*}")
+    done
+    # Headers are checked through the files that include them.
     sources '*.cpp' ':!tests/compile_fail' |
-      xargs -n 1 -P "$3" "$(tool clang-tidy)" -p "$2" --quiet --extra-arg=-fno-caret-diagnostics
+      xargs -n 1 -P "$3" "$(tool clang-tidy)" -p "$2" --quiet "${flags[@]}"
     ;;
   *) echo "usage: $0 format | check-format | tidy BUILD_DIR JOBS" >&2; exit 2 ;;
 esac

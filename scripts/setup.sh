@@ -71,6 +71,7 @@ apt_get() {
 }
 
 # Whether apt has package lists, without which nothing seems to be available.
+# shellcheck disable=SC2016
 apt_has_lists() { [[ -n $(apt-get indextargets --format '$(FILENAME)' 'Identifier: Packages') ]]; }
 
 keep_available() {
@@ -123,6 +124,11 @@ install_python_tools() {
 install_clang_tools() {
   if { has clang-format-19 && has clang-tidy-19; } || [[ -x .venv/bin/clang-tidy ]]; then return; fi
   say "this system has no clang-format and clang-tidy 19: installing them from PyPI into .venv"
+  # They come without omp.h, for which any release of LLVM's will do.
+  required=()
+  optional=()
+  installed libomp-dev || optional=(libomp-dev)
+  install_packages
   pip_install 'clang-format==19.*' 'clang-tidy==19.*'
 }
 
