@@ -1,0 +1,25 @@
+target_sources(ricci PRIVATE
+  backend.cpp
+  block_copy.cpp
+  block_product.cpp
+  buffers.cpp
+  contract.cpp
+  convert.cpp
+  cost.cpp
+  footprint.cpp
+  grid.cpp
+  kernels/complex_tiles.cpp
+  kernels/copies.cpp
+  kernels/integer_tiles.cpp
+  kernels/real_tiles.cpp
+  machine.cpp
+  nest.cpp
+  permute.cpp
+  schedule.cpp
+  search.cpp
+  split_sum.cpp
+  threads.cpp
+  tile_choice.cpp
+  tiny.cpp
+  transfer.cpp
+)

@@ -1,0 +1,199 @@
+#include "cpu/block_copy.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <numeric>
+
+#include "cpu/rounding.hpp"
+
+namespace ricci::cpu {
+namespace {
+
+/// The largest element that the scalar kernels move at once.
+constexpr Index max_element_bytes = 16;
+/// The lanes that the gather kernel keeps in registers.
+constexpr Index gather_width = 8;
+/// The bytes that one pass over rows and lanes may touch, so that they stay in level 1.
+constexpr Index patch_bytes = 8192;
+/// Reading a line from level 2 and writing another to it.
+constexpr double cycles_per_line = 4;
+
+Index count_of(const CopyLoops& loops) {
+  Index count = 1;
+  for (const CopyLoop& loop : loops) count *= loop.extent;
+  return count;
+}
+
+CopyLoop take(CopyLoops& loops, CopyLoop* position) {
+  const CopyLoop loop = *position;
+  std::copy(position + 1, loops.end(), position);
+  loops.pop_back();
+  return loop;
+}
+
+void sort_by(CopyLoops& loops, Index CopyLoop::* side) {
+  std::ranges::sort(loops, {}, [side](const CopyLoop& loop) { return std::abs(loop.*side); });
+}
+
+/// Drops loops of one turn, and joins those that continue each other on both sides.
+void merge(CopyLoops& loops) {
+  loops.resize(std::remove_if(loops.begin(), loops.end(),
+                              [](const CopyLoop& loop) { return loop.extent == 1; }) -
+               loops.begin());
+  sort_by(loops, &CopyLoop::to);
+  std::size_t kept = 0;
+  for (const CopyLoop loop : loops) {
+    CopyLoop* inner = kept > 0 ? &loops[kept - 1] : nullptr;
+    if (inner != nullptr && loop.from == inner->from * inner->extent &&
+        loop.to == inner->to * inner->extent) {
+      inner->extent *= loop.extent;
+    } else {
+      loops[kept++] = loop;
+    }
+  }
+  loops.resize(kept);
+}
+
+/// Moves to `chain` the loop that continues it in memory on one side, if there is one.
+bool extend(CopyLoops& chain, CopyLoops& rest, Index CopyLoop::* side, Index element_bytes) {
+  CopyLoop* next = std::ranges::find(rest, count_of(chain) * element_bytes, side);
+  if (next == rest.end()) return false;
+  chain.push_back(take(rest, next));
+  return true;
+}
+
+/// Moves the innermost loops of `rest` to `chain` until that has `count` entries.
+void fill(CopyLoops& chain, CopyLoops& rest, Index count) {
+  while (!rest.empty() && count_of(chain) < count) chain.push_back(take(rest, rest.begin()));
+}
+
+/// One way to do a copy, with the loops that it has not given a place in `rest`.
+struct Draft {
+  CopyKernel kernel = nullptr;
+  Index element_bytes = 0;
+  CopyLoops lanes;
+  CopyLoops rows;
+  CopyLoops rest;
+  double cycles_per_byte = 0;
+};
+
+Draft as_runs(const CopyLoops& loops, Index run_bytes, const CopyKernels& kernels) {
+  const Index vectors = divide_up(run_bytes, kernels.vector_bytes);
+  const bool odd = run_bytes < kernels.vector_bytes && run_bytes % 4 != 0;
+  return {.kernel = kernels.runs,
+          .element_bytes = run_bytes,
+          .lanes = {},
+          .rows = {},
+          .rest = loops,
+          .cycles_per_byte = real((odd ? 12 : 4) + vectors) / real(run_bytes)};
+}
+
+Draft as_transpose(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
+  Draft draft{.kernel = nullptr, .element_bytes = bytes, .lanes = {}, .rows = {}, .rest = loops};
+  if (bytes != 4 && bytes != 8) return draft;
+  const Index side = kernels.vector_bytes / bytes;
+  const auto grow = [&](CopyLoops& chain, Index CopyLoop::* member) {
+    const Index count = count_of(chain);
+    const bool enough = count >= 8 * side || (count % side == 0 && count * bytes >= line_bytes);
+    return !enough && extend(chain, draft.rest, member, bytes);
+  };
+  // The two sides may want the same loop next. It goes to the shorter.
+  for (bool grew = true; grew;) {
+    grew = count_of(draft.lanes) <= count_of(draft.rows)
+               ? grow(draft.lanes, &CopyLoop::to) || grow(draft.rows, &CopyLoop::from)
+               : grow(draft.rows, &CopyLoop::from) || grow(draft.lanes, &CopyLoop::to);
+  }
+  if (draft.lanes.empty() || draft.rows.empty()) return draft;
+  const Index lanes = count_of(draft.lanes);
+  const Index rows = count_of(draft.rows);
+  const double square = real(side * std::bit_width(static_cast<std::size_t>(side))) + 4;
+  draft.kernel = kernels.transpose;
+  draft.cycles_per_byte = square * real(divide_up(lanes, side)) *
+                          (real(divide_up(rows, side)) + 0.4) / real(lanes * rows * bytes);
+  return draft;
+}
+
+Draft as_elements(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
+  Draft draft{
+      .kernel = kernels.gather, .element_bytes = bytes, .lanes = {}, .rows = {}, .rest = loops};
+  while (count_of(draft.lanes) < 2 * gather_width && count_of(draft.lanes) != gather_width &&
+         extend(draft.lanes, draft.rest, &CopyLoop::to, bytes)) {
+  }
+  if (draft.lanes.empty()) {
+    draft.kernel = kernels.scatter;
+    fill(draft.lanes, draft.rest, 4 * gather_width);
+    draft.cycles_per_byte = 1.5 / real(bytes);
+    return draft;
+  }
+  // A long run of lanes is better cut into one register's worth of lanes and more rows.
+  CopyLoop& last = draft.lanes.back();
+  const Index before = count_of(draft.lanes) / last.extent;
+  const Index width = std::max(gather_width, line_bytes / bytes);
+  const Index piece = width / std::gcd(before, width);
+  if (last.extent > piece && last.extent % piece == 0) {
+    draft.rest.push_back({last.extent / piece, last.from * piece, last.to * piece});
+    last.extent = piece;
+  }
+  const Index lanes = count_of(draft.lanes);
+  sort_by(draft.rest, &CopyLoop::from);
+  fill(draft.rows, draft.rest, std::max(patch_bytes / (lanes * bytes), gather_width));
+  const double passes = real(divide_up(lanes, gather_width));
+  draft.cycles_per_byte =
+      (0.75 + (passes * (1.5 + (12 / real(count_of(draft.rows)))) / real(lanes))) / real(bytes);
+  return draft;
+}
+
+std::vector<Move> list_moves(const CopyLoops& loops) {
+  std::vector<Move> moves(static_cast<std::size_t>(count_of(loops)));
+  Index filled = 1;
+  for (const CopyLoop& loop : loops) {
+    for (Index i = filled; i < filled * loop.extent; ++i) {
+      moves[i] = {moves[i - filled].from + loop.from, moves[i - filled].to + loop.to};
+    }
+    filled *= loop.extent;
+  }
+  return moves;
+}
+
+}  // namespace
+
+CopyMethod::CopyMethod(CopyLoops loops, Index element_size, bool follow_source,
+                       const CopyKernels& kernels) {
+  merge(loops);
+  const double bytes = real(count_of(loops) * element_size);
+  CopyLoops beyond_run = loops;
+  Index run_bytes = element_size;
+  if (!loops.empty() && loops[0].from == element_size && loops[0].to == element_size) {
+    run_bytes *= take(beyond_run, beyond_run.begin()).extent;
+  }
+  Draft best = as_runs(beyond_run, run_bytes, kernels);
+  if (run_bytes < kernels.vector_bytes || run_bytes <= max_element_bytes) {
+    // A short run that both sides share moves as one element.
+    const bool joins =
+        run_bytes <= max_element_bytes && std::has_single_bit(std::size_t(run_bytes));
+    for (const auto method : {as_transpose, as_elements}) {
+      Draft draft = method(joins ? beyond_run : loops, joins ? run_bytes : element_size, kernels);
+      if (draft.kernel != nullptr && draft.cycles_per_byte < best.cycles_per_byte) best = draft;
+    }
+  }
+  sort_by(best.rest, follow_source ? &CopyLoop::from : &CopyLoop::to);
+  if (best.rows.empty()) fill(best.rows, best.rest, 8 * gather_width);
+  kernel = best.kernel;
+  element_bytes = best.element_bytes;
+  lanes = best.lanes;
+  rows = best.rows;
+  outer = best.rest;
+  const double moving = cycles_per_line / line_bytes;
+  cycles = 30 + (bytes * (std::max(best.cycles_per_byte, moving) +
+                          (0.4 * std::min(best.cycles_per_byte, moving))));
+}
+
+BlockCopy::BlockCopy(const CopyMethod& method)
+    : kernel_(method.kernel),
+      element_bytes_(method.element_bytes),
+      lanes_(list_moves(method.lanes)),
+      rows_(list_moves(method.rows)),
+      outer_(list_moves(method.outer)) {}
+
+}  // namespace ricci::cpu

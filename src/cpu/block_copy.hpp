@@ -1,0 +1,63 @@
+#pragma once
+
+#include <vector>
+
+#include "cpu/kernels/kernels.hpp"
+
+namespace ricci::cpu {
+
+/// One axis of a copy, with its strides in bytes.
+struct CopyLoop {
+  Index extent = 1;
+  Index from = 0;
+  Index to = 0;
+};
+
+using CopyLoops = SmallVector<CopyLoop, 24>;
+
+/// The kernel that suits a copy between two strided layouts, and the loops that fill each of its
+/// three tables. It is cheap to find, so the cost model uses it too.
+struct CopyMethod {
+  /// With `follow_source` the copy reads in memory order, and otherwise it writes so.
+  CopyMethod(CopyLoops loops, Index element_size, bool follow_source, const CopyKernels& kernels);
+
+  CopyKernel kernel = nullptr;
+  Index element_bytes = 0;
+  CopyLoops lanes;
+  CopyLoops rows;
+  CopyLoops outer;
+  /// With both sides in the level-2 cache.
+  double cycles = 0;
+};
+
+/// A copy of a block that fits the cache, with its offsets listed.
+class BlockCopy {
+ public:
+  BlockCopy() = default;
+  explicit BlockCopy(const CopyMethod& method);
+
+  explicit operator bool() const { return kernel_ != nullptr; }
+  std::size_t footprint() const {
+    return (lanes_.size() + rows_.size() + outer_.size()) * sizeof(Move);
+  }
+
+  void run(const std::byte* from, std::byte* to) const { run(kernel_, from, to); }
+  /// With another kernel that takes the same tables.
+  void run(CopyKernel kernel, const std::byte* from, std::byte* to) const {
+    kernel({.from = from,
+            .to = to,
+            .outer = outer_,
+            .rows = rows_,
+            .lanes = lanes_,
+            .element_bytes = element_bytes_});
+  }
+
+ private:
+  CopyKernel kernel_ = nullptr;
+  Index element_bytes_ = 0;
+  std::vector<Move> lanes_;
+  std::vector<Move> rows_;
+  std::vector<Move> outer_;
+};
+
+}  // namespace ricci::cpu

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <vector>
+
+#include "cpu/buffers.hpp"
+
+namespace ricci::cpu {
+
+/// The longest run of `Form::dot` between two prefetches.
+inline constexpr Index max_dot_vectors = 16;
+
+/// The kernel calls that multiply blocks of one shape, with the offsets of every row, column, term
+/// and batch entry listed.
+class BlockProduct {
+ public:
+  BlockProduct(const Sides& sides, const Buffers& buffers, const PerLoop& shape,
+               const Machine& machine);
+
+  /// How often a run advances its `Prefetch`.
+  Index ticks() const { return ticks_; }
+  std::size_t footprint() const;
+  /// The rows and columns of the first tile.
+  std::pair<int, int> tile() const { return {row_panels_[0].size, column_panels_[0].size}; }
+
+  void run(const std::byte* x, const std::byte* y, std::byte* d, const Factors& factors,
+           Prefetch& prefetch) const;
+
+ private:
+  /// `repeats` panels of `size` rows or columns each, which one table of kernels serves.
+  struct Panels {
+    Index first = 0;
+    int size = 0;
+    Index repeats = 1;
+    const TileTable* table = nullptr;
+  };
+
+  void group_columns(Index panels, const TileKernels& kernels, Form form, Index whole_count,
+                     Index vector_bytes);
+
+  std::vector<Site> batch_;
+  std::vector<Site> rows_;
+  std::vector<Site> columns_;
+  std::vector<Site> terms_;
+  std::vector<Panels> row_panels_;
+  std::vector<Panels> column_panels_;
+  /// The batch entries that go through all tiles together.
+  std::size_t batch_step_ = 1;
+  Index ticks_ = 1;
+};
+
+}  // namespace ricci::cpu

@@ -1,0 +1,104 @@
+#include "cpu/buffers.hpp"
+
+#include <algorithm>
+
+#include "cpu/grid.hpp"
+#include "cpu/rounding.hpp"
+
+namespace ricci::cpu {
+namespace {
+
+/// Rows that lie an odd number of lines apart spread over all the sets of a cache.
+Index spread(Index pitch) { return pitch % (4 * line_bytes) == 0 ? pitch + line_bytes : pitch; }
+
+bool contains(const Order& order, int loop) { return std::ranges::count(order, loop) > 0; }
+
+}  // namespace
+
+Buffers::Buffers(const Sides& sides, const Schedule& schedule, const Machine& machine)
+    : sides_(sides), schedule_(schedule), machine_(machine) {
+  const Nest& nest = sides.nest;
+  for (const Role role : {X, Y}) {
+    if (!schedule.packs[role]) seen_[role] = Placement::of(nest, role);
+  }
+  if (schedule.stage == Stage::none) seen_[D] = Placement::of(nest, D);
+  if (schedule.stage == Stage::mirror) {
+    seen_[D] = Placement::dense(schedule.block, sides.loops_of[D], size_of(nest.lane));
+  }
+  // The placements that are given limit the runs, and the others are made to fit them.
+  const std::size_t run_loops = lane_run(schedule.block).second;
+  for (const Role role : {X, Y, D}) {
+    if (seen_[role].element_bytes == 0) seen_[role] = lay_out(role, run_loops);
+  }
+}
+
+std::pair<Index, std::size_t> Buffers::lane_run(const PerLoop& shape) const {
+  const Index element_bytes = size_of(sides_.nest.lane);
+  Index run = 1;
+  std::size_t loops = 0;
+  for (const int l : sides_.lanes()) {
+    for (const Role role : {X, Y, D}) {
+      if (shape[l] > 1 && sides_.has_lanes(role) && seen_[role].element_bytes != 0 &&
+          seen_[role].strides[l] != run * element_bytes) {
+        return {run, loops};
+      }
+    }
+    run *= shape[l];
+    ++loops;
+  }
+  return {run, loops};
+}
+
+Placement Buffers::lay_out(Role role, std::size_t run_loops) const {
+  const PerLoop& block = schedule_.block;
+  const Index vector_bytes = machine_.copies->vector_bytes;
+  Placement placement{.strides = PerLoop(block.size()), .element_bytes = size_of(sides_.nest.lane)};
+  Index pitch = placement.element_bytes;
+  const auto place = [&](int l) {
+    placement.strides[l] = pitch;
+    pitch *= block[l];
+  };
+  const Order& lanes = sides_.lanes();
+  if (sides_.has_lanes(role)) {
+    // The outer kernels load whole vectors from a pack of Y, so each of its runs starts a vector.
+    const bool pads = role == Y && sides_.form == Form::outer;
+    for (std::size_t i = 0; i < lanes.size(); ++i) {
+      if (pads && i == run_loops) pitch = round_up(pitch, vector_bytes);
+      place(lanes[i]);
+    }
+    if (pads || pitch > 2 * vector_bytes) pitch = spread(round_up(pitch, vector_bytes));
+  }
+  // The other loops keep the tensor's order, which makes the copy simple, with the batch outermost.
+  bool previous_summed = false;
+  for (const bool batch : {false, true}) {
+    for (const int l : sides_.loops_of[role]) {
+      if (placement.strides[l] != 0 || contains(sides_.batch, l) != batch) continue;
+      const bool summed = sides_.nest.loops[l].summed;
+      if (block[l] > 1 && std::exchange(previous_summed, summed) != summed) pitch = spread(pitch);
+      place(l);
+    }
+  }
+  // The slack lets the last short run be loaded as a whole vector.
+  placement.buffer_bytes = round_up(pitch + vector_bytes, line_bytes);
+  return placement;
+}
+
+Route Buffers::route(Role role, const PerLoop& shape) const {
+  const Nest& nest = sides_.nest;
+  const CopyKernels& kernels = *machine_.copies;
+  const Role buffered = role == C ? D : role;
+  const PerLoop part = restrict_block(shape, sides_.loops_of[buffered]);
+  const Placement tensor = Placement::of(nest, role);
+  const Placement& buffer = seen_[buffered];
+  if (role == D) {
+    const Conversion cast(nest.lane, nest.compute, nest.dtype[D], false, kernels);
+    const Placement mirror = Placement::dense(schedule_.block, sides_.loops_of[D], 1);
+    return {part, buffer, tensor, mirror, cast, schedule_.streams, kernels};
+  }
+  // The kernels conjugate X and Y themselves.
+  const Conversion cast(nest.dtype[role], nest.compute, nest.lane, role == C && nest.conjugate[C],
+                        kernels);
+  return {part, tensor, buffer, buffer, cast, false, kernels};
+}
+
+}  // namespace ricci::cpu

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+
+#include "cpu/machine.hpp"
+#include "cpu/schedule.hpp"
+#include "cpu/transfer.hpp"
+
+namespace ricci::cpu {
+
+/// Where the kernels find the blocks of X, Y and D under a schedule, and how the blocks get there.
+/// A pack is an ordinary strided tensor, so packing is an ordinary copy, and one kernel serves both
+/// packed operands and those read in place.
+class Buffers {
+ public:
+  Buffers(const Sides& sides, const Schedule& schedule, const Machine& machine);
+
+  const Placement& seen(Role role) const { return seen_[role]; }
+
+  /// How many indices along the lanes are contiguous wherever the kernels need it, in a block of
+  /// the given shape, and how many loops they span.
+  std::pair<Index, std::size_t> lane_run(const PerLoop& shape) const;
+
+  /// For a buffered tensor: the way of X, Y or C into its buffer, or that of D out of it.
+  Route route(Role role, const PerLoop& shape) const;
+
+ private:
+  Placement lay_out(Role role, std::size_t run_loops) const;
+
+  const Sides& sides_;
+  const Schedule& schedule_;
+  const Machine& machine_;
+  std::array<Placement, 3> seen_;
+};
+
+}  // namespace ricci::cpu

@@ -1,0 +1,287 @@
+#include "cpu/contract.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <vector>
+
+#include "cpu/block_product.hpp"
+#include "cpu/footprint.hpp"
+#include "cpu/grid.hpp"
+#include "cpu/rounding.hpp"
+#include "cpu/threads.hpp"
+
+namespace ricci::cpu {
+namespace {
+
+/// All that depends on the shape of a block.
+struct Shape {
+  BlockProduct product;
+  /// For the tensors that go through a buffer.
+  ByRole<std::optional<Transfer>> transfers;
+  /// For the tensors that are prefetched.
+  std::array<std::vector<Index>, 3> lines;
+};
+
+/// The blocks of one task: `sum_begin .. sum_end` times `row_begin .. row_end`, from `corner`.
+struct Task {
+  Corner corner;
+  Index sum_begin = 0;
+  Index sum_end = 0;
+  Index row_begin = 0;
+  Index row_end = 0;
+};
+
+std::string describe_schedule(const Sides& sides, const Schedule& schedule, const Shape& shape) {
+  const auto extent = [&](const Order& side) { return count_in(schedule.block, side); };
+  const auto [height, width] = shape.product.tile();
+  std::string text =
+      fmt::format("{}: tile {}x{}, block {}x{}x{}", name_of(strategy_of(schedule)), height, width,
+                  extent(sides.rows), extent(sides.columns), extent(sides.sum));
+  if (extent(sides.batch) > 1) text += fmt::format(" in batches of {}", extent(sides.batch));
+  const bool first = schedule.packs[schedule.swapped ? Y : X];
+  const bool second = schedule.packs[schedule.swapped ? X : Y];
+  if (sides.nest.is_map) {
+    if (second) text += ", packs A";
+  } else if (first || second) {
+    text += fmt::format(", packs {}{}", first ? "A" : "", second ? "B" : "");
+  }
+  if (schedule.stage != Stage::none) text += ", stages D";
+  if (schedule.workers > 1) text += fmt::format(", {} threads", schedule.workers);
+  return text;
+}
+
+class ContractStep final : public PreparedStep {
+ public:
+  ContractStep(const Nest& nest, const Schedule& schedule, const Machine& machine,
+               Index part_stride)
+      : nest_(nest), schedule_(schedule), machine_(machine), part_stride_(part_stride) {
+    const Sides sides(nest_, schedule.form, schedule.lead);
+    const Buffers buffers(sides, schedule_, machine_);
+    batch_ = Grid(nest_, schedule.block, sides.batch);
+    rows_ = Grid(nest_, schedule.block, sides.rows);
+    columns_ = Grid(nest_, schedule.block, sides.columns);
+    sum_ = Grid(nest_, schedule.block, sides.sum);
+    sweeps_ = divide_up(rows_.count(), schedule.sweep);
+    task_count_ = schedule.parts * batch_.count() * columns_.count() * sweeps_;
+
+    const Order ragged = ragged_loops(nest_, schedule.block);
+    ByRole<Index> temporary_bytes{};
+    for (unsigned index = 0; index < 1U << ragged.size(); ++index) {
+      const PerLoop extents = block_shape(nest_, schedule.block, ragged, index);
+      Shape& shape =
+          shapes_.emplace_back(Shape{BlockProduct(sides, buffers, extents, machine_), {}, {}});
+      for (const Role role : {X, Y, D, C}) {
+        if (role != C && schedule.prefetches[role]) {
+          shape.lines[role] = list_lines(nest_, role, sides.loops_of[role], extents);
+        }
+        if (!buffers.seen(role == C ? D : role).is_buffer()) continue;
+        const Route route = buffers.route(role, extents);
+        temporary_bytes[role] = std::max(temporary_bytes[role], route.temporary_bytes());
+        shape.transfers[role].emplace(route);
+      }
+    }
+    for (std::size_t i = 0; i < ragged.size(); ++i) {
+      for (const Role role : {X, Y}) {
+        if (std::ranges::count(sides.loops_of[role], ragged[i]) > 0) shape_bits_[role] |= 1U << i;
+      }
+    }
+    lay_out_scratch(sides, buffers, temporary_bytes);
+    description_ = describe_schedule(sides, schedule, shapes_[0]);
+  }
+
+  std::size_t scratch_bytes() const override {
+    return static_cast<std::size_t>(worker_bytes_ * schedule_.workers);
+  }
+  std::size_t footprint() const override {
+    std::size_t bytes = sizeof(*this);
+    for (const Shape& shape : shapes_) {
+      bytes += sizeof(shape) + shape.product.footprint();
+      for (const auto& transfer : shape.transfers) bytes += transfer ? transfer->footprint() : 0;
+      for (const auto& lines : shape.lines) bytes += lines.size() * sizeof(Index);
+    }
+    return bytes;
+  }
+  double seconds() const override { return schedule_.cycles * seconds_per_cycle; }
+  std::string describe() const override { return description_; }
+
+  void run(const StepData& data, const Context& context, Progress& progress) const override {
+    const NestData tensors(nest_, data);
+    parallel_for(task_count_, schedule_.workers, machine_.threads, context, progress,
+                 [&](ChunkPool::Hand& hand) {
+                   Worker(*this, tensors, data.scratch + (hand.worker() * worker_bytes_)).run(hand);
+                 });
+  }
+
+ private:
+  /// One thread's walk through its tasks.
+  class Worker {
+   public:
+    Worker(const ContractStep& step, const NestData& data, std::byte* scratch)
+        : step_(step),
+          data_(data),
+          scratch_(scratch),
+          first_(factors_for(step.nest_, data.alpha, data.beta)),
+          later_(step.sum_.count() > 1 ? factors_for(step.nest_, data.alpha, 1) : first_),
+          streams_(step.schedule_.streams && data.beta.is_zero()) {
+      first_.streams = streams_ && step.schedule_.stage == Stage::none && step.sum_.count() == 1;
+      if (step.cleared_bytes_ > 0) {
+        std::memset(scratch, 0, static_cast<std::size_t>(step.cleared_bytes_));
+      }
+    }
+
+    void run(ChunkPool::Hand& hand) {
+      while (const std::optional<Index> index = hand.next()) {
+        if (!run_task(*index, hand)) break;
+      }
+      if (streams_) step_.machine_.copies->finish_streams();
+    }
+
+   private:
+    bool run_task(Index index, ChunkPool::Hand& hand) {
+      const Task task = step_.task_at(index);
+      Corner corner = step_.corner_at(task, task.sum_begin, task.row_begin);
+      for (Index k = task.sum_begin; k < task.sum_end; ++k) {
+        for (Index m = task.row_begin; m < task.row_end; ++m) {
+          Corner next = corner;
+          const bool more_rows = m + 1 < task.row_end;
+          if (more_rows || k + 1 < task.sum_end) {
+            next = step_.corner_at(task, more_rows ? k : k + 1, more_rows ? m + 1 : task.row_begin);
+            const double left = real(task.sum_end - k) / real(task.sum_end - task.sum_begin);
+            if (!hand.keep_going(left)) return false;
+          } else if (index + 1 < step_.task_count_ && step_.schedule_.prefetches != no_prefetch) {
+            const Task following = step_.task_at(index + 1);
+            next = step_.corner_at(following, following.sum_begin, following.row_begin);
+          }
+          const Index slot = step_.sum_.count() > 1 ? m - task.row_begin : 0;
+          run_block(corner, next, slot, k == task.sum_begin, k + 1 == task.sum_end);
+          corner = next;
+        }
+      }
+      return true;
+    }
+
+    void run_block(const Corner& corner, const Corner& next, Index slot, bool first, bool last) {
+      const Shape& shape = step_.shapes_[corner.shape];
+      const std::byte* x = operand(X, data_.x, corner);
+      const std::byte* y = operand(Y, data_.y, corner);
+      std::byte* const d = data_.d + corner.offset[D];
+      const auto& unstage = shape.transfers[D];
+      std::byte* target = unstage ? scratch_ + step_.buffer_[D] + (slot * step_.stage_bytes_) : d;
+      if (const auto& stage = shape.transfers[C]; stage && first && first_.accumulates) {
+        stage->run(data_.c + corner.offset[C], target, scratch_ + step_.temporary_[C], false);
+      }
+
+      Prefetch prefetch;
+      const auto& lines = step_.shapes_[next.shape].lines;
+      if (unstage && last) prefetch.add(d, shape.lines[D]);
+      if (!unstage && next.offset[D] != corner.offset[D]) {
+        prefetch.add(data_.d + next.offset[D], lines[D]);
+      }
+      if (next.offset[Y] != corner.offset[Y]) prefetch.add(data_.y + next.offset[Y], lines[Y]);
+      if (next.offset[X] != corner.offset[X]) prefetch.add(data_.x + next.offset[X], lines[X]);
+      prefetch.pace(shape.product.ticks());
+
+      shape.product.run(x, y, target, first ? first_ : later_, prefetch);
+      if (unstage && last) unstage->run(target, d, scratch_ + step_.temporary_[D], streams_);
+    }
+
+    /// Where the kernels find an operand's block. A pack is kept for as long as it is wanted.
+    const std::byte* operand(Role role, const std::byte* tensor, const Corner& corner) {
+      const std::byte* source = tensor + corner.offset[role];
+      const auto& pack = step_.shapes_[corner.shape].transfers[role];
+      if (!pack) return source;
+      std::byte* buffer = scratch_ + step_.buffer_[role];
+      const std::pair content(source, corner.shape & step_.shape_bits_[role]);
+      if (std::exchange(packed_[role], content) != content) {
+        pack->run(source, buffer, scratch_ + step_.temporary_[role], false);
+      }
+      return buffer;
+    }
+
+    static constexpr std::array<bool, 3> no_prefetch{};
+
+    const ContractStep& step_;
+    const NestData& data_;
+    std::byte* scratch_;
+    Factors first_;
+    Factors later_;
+    bool streams_;
+    std::array<std::pair<const std::byte*, unsigned>, 2> packed_{};
+  };
+
+  void lay_out_scratch(const Sides& sides, const Buffers& buffers,
+                       const ByRole<Index>& temporary_bytes) {
+    const auto reserve = [&](Index bytes) {
+      return std::exchange(worker_bytes_, worker_bytes_ + bytes);
+    };
+    buffer_[Y] = reserve(buffers.seen(Y).buffer_bytes);
+    temporary_[Y] = reserve(temporary_bytes[Y]);
+    // The padding of a pack enters the arithmetic, where stray subnormals would be very slow.
+    const Index run_bytes = buffers.lane_run(schedule_.block).first * size_of(nest_.lane);
+    if (sides.form == Form::outer && run_bytes % machine_.copies->vector_bytes != 0) {
+      cleared_bytes_ = worker_bytes_;
+    }
+    buffer_[X] = reserve(buffers.seen(X).buffer_bytes);
+    stage_bytes_ = buffers.seen(D).buffer_bytes;
+    buffer_[D] = reserve(stage_bytes_ * (sum_.count() > 1 ? schedule_.sweep : 1));
+    for (const Role role : {X, D, C}) temporary_[role] = reserve(temporary_bytes[role]);
+  }
+
+  Task task_at(Index index) const {
+    const auto digit = [&](Index base) {
+      return base == 1 ? 0 : std::exchange(index, index / base) % base;
+    };
+    Task task;
+    task.row_begin = digit(sweeps_) * schedule_.sweep;
+    task.row_end = std::min(task.row_begin + schedule_.sweep, rows_.count());
+    columns_.advance(task.corner, digit(columns_.count()));
+    batch_.advance(task.corner, digit(batch_.count()));
+    const Index part = index;
+    const Index each = sum_.count() / schedule_.parts;
+    const Index longer = sum_.count() % schedule_.parts;
+    task.sum_begin = (part * each) + std::min(part, longer);
+    task.sum_end = task.sum_begin + each + (part < longer ? 1 : 0);
+    task.corner.offset[D] += part * part_stride_;
+    return task;
+  }
+
+  Corner corner_at(const Task& task, Index sum_block, Index row_block) const {
+    Corner corner = task.corner;
+    sum_.advance(corner, sum_block);
+    rows_.advance(corner, row_block);
+    return corner;
+  }
+
+  Nest nest_;
+  Schedule schedule_;
+  Machine machine_;
+  Index part_stride_;
+  Grid batch_;
+  Grid rows_;
+  Grid columns_;
+  Grid sum_;
+  Index sweeps_ = 1;
+  Index task_count_ = 1;
+  std::vector<Shape> shapes_;
+  /// For X and Y: the bits of a shape's index that bear on its block.
+  std::array<unsigned, 2> shape_bits_{};
+  /// Offsets in a worker's scratch.
+  ByRole<Index> buffer_{};
+  ByRole<Index> temporary_{};
+  Index stage_bytes_ = 0;
+  Index cleared_bytes_ = 0;
+  Index worker_bytes_ = 0;
+  std::string description_;
+};
+
+}  // namespace
+
+std::unique_ptr<const PreparedStep> prepare_contract(const Nest& nest, const Schedule& schedule,
+                                                     const Machine& machine, Index part_stride) {
+  return std::make_unique<ContractStep>(nest, schedule, machine, part_stride);
+}
+
+}  // namespace ricci::cpu

@@ -1,0 +1,58 @@
+#include "cpu/footprint.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "cpu/kernels/prefetch.hpp"
+#include "cpu/rounding.hpp"
+
+namespace ricci::cpu {
+
+Footprint::Footprint(const Nest& nest, Role role, const Order& loops, const PerLoop& block)
+    : run_bytes(size_of(nest.dtype[role])) {
+  Index distances = 0;
+  for (const int l : loops) {
+    const Index stride = nest.loops[l].stride[role];
+    if (distances == 0 && (block[l] == 1 || std::abs(stride) < run_bytes + line_bytes)) {
+      run_bytes += (block[l] - 1) * std::abs(stride);
+      run_start += (block[l] - 1) * std::min<Index>(stride, 0);
+      ++run_loops;
+    } else if (block[l] > 1 && stride != 0) {
+      runs *= real(block[l]);
+      distances |= std::abs(stride);
+    }
+  }
+  period = distances & -distances;
+}
+
+double Footprint::lines() const {
+  // An allocator's usual 16 bytes of alignment leave three quarters of a line unused.
+  return runs * std::max(1.0, (real(run_bytes) / line_bytes) + 0.75);
+}
+
+double Footprint::cache_needed(double cache_bytes) const {
+  constexpr double ways = 12;
+  const double per_run = lines() * line_bytes / runs;
+  return runs * std::max(per_run, std::min(real(period), cache_bytes / ways));
+}
+
+std::vector<Index> list_lines(const Nest& nest, Role role, const Order& loops,
+                              const PerLoop& block) {
+  const Footprint footprint(nest, role, loops, block);
+  std::vector<Index> lines;
+  lines.reserve(static_cast<std::size_t>(footprint.lines() + (2 * footprint.runs)));
+  for (Index i = 0; i < footprint.run_bytes - 1; i += line_bytes) {
+    lines.push_back(footprint.run_start + i);
+  }
+  lines.push_back(footprint.run_start + footprint.run_bytes - 1);
+  for (const int l : std::span(loops).subspan(footprint.run_loops)) {
+    const Index stride = nest.loops[l].stride[role];
+    const Index filled = std::ssize(lines);
+    for (Index i = filled; stride != 0 && i < filled * block[l]; ++i) {
+      lines.push_back(lines[i - filled] + stride);
+    }
+  }
+  return lines;
+}
+
+}  // namespace ricci::cpu

@@ -1,0 +1,120 @@
+#pragma once
+
+// The contract between the CPU back end, which is compiled once, and its kernels, which are
+// compiled for each instruction set. All offsets count bytes, and no address need be aligned.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include <ricci/core/operand.hpp>
+#include <ricci/core/tuning.hpp>
+
+#include "cpu/kernels/factors.hpp"
+#include "cpu/kernels/prefetch.hpp"
+
+namespace ricci::cpu {
+
+/// Which labels run along the lanes of a vector when a tile of `D = X * Y` is formed.
+enum class Form : std::uint8_t {
+  outer,    ///< Y's own labels. Elements of X are broadcast, so X may have any layout.
+  batched,  ///< Batch labels.
+  dot,      ///< Summed labels. The lanes are added up at the end.
+};
+
+/// Where an index, or a run of indices that is contiguous in every tensor, lies in X, Y and D.
+struct Site {
+  Index x = 0;
+  Index y = 0;
+  Index d = 0;
+  /// The length of a run in real numbers: at most one vector, except for the sums of `Form::dot`.
+  Index count = 1;
+};
+
+/// The work of one kernel call: for `repeats` tiles side by side, and each entry of `batch`,
+/// `D[row, column] = alpha * sum over terms of X[row, term] * Y[term, column] + beta * D`.
+struct TileCall {
+  const std::byte* x = nullptr;
+  const std::byte* y = nullptr;
+  std::byte* d = nullptr;
+  std::span<const Site> batch;
+  const Site* rows = nullptr;
+  const Site* columns = nullptr;
+  Index repeats = 0;
+  /// Never empty.
+  std::span<const Site> terms;
+  const Factors* factors = nullptr;
+  /// Advanced once for each `terms_per_tick` terms of a tile, or each run of `Form::dot`.
+  Prefetch* prefetch = nullptr;
+};
+
+inline constexpr Index terms_per_tick = 8;
+inline constexpr int max_tile_height = 8;
+inline constexpr int max_tile_width = 4;
+
+using TileKernel = void (*)(const TileCall&);
+
+/// Kernels by rows and columns, less one. Null where the tile would not fit the registers; if a
+/// tile is there, so is every smaller one.
+using TileTable = std::array<std::array<TileKernel, max_tile_width>, max_tile_height>;
+
+/// The kernels for one dtype.
+struct TileKernels {
+  /// Reads the columns of a tile as whole vectors that follow each other in Y.
+  TileTable outer{};
+  /// Reads only what each column's site names.
+  TileTable ragged_outer{};
+  TileTable batched{};
+  TileTable dot{};
+};
+
+/// An offset in the source of a copy, and the matching one in its target.
+struct Move {
+  Index from = 0;
+  Index to = 0;
+};
+
+/// A copy of the element at `outer + row + lane` for every choice of the three.
+struct CopyCall {
+  const std::byte* from = nullptr;
+  std::byte* to = nullptr;
+  std::span<const Move> outer;
+  std::span<const Move> rows;
+  std::span<const Move> lanes;
+  Index element_bytes = 0;
+};
+
+using CopyKernel = void (*)(const CopyCall&);
+using ConvertKernel = void (*)(const std::byte* from, std::byte* to, Index count);
+
+struct CopyKernels {
+  /// Elements of any size, and one lane.
+  CopyKernel runs = nullptr;
+  /// The same past the cache, for elements of a few cache lines or more. Needs `finish_streams`.
+  CopyKernel stream_runs = nullptr;
+  /// Elements of 4 or 8 bytes, with rows contiguous in the source and lanes in the target.
+  CopyKernel transpose = nullptr;
+  /// Elements of 1, 2, 4, 8 or 16 bytes, with lanes contiguous in the target.
+  CopyKernel gather = nullptr;
+  /// Elements of those sizes, anywhere.
+  CopyKernel scatter = nullptr;
+  /// Null where the instruction set has no such conversion.
+  ConvertKernel widen_float16 = nullptr;
+  ConvertKernel narrow_to_float16 = nullptr;
+  /// Orders this thread's streaming stores before its later stores.
+  void (*finish_streams)() = nullptr;
+  Index vector_bytes = 0;
+};
+
+/// Whether this build has kernels for `isa`.
+bool is_compiled(Isa isa);
+
+// For these, `isa` must be compiled and the host must have it.
+const CopyKernels& copy_kernels(Isa isa);
+/// `wide` asks for real numbers of 8 bytes rather than 4. Integers are unsigned.
+const TileKernels& real_tiles(Isa isa, bool wide);
+const TileKernels& complex_tiles(Isa isa, bool wide);
+const TileKernels& integer_tiles(Isa isa, bool wide);
+
+}  // namespace ricci::cpu

@@ -1,0 +1,237 @@
+// The micro-kernels: one for each `Form`, with the tile's sums in registers.
+
+#if defined(RICCI_TILES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef RICCI_TILES_INL
+#undef RICCI_TILES_INL
+#else
+#define RICCI_TILES_INL
+#endif
+
+#include <algorithm>
+#include <utility>
+
+#include "cpu/kernels/finish-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ricci::cpu::HWY_NAMESPACE {
+
+template <class T, int Parts, int Height, int Width>
+struct Tile {
+  using S = Vectors<T>;
+  using Vec = typename S::Vec;
+  using Sums = Vec[Height][Width][Parts];
+
+  static HWY_INLINE void clear(Sums& sums) {
+    RICCI_UNROLL
+    for (int r = 0; r < Height; ++r) {
+      RICCI_UNROLL
+      for (int c = 0; c < Width; ++c) {
+        RICCI_UNROLL
+        for (int p = 0; p < Parts; ++p) sums[r][c][p] = S::zero();
+      }
+    }
+  }
+
+  /// For each term, loads `Width` vectors of Y and broadcasts `Height` elements of X over them.
+  template <bool Ragged>
+  static HWY_INLINE void outer_sums(const TileCall& call, const Site& entry, const Site* columns,
+                                    Sums& sums) {
+    const std::byte* x[Height];
+    const std::byte* y[Width];
+    Part<T> parts[Width];
+    RICCI_UNROLL
+    for (int r = 0; r < Height; ++r) x[r] = call.x + entry.x + call.rows[r].x;
+    RICCI_UNROLL
+    for (int c = 0; c < Width; ++c) {
+      y[c] = call.y + entry.y + (Ragged ? columns[c].y : columns[0].y + (c * Index{sizeof(Vec)}));
+      if constexpr (Ragged) parts[c] = Part<T>(columns[c].count);
+    }
+    const Site* term = call.terms.data();
+    const Site* const end = term + call.terms.size();
+    do {
+      call.prefetch->tick();
+      const Site* const stop = term + std::min<Index>(terms_per_tick, end - term);
+      do {
+        Vec right[Width];
+        RICCI_UNROLL
+        for (int c = 0; c < Width; ++c) {
+          right[c] = Ragged ? parts[c].load(y[c] + term->y) : S::load(y[c] + term->y);
+        }
+        RICCI_UNROLL
+        for (int r = 0; r < Height; ++r) {
+          RICCI_UNROLL
+          for (int p = 0; p < Parts; ++p) {
+            const Vec left = S::splat(read<T>(x[r] + term->x + (p * sizeof(T))));
+            RICCI_UNROLL
+            for (int c = 0; c < Width; ++c) {
+              sums[r][c][p] = S::multiply_add(left, right[c], sums[r][c][p]);
+            }
+          }
+        }
+      } while (++term != stop);
+    } while (term != end);
+  }
+
+  template <bool Ragged>
+  static void outer(const TileCall& call) {
+    for (const Site& entry : call.batch) {
+      const Site* const end = call.columns + (call.repeats * Width);
+      for (const Site* columns = call.columns; columns != end; columns += Width) {
+        Sums sums;
+        clear(sums);
+        outer_sums<Ragged>(call, entry, columns, sums);
+        Vec spilled[Height * Width * Parts];
+        RICCI_UNROLL
+        for (int r = 0; r < Height; ++r) {
+          RICCI_UNROLL
+          for (int i = 0; i < Width * Parts; ++i) {
+            spilled[(r * Width * Parts) + i] = sums[r][i / Parts][i % Parts];
+          }
+        }
+        finish_rows<T, Parts, Width>(call, call.d + entry.d, columns, Height, spilled);
+      }
+    }
+  }
+
+  /// The rows of X and the columns of Y, for the forms that load vectors from both.
+  struct Sources {
+    HWY_INLINE Sources(const TileCall& call, const Site& entry, const Site* columns) {
+      RICCI_UNROLL
+      for (int r = 0; r < Height; ++r) x[r] = call.x + entry.x + call.rows[r].x;
+      RICCI_UNROLL
+      for (int c = 0; c < Width; ++c) y[c] = call.y + entry.y + columns[c].y;
+    }
+
+    /// Adds one term's lane-by-lane products. `Loader` is a `Part`, or `Vectors` for all lanes.
+    template <class Loader>
+    HWY_INLINE void add(const Loader& loader, Index x_offset, Index y_offset, Sums& sums) const {
+      Vec right[Width];
+      RICCI_UNROLL
+      for (int c = 0; c < Width; ++c) right[c] = loader.load(y[c] + y_offset);
+      RICCI_UNROLL
+      for (int r = 0; r < Height; ++r) {
+        const Vec whole = loader.load(x[r] + x_offset);
+        RICCI_UNROLL
+        for (int p = 0; p < Parts; ++p) {
+          Vec left = whole;
+          if constexpr (Parts == 2) left = p == 0 ? S::repeat_even(whole) : S::repeat_odd(whole);
+          RICCI_UNROLL
+          for (int c = 0; c < Width; ++c) {
+            sums[r][c][p] = S::multiply_add(left, right[c], sums[r][c][p]);
+          }
+        }
+      }
+    }
+
+    const std::byte* x[Height];
+    const std::byte* y[Width];
+  };
+
+  static void batched(const TileCall& shared) {
+    const TileCall call = shared;
+    const Finish<T, Parts> finish(*call.factors);
+    const Site* const last = call.columns + (call.repeats * Width);
+    const Site* const end = call.terms.data() + call.terms.size();
+    for (const Site* columns = call.columns; columns != last; columns += Width) {
+      for (const Site& entry : call.batch) {
+        const Sources sources(call, entry, columns);
+        const Part<T> part(entry.count);
+        Sums sums;
+        clear(sums);
+        const Site* term = call.terms.data();
+        do {
+          call.prefetch->tick();
+          const Site* const stop = term + std::min<Index>(terms_per_tick, end - term);
+          do {
+            sources.add(part, term->x, term->y, sums);
+          } while (++term != stop);
+        } while (term != end);
+        RICCI_UNROLL
+        for (int r = 0; r < Height; ++r) {
+          std::byte* row = call.d + entry.d + call.rows[r].d;
+          RICCI_UNROLL
+          for (int c = 0; c < Width; ++c) {
+            finish.store(row + columns[c].d, part, finish.join(sums[r][c]));
+          }
+        }
+      }
+    }
+  }
+
+  /// A small tile keeps several sets of sums, to hide the latency of a multiply-add.
+  static constexpr int chains = Height * Width * Parts <= 2 ? 4 / (Height * Width * Parts) : 1;
+
+  static void dot(const TileCall& call) {
+    constexpr Index step = sizeof(Vec);
+    const Site* const last = call.columns + (call.repeats * Width);
+    for (const Site* columns = call.columns; columns != last; columns += Width) {
+      for (const Site& entry : call.batch) {
+        const Sources sources(call, entry, columns);
+        Sums sums[chains];
+        RICCI_UNROLL
+        for (int i = 0; i < chains; ++i) clear(sums[i]);
+        for (const Site& run : call.terms) {
+          call.prefetch->tick();
+          Index x = run.x;
+          Index y = run.y;
+          Index left = run.count;
+          for (; left >= chains * S::lanes; left -= chains * S::lanes) {
+            RICCI_UNROLL
+            for (int i = 0; i < chains; ++i, x += step, y += step) sources.add(S(), x, y, sums[i]);
+          }
+          RICCI_UNROLL
+          for (int i = 0; i < chains; ++i, x += step, y += step, left -= S::lanes) {
+            if (left > 0) sources.add(Part<T>(std::min<Index>(left, S::lanes)), x, y, sums[i]);
+          }
+        }
+        Vec spilled[Height * Width * Parts];
+        RICCI_UNROLL
+        for (int r = 0; r < Height; ++r) {
+          RICCI_UNROLL
+          for (int i = 0; i < Width * Parts; ++i) {
+            Vec total = sums[0][r][i / Parts][i % Parts];
+            RICCI_UNROLL
+            for (int j = 1; j < chains; ++j) total = total + sums[j][r][i / Parts][i % Parts];
+            spilled[(r * Width * Parts) + i] = total;
+          }
+        }
+        finish_dots<T, Parts, Width>(call, call.d + entry.d, columns, Height, spilled);
+      }
+    }
+  }
+};
+
+template <class T, int Parts, int Height, int Width>
+constexpr void add_tile(TileKernels& kernels) {
+  using Kernel = Tile<T, Parts, Height, Width>;
+  // Integers and the fallback get few shapes, which keeps the library small.
+  constexpr bool plain = is_fallback || std::is_integral_v<T>;
+  constexpr int sums = Height * Parts * Width;
+  if constexpr (!plain || (Height * Parts <= 4 && Width <= 2)) {
+    // The limit of 8 real rows is that of the registers that hold their addresses.
+    if constexpr (sums + Width + 1 <= registers && Height * Parts <= max_tile_height) {
+      kernels.outer[Height - 1][Width - 1] = &Kernel::template outer<false>;
+      kernels.ragged_outer[Height - 1][Width - 1] = &Kernel::template outer<true>;
+    }
+    if constexpr (sums + Width + Parts + 1 <= registers && Height * Parts <= (Width == 1 ? 8 : 4)) {
+      kernels.batched[Height - 1][Width - 1] = &Kernel::batched;
+      kernels.dot[Height - 1][Width - 1] = &Kernel::dot;
+    }
+  }
+}
+
+template <class T, int Parts, int... Shape>
+constexpr TileKernels list_tiles(std::integer_sequence<int, Shape...> /*shapes*/) {
+  TileKernels kernels;
+  (add_tile<T, Parts, (Shape / max_tile_width) + 1, (Shape % max_tile_width) + 1>(kernels), ...);
+  return kernels;
+}
+
+template <class T, int Parts>
+inline constexpr TileKernels all_tiles =
+    list_tiles<T, Parts>(std::make_integer_sequence<int, max_tile_height * max_tile_width>());
+
+}  // namespace ricci::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,113 @@
+#include "cpu/machine.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include <ricci/core/error.hpp>
+
+namespace ricci {
+namespace {
+
+bool host_has(Isa isa) {
+#if defined(__x86_64__)
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi2");
+  if (isa == Isa::avx2) return avx2;
+  if (isa == Isa::avx512) {
+    return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+  }
+#elif defined(__aarch64__)
+  if (isa == Isa::neon) return true;
+#endif
+  return isa == Isa::fallback;
+}
+
+[[noreturn]] void refuse_isa(std::string_view source, std::string_view name, const CpuInfo& info) {
+  std::vector<std::string_view> names;
+  for (const Isa isa : info.isas) names.push_back(name_of(isa));
+  throw Error(fmt::format("{} asks for the instruction set '{}', but this machine has {}", source,
+                          name, fmt::join(names, ", ")));
+}
+
+CpuInfo detect_cpu() {
+  // These sizes are safe guesses for where the system does not tell.
+  CpuInfo info{.isas = {}, .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .l3_bytes = 8 << 20};
+#ifdef _SC_LEVEL1_DCACHE_SIZE
+  const auto ask = [](int name, std::int64_t& bytes) {
+    if (const std::int64_t size = sysconf(name); size > 0) bytes = size;
+  };
+  ask(_SC_LEVEL1_DCACHE_SIZE, info.l1_bytes);
+  ask(_SC_LEVEL2_CACHE_SIZE, info.l2_bytes);
+  ask(_SC_LEVEL3_CACHE_SIZE, info.l3_bytes);
+#endif
+  for (const Isa isa : {Isa::avx512, Isa::avx2, Isa::neon, Isa::fallback}) {
+    if (host_has(isa) && cpu::is_compiled(isa)) info.isas.push_back(isa);
+  }
+  info.isa = info.isas.front();
+  const char* wanted = std::getenv("RICCI_ISA");  // NOLINT(concurrency-mt-unsafe)
+  if (wanted != nullptr && *wanted != '\0') {
+    const auto found =
+        std::ranges::find_if(info.isas, [&](Isa isa) { return name_of(isa) == wanted; });
+    if (found == info.isas.end()) refuse_isa("RICCI_ISA", wanted, info);
+    info.isa = *found;
+  }
+  return info;
+}
+
+Isa resolve(Isa isa) {
+  const CpuInfo& info = cpu_info();
+  if (isa == Isa::automatic) return info.isa;
+  if (std::ranges::count(info.isas, isa) == 0) refuse_isa("the tuning", name_of(isa), info);
+  return isa;
+}
+
+}  // namespace
+
+std::string_view name_of(Isa isa) {
+  constexpr std::string_view names[] = {"automatic", "avx512", "avx2", "neon", "fallback"};
+  return names[static_cast<std::size_t>(isa)];
+}
+
+std::string_view name_of(Strategy strategy) {
+  constexpr std::string_view names[] = {"automatic", "tiny",    "blocked",
+                                        "streamed",  "batched", "dot"};
+  return names[static_cast<std::size_t>(strategy)];
+}
+
+const CpuInfo& cpu_info() {
+  static const CpuInfo info = detect_cpu();
+  return info;
+}
+
+namespace cpu {
+
+Machine::Machine(const Tuning& overrides, int thread_count)
+    : tuning(overrides),
+      isa(resolve(overrides.isa)),
+      copies(&copy_kernels(isa)),
+      threads(thread_count) {
+  const CpuInfo& info = cpu_info();
+  const auto l2 = static_cast<double>(info.l2_bytes);
+  const double scale = tuning.cache_bytes == 0 ? 1 : tuning.cache_bytes / l2;
+  l1_bytes = scale * static_cast<double>(info.l1_bytes);
+  l2_bytes = scale * l2;
+  // Level 3 is shared with cores that this job does not own.
+  l3_bytes = scale * std::min(static_cast<double>(info.l3_bytes) / 2, l2 * (8 + (2 * threads)));
+  fork_cycles = scale * 4000 * std::log2(1.0 + threads);
+  block_cycles = scale * 250;
+}
+
+const TileKernels& Machine::tiles(DType lane) const {
+  if (kind_of(lane) == Kind::complex) return complex_tiles(isa, size_of(lane) == 16);
+  const bool wide = size_of(lane) == 8;
+  return kind_of(lane) == Kind::real ? real_tiles(isa, wide) : integer_tiles(isa, wide);
+}
+
+}  // namespace cpu
+}  // namespace ricci

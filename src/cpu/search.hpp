@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cpu/machine.hpp"
+#include "cpu/schedule.hpp"
+
+namespace ricci::cpu {
+
+/// The schedule that the cost model likes best. The search is bounded by counted work, in
+/// proportion to the time of one run. Without `refine` it stops at its first guess of the blocks.
+Schedule find_schedule(const Nest& nest, const Machine& machine, double scratch_limit, bool refine);
+
+}  // namespace ricci::cpu

@@ -1,0 +1,59 @@
+#include "cpu/threads.hpp"
+
+#include <fmt/format.h>
+#include <omp.h>
+#include <pthread.h>
+
+#include <ricci/core/error.hpp>
+
+namespace ricci {
+namespace {
+
+/// OpenMP ends the process when it cannot start a thread, so absurd counts are refused.
+constexpr int max_threads = 1024;
+
+std::atomic<int> chosen_threads = 0;
+
+class OpenMpExecutor final : public Executor {
+ public:
+  // GCC's runtime would wait in a forked child for threads that only the parent has. Releasing them
+  // before the fork makes both processes start new ones. LLVM's runtime has handlers of its own.
+  OpenMpExecutor() {
+#ifndef KMP_VERSION_MAJOR
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+#endif
+  }
+
+  void run(int workers, Work work, void* state) override {
+    if (omp_get_level() > 0) return work(state, 0);
+#pragma omp parallel num_threads(workers)
+    work(state, omp_get_thread_num());
+  }
+};
+
+// The fork handler must be there even if it was the caller who started OpenMP's threads.
+[[maybe_unused]] const Executor& registered_at_load = cpu::openmp_executor();
+
+}  // namespace
+
+void set_num_threads(int count) {
+  if (count < 0 || count > max_threads) {
+    throw Error(fmt::format("the thread count must be 1 to {}, or 0 for the default, but is {}",
+                            max_threads, count));
+  }
+  chosen_threads.store(count, std::memory_order_relaxed);
+}
+
+int num_threads() {
+  if (const int chosen = chosen_threads.load(std::memory_order_relaxed)) return chosen;
+  // Asked once, so that the plans, and with them the bits, do not depend on the calling thread.
+  static const int default_threads = std::min(omp_get_max_threads(), max_threads);
+  return default_threads;
+}
+
+Executor& cpu::openmp_executor() {
+  static OpenMpExecutor executor;
+  return executor;
+}
+
+}  // namespace ricci

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "cpu/kernels/kernels.hpp"
+
+namespace ricci::cpu {
+
+/// The register tile for a block, and what the core needs for it with all data in level 1.
+struct TileChoice {
+  /// `rows` counts elements, and so does `columns`, except that it counts vectors for
+  /// `Form::outer`. `parts` is 2 for complex numbers. `masked` says that loads may be partial.
+  TileChoice(const TileTable& table, Form form, Index rows, Index columns, int parts, bool masked);
+
+  /// The panels are as equal as can be.
+  Index row_panels = 1;
+  Index column_panels = 1;
+  /// For one term of one tile.
+  double cycles = 0;
+};
+
+const TileTable& table_for(const TileKernels& kernels, Form form);
+
+}  // namespace ricci::cpu

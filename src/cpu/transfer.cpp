@@ -1,0 +1,114 @@
+#include "cpu/transfer.hpp"
+
+#include "cpu/rounding.hpp"
+
+namespace ricci::cpu {
+namespace {
+
+/// Shorter runs are mostly partial cache lines, which cannot be streamed.
+constexpr Index min_stream_bytes = 4 * line_bytes;
+/// A cast from one buffer in level 2 to another.
+constexpr double cast_cycles_per_element = 0.4;
+
+/// The same buffer layout for elements of another size.
+Placement resized(const Placement& buffer, Index element_bytes) {
+  Placement other = buffer;
+  for (Index& stride : other.strides) stride = stride / buffer.element_bytes * element_bytes;
+  other.element_bytes = element_bytes;
+  other.buffer_bytes =
+      round_up(buffer.buffer_bytes / buffer.element_bytes * element_bytes, line_bytes);
+  return other;
+}
+
+CopyMethod copy_between(const PerLoop& block, const Placement& from, const Placement& to,
+                        const CopyKernels& kernels) {
+  CopyLoops loops;
+  for (std::size_t l = 0; l < block.size(); ++l) {
+    if (block[l] > 1) loops.push_back({block[l], from.strides[l], to.strides[l]});
+  }
+  return {std::move(loops), from.element_bytes, to.is_buffer(), kernels};
+}
+
+}  // namespace
+
+Placement Placement::of(const Nest& nest, Role role) {
+  Placement placement{.strides = {}, .element_bytes = size_of(nest.dtype[role])};
+  for (const Loop& loop : nest.loops) placement.strides.push_back(loop.stride[role]);
+  return placement;
+}
+
+Placement Placement::dense(const PerLoop& block, const Order& order, Index element_bytes) {
+  Placement placement{.strides = PerLoop(block.size()), .element_bytes = element_bytes};
+  Index bytes = element_bytes;
+  for (const int l : order) {
+    placement.strides[l] = bytes;
+    bytes *= block[l];
+  }
+  placement.buffer_bytes = round_up(bytes, line_bytes);
+  return placement;
+}
+
+Route::Route(const PerLoop& block, const Placement& from, const Placement& to,
+             const Placement& pivot, const Conversion& cast, bool streams,
+             const CopyKernels& kernels)
+    : conversion(cast) {
+  const auto can_stream = [&](const CopyMethod& method) {
+    return streams && method.kernel == kernels.runs && method.element_bytes >= min_stream_bytes;
+  };
+  if (cast.is_identity()) {
+    copy_out = copy_between(block, from, to, kernels);
+    if (can_stream(*copy_out)) stream_kernel = kernels.stream_runs;
+    if (!streams || stream_kernel != nullptr) return;
+  }
+  const Placement before = resized(pivot, from.element_bytes);
+  const Placement after = resized(pivot, to.element_bytes);
+  if (!to.is_buffer()) {
+    CopyMethod last = copy_between(block, after, to, kernels);
+    if (can_stream(last)) stream_kernel = kernels.stream_runs;
+    if (cast.is_identity() && stream_kernel == nullptr) return;
+    copy_out = std::move(last);
+    if (!cast.is_identity()) second_buffer_bytes = after.buffer_bytes;
+  }
+  if (!from.is_buffer() || from.strides != before.strides) {
+    copy_in = copy_between(block, from, before, kernels);
+    first_buffer_bytes = before.buffer_bytes;
+  }
+  if (cast.is_identity()) return;
+  cast_count = 1;
+  for (std::size_t l = 0; l < block.size(); ++l) {
+    cast_count += (block[l] - 1) * pivot.strides[l] / pivot.element_bytes;
+  }
+}
+
+double Route::cycles() const {
+  return (copy_in ? copy_in->cycles : 0) + (cast_cycles_per_element * real(cast_count)) +
+         (copy_out ? copy_out->cycles : 0);
+}
+
+Transfer::Transfer(const Route& route)
+    : copy_in_(route.copy_in ? BlockCopy(*route.copy_in) : BlockCopy()),
+      conversion_(route.conversion),
+      cast_count_(route.cast_count),
+      copy_out_(route.copy_out ? BlockCopy(*route.copy_out) : BlockCopy()),
+      first_buffer_bytes_(route.first_buffer_bytes),
+      stream_kernel_(route.stream_kernel) {}
+
+void Transfer::run(const std::byte* from, std::byte* to, std::byte* temporary,
+                   bool may_stream) const {
+  if (copy_in_) {
+    copy_in_.run(from, temporary);
+    from = temporary;
+  }
+  if (cast_count_ > 0) {
+    std::byte* target = copy_out_ ? temporary + first_buffer_bytes_ : to;
+    conversion_.run(from, target, cast_count_);
+    from = target;
+  }
+  if (stream_kernel_ != nullptr && may_stream) {
+    copy_out_.run(stream_kernel_, from, to);
+  } else if (copy_out_) {
+    copy_out_.run(from, to);
+  }
+}
+
+}  // namespace ricci::cpu

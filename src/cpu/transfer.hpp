@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+
+#include "cpu/block_copy.hpp"
+#include "cpu/convert.hpp"
+#include "cpu/nest.hpp"
+
+namespace ricci::cpu {
+
+/// Where the elements of a block lie: in a caller's tensor, or in a buffer of ours.
+struct Placement {
+  /// The tensor's own.
+  static Placement of(const Nest& nest, Role role);
+  /// A buffer that holds the block without gaps, with its loops in the given order.
+  static Placement dense(const PerLoop& block, const Order& order, Index element_bytes);
+
+  bool is_buffer() const { return buffer_bytes > 0; }
+
+  /// In bytes. 0 in a buffer means that the loop is not part of the block.
+  PerLoop strides;
+  Index element_bytes = 0;
+  /// A multiple of a cache line.
+  Index buffer_bytes = 0;
+};
+
+/// The way of a block from one placement to another: up to three passes, which are a copy into a
+/// buffer, a cast from that to a second one, and a copy out. Most need only a single copy.
+struct Route {
+  /// `block` has 1 for the loops that the tensor lacks. `pivot` is a buffer placement, of any
+  /// element size, in which a cast may take place. With `streams` the target is written past the
+  /// cache, unless its runs are too short.
+  Route(const PerLoop& block, const Placement& from, const Placement& to, const Placement& pivot,
+        const Conversion& cast, bool streams, const CopyKernels& kernels);
+
+  double cycles() const;
+  Index temporary_bytes() const { return first_buffer_bytes + second_buffer_bytes; }
+
+  std::optional<CopyMethod> copy_in;
+  Conversion conversion;
+  Index cast_count = 0;
+  std::optional<CopyMethod> copy_out;
+  Index first_buffer_bytes = 0;
+  Index second_buffer_bytes = 0;
+  /// Stands in for the kernel of `copy_out`. Null for a route that does not stream.
+  CopyKernel stream_kernel = nullptr;
+};
+
+/// A route that is ready to run.
+class Transfer {
+ public:
+  explicit Transfer(const Route& route);
+
+  std::size_t footprint() const { return copy_in_.footprint() + copy_out_.footprint(); }
+  /// `temporary` holds `Route::temporary_bytes()`. Streaming stores are used only if `may_stream`.
+  void run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream) const;
+
+ private:
+  BlockCopy copy_in_;
+  Conversion conversion_;
+  Index cast_count_;
+  BlockCopy copy_out_;
+  Index first_buffer_bytes_;
+  CopyKernel stream_kernel_;
+};
+
+}  // namespace ricci::cpu
