@@ -60,7 +60,6 @@ class SumSearch {
     Index divisor;
   };
 
-  // NOLINTNEXTLINE(misc-no-recursion): one level for each axis.
   bool search(std::size_t depth, Index low, Index high) {
     if (high < 0) return false;
     if (low <= 0) return true;

@@ -104,7 +104,6 @@ class ExactSearch {
     }
   }
 
-  // NOLINTNEXTLINE(misc-no-recursion): at most one level for each input.
   int build(int subset) {
     if (subset < tree_.leaves()) return subset;
     const int left = build(subsets_[subset].parts.left);

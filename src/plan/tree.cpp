@@ -107,9 +107,9 @@ Tree depth_first(const Tree& tree) {
   Tree ordered(tree.network());
   std::vector<int> renamed(tree.nodes());
   for (int leaf = 0; leaf < leaves; ++leaf) renamed[leaf] = leaf;
-  for (auto node = reversed.rbegin(); node != reversed.rend(); ++node) {
-    const auto [left, right] = tree.merges()[*node - leaves];
-    renamed[*node] = ordered.merge(renamed[left], renamed[right]);
+  for (; !reversed.empty(); reversed.pop_back()) {
+    const auto [left, right] = tree.merges()[reversed.back() - leaves];
+    renamed[reversed.back()] = ordered.merge(renamed[left], renamed[right]);
   }
   return ordered;
 }
