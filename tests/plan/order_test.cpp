@@ -1,0 +1,255 @@
+#include "plan/order.hpp"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <limits>
+#include <numeric>
+#include <random>
+#include <set>
+
+#include <ricci/core/error.hpp>
+
+#include "plan/exact_order.hpp"
+#include "plan/path.hpp"
+
+namespace ricci {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+/// A network that owns its extents.
+struct Example {
+  std::vector<Index> extents;
+  std::vector<LabelSet> inputs;
+  LabelSet output = {};
+
+  Network network() const { return {extents, inputs, output}; }
+};
+
+/// With hyperedges, labels of one input only, scalars and several components.
+Example random_example(std::mt19937& random, int inputs) {
+  Example example{.extents = {}, .inputs = std::vector<LabelSet>(inputs)};
+  for (int label = 0; label < 2 * inputs; ++label) {
+    example.extents.push_back(2 + (random() % 40));
+    std::set<std::size_t> holders;
+    for (auto count = 1 + (random() % 3); count > 0; --count) holders.insert(random() % inputs);
+    for (const std::size_t holder : holders) example.inputs[holder].push_back(label);
+    if (random() % 5 == 0) example.output.push_back(label);
+  }
+  return example;
+}
+
+Example chain(std::vector<Index> extents) {
+  Example example{.extents = std::move(extents), .inputs = {}};
+  const int links = static_cast<int>(example.extents.size()) - 1;
+  for (int i = 0; i < links; ++i) example.inputs.push_back({i, i + 1});
+  example.output = {0, links};
+  return example;
+}
+
+/// The least cost over every sequence of pairs, with label sets worked out afresh as bit masks.
+double brute_force(const Example& example, const std::vector<unsigned>& tensors, unsigned output) {
+  const auto size = [&](unsigned labels) {
+    double product = 1;
+    for (; labels != 0; labels &= labels - 1) product *= example.extents[std::countr_zero(labels)];
+    return product;
+  };
+  double least = tensors.size() == 1 ? 0 : infinity;
+  for (std::size_t b = 1; b < tensors.size(); ++b) {
+    for (std::size_t a = 0; a < b; ++a) {
+      std::vector<unsigned> rest = tensors;
+      rest.erase(rest.begin() + b);
+      rest.erase(rest.begin() + a);
+      const unsigned needed = std::accumulate(rest.begin(), rest.end(), output, std::bit_or{});
+      const unsigned kept = (tensors[a] | tensors[b]) & needed;
+      const Product product{size(kept | (tensors[a] & tensors[b])), size(kept)};
+      rest.push_back(kept);
+      least = std::min(least, product.cost(Objective::time) + brute_force(example, rest, output));
+    }
+  }
+  return least;
+}
+
+double brute_force(const Example& example) {
+  const auto mask = [](const LabelSet& labels) {
+    unsigned bits = 0;
+    for (const int label : labels) bits |= 1U << label;
+    return bits;
+  };
+  std::vector<unsigned> tensors(example.inputs.size());
+  std::ranges::transform(example.inputs, tensors.begin(), mask);
+  return brute_force(example, tensors, mask(example.output));
+}
+
+/// Every node but the root is merged once, after it is made.
+void expect_finished(const Tree& tree) {
+  ASSERT_EQ(tree.nodes(), (2 * tree.leaves()) - 1);
+  std::vector<int> uses(tree.nodes() - 1);
+  int node = tree.leaves();
+  for (const auto [left, right] : tree.merges()) {
+    ASSERT_LT(std::max(left, right), node++);
+    ++uses[left];
+    ++uses[right];
+  }
+  EXPECT_EQ(std::ranges::count(uses, 1), std::ssize(uses));
+}
+
+double largest_size(const Tree& tree) {
+  double size = 0;
+  for (int node = 0; node < tree.nodes(); ++node) size = std::max(size, tree.size(node));
+  return size;
+}
+
+TEST(Order, IsExactForFewInputs) {
+  std::mt19937 random(1);
+  int greedy_losses = 0;
+  for (int trial = 0; trial < 160; ++trial) {
+    const Example example = random_example(random, 3 + (trial % 4));
+    const Network network = example.network();
+    const double least = brute_force(example);
+    const Tree tree = search_order(network, Search::automatic);
+    expect_finished(tree);
+    ASSERT_NEAR(tree.cost(), least, 1e-12 * least) << trial;
+    if (search_order(network, Search::greedy).cost() > 1.001 * least) ++greedy_losses;
+  }
+  EXPECT_GT(greedy_losses, 10);
+}
+
+TEST(Order, FindsTheBestBracketsOfALongChain) {
+  std::mt19937 random(2);
+  constexpr int links = 30;
+  std::vector<Index> extents(links + 1);
+  for (Index& extent : extents) extent = 50 + (random() % 400);
+  // The textbook recurrence over the links from `first` to `last`.
+  std::vector least(links, std::vector<double>(links));
+  for (int first = links - 2; first >= 0; --first) {
+    for (int last = first + 1; last < links; ++last) {
+      least[first][last] = infinity;
+      const auto size = static_cast<double>(extents[first] * extents[last + 1]);
+      for (int cut = first; cut < last; ++cut) {
+        const double step = Product{size * extents[cut + 1], size}.cost(Objective::time);
+        least[first][last] =
+            std::min(least[first][last], least[first][cut] + least[cut + 1][last] + step);
+      }
+    }
+  }
+  const Example example = chain(extents);
+  EXPECT_DOUBLE_EQ(search_order(example.network(), Search::optimal).cost(), least[0].back());
+}
+
+TEST(Order, IsNeverWorseThanGreedyAndAlwaysTheSame) {
+  std::mt19937 random(3);
+  for (const int inputs : {9, 12, 16, 30, 64, 65, 100}) {
+    const Example example = random_example(random, inputs);
+    const Network network = example.network();
+    const Tree tree = search_order(network, Search::automatic);
+    expect_finished(tree);
+    EXPECT_LE(tree.cost(), search_order(network, Search::greedy).cost());
+    EXPECT_EQ(tree.merges(), search_order(network, Search::automatic).merges());
+  }
+}
+
+TEST(Order, ExactSearchKeepsToItsWork) {
+  const Example example = chain(std::vector<Index>(21, 3));
+  EXPECT_TRUE(exact_order(example.network(), {infinity, 1'000'000, false}));
+  EXPECT_FALSE(exact_order(example.network(), {infinity, 1'000, false}));
+}
+
+TEST(Order, WeighsMemoryTrafficBesideFlops) {
+  // (AB)C takes 60 multiply-adds through 10 elements, and A(BC) takes 63 through 9.
+  const Example example = chain({2, 3, 5, 3});
+  const Network network = example.network();
+  EXPECT_EQ(search_order(network, Search::automatic).merges()[0], (Merge{1, 2}));
+}
+
+TEST(Order, HandlesThousandsOfInputs) {
+  constexpr int count = 5000;
+  const Example links = chain(std::vector<Index>(count + 1, 2));
+  Example hyperedge = links;
+  hyperedge.extents.push_back(3);
+  for (LabelSet& input : hyperedge.inputs) input.push_back(count + 1);
+  Example islands = links;
+  islands.output = {};
+  for (int i = 0; i < count; ++i) islands.inputs[i] = {i / 2};
+  for (const Example& example : {links, hyperedge, islands}) {
+    const Network network = example.network();
+    const Tree tree = search_order(network, Search::automatic);
+    expect_finished(tree);
+    EXPECT_LE(largest_size(tree), 12);
+  }
+}
+
+TEST(Order, FinishesANetworkWhoseCostOverflows) {
+  std::mt19937 random(4);
+  const Example example = random_example(random, 2000);
+  const Network network = example.network();
+  const Tree tree = search_order(network, Search::automatic);
+  expect_finished(tree);
+  EXPECT_EQ(tree.cost(), infinity);
+}
+
+TEST(Order, DepthFirstKeepsTheCostAndFewIntermediatesAlive) {
+  const Example example = chain(std::vector<Index>(1025, 2));
+  const Network network = example.network();
+  Tree by_levels(network);
+  for (int node = 0; node + 1 < by_levels.nodes(); node += 2) by_levels.merge(node, node + 1);
+  const Tree tree = depth_first(by_levels);
+  expect_finished(tree);
+  EXPECT_EQ(tree.cost(), by_levels.cost());
+  int alive = 0;
+  for (const auto [left, right] : tree.merges()) {
+    alive += 1 - (left >= tree.leaves() ? 1 : 0) - (right >= tree.leaves() ? 1 : 0);
+    ASSERT_LE(alive, 10);
+  }
+}
+
+TEST(Path, CountsPositionsInTheShrinkingList) {
+  const Example example = chain({2, 3, 4, 5, 6});
+  const Network network = example.network();
+  EXPECT_EQ(path_of(search_order(network, Search::none)), (Path{{0, 1}, {0, 2}, {0, 1}}));
+  EXPECT_THAT(follow_path(network, {{0}, {1, 0}, {2, 1}, {0, 1}}, Search::none).merges(),
+              ElementsAre(Merge{2, 1}, Merge{4, 0}, Merge{3, 5}));
+}
+
+TEST(Path, SurvivesARoundTrip) {
+  std::mt19937 random(5);
+  for (int inputs = 1; inputs < 20; ++inputs) {
+    const Example example = random_example(random, inputs);
+    const Network network = example.network();
+    const Tree tree = search_order(network, Search::greedy);
+    const Tree again = follow_path(network, path_of(tree), Search::none);
+    EXPECT_EQ(again.cost(), tree.cost());
+    EXPECT_EQ(path_of(again), path_of(tree));
+  }
+}
+
+TEST(Path, SearchesInsideAnEntryOfThree) {
+  const Example example = chain({100, 100, 100, 2, 7});
+  const Network network = example.network();
+  EXPECT_THAT(follow_path(network, {{0, 1, 2}, {0, 1}}, Search::automatic).merges(),
+              ElementsAre(Merge{1, 2}, Merge{0, 4}, Merge{3, 5}));
+}
+
+TEST(Path, NamesItsFaults) {
+  const Example example = chain({2, 3, 4, 5});
+  const auto expect_refusal = [&](const Path& path, const char* text) {
+    EXPECT_THAT([&] { follow_path(example.network(), path, Search::none); },
+                ThrowsMessage<Error>(HasSubstr(text)));
+  };
+  expect_refusal({{0, 1}, {0, 2}}, "entry 2 of the path, (0, 2), names position 2");
+  expect_refusal({{-1, 1}}, "names position -1");
+  expect_refusal({{1, 1}}, "names position 1 twice");
+  expect_refusal({{0, 1}, {}}, "is empty");
+  expect_refusal({{0, 1}}, "3 operands into one, but leaves 2");
+  expect_refusal({}, "leaves 3");
+}
+
+}  // namespace
+}  // namespace ricci

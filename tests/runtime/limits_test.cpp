@@ -1,0 +1,136 @@
+#include <gmock/gmock.h>
+
+#include <ricci/core/error.hpp>
+
+#include "array.hpp"
+#include "core/memory.hpp"
+
+namespace ricci::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+/// The bytes that the refusal of these options names.
+std::size_t bytes_needed(std::string_view pattern, const std::vector<Operand>& inputs,
+                         const Options& options) {
+  try {
+    plan_for(pattern, inputs, options);
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    return std::stoul(message.substr(message.find("needs ") + 6));
+  }
+  ADD_FAILURE() << "the plan was not refused";
+  return 0;
+}
+
+TEST(Limits, ARefusalNamesBytesThatAreEnough) {
+  const std::vector inputs{shape({90, 80}), shape({80, 70}), shape({70, 60}), shape({60, 50})};
+  const std::string_view pattern = "ij,jk,kl,lm->im";
+  const std::size_t workspace = bytes_needed(pattern, inputs, {.workspace_limit = 100});
+  EXPECT_LE(plan_for(pattern, inputs, {.workspace_limit = workspace}).workspace_bytes(), workspace);
+  EXPECT_THAT([&] { plan_for(pattern, inputs, {.workspace_limit = workspace - 1}); },
+              ThrowsMessage<Error>(HasSubstr("workspace_limit is")));
+
+  const std::size_t memory = bytes_needed(pattern, inputs, {.memory_limit = 100});
+  EXPECT_EQ(memory, workspace + (90 * 50 * 8));
+  EXPECT_NO_THROW(plan_for(pattern, inputs, {.memory_limit = memory}));
+  const Layout output = shape({90, 50}).layout;
+  EXPECT_NO_THROW(Plan(pattern, inputs, &output, {.memory_limit = workspace}));
+}
+
+TEST(Limits, ASlowerOrderIsTakenIfOnlyItFits) {
+  // (AB)C passes through 48 MB, and A(BC) through 32 MB with a third more flops.
+  const std::vector inputs{shape({6000, 2000}), shape({2000, 1000}), shape({1000, 2000})};
+  const Plan fast = plan_for("ij,jk,kl->il", inputs);
+  const Plan frugal = plan_for("ij,jk,kl->il", inputs, {.workspace_limit = 47'000'000});
+  EXPECT_EQ(fast.path()[0], (std::vector{0, 1}));
+  EXPECT_EQ(frugal.path()[0], (std::vector{1, 2}));
+  EXPECT_LE(frugal.workspace_bytes(), 47'000'000U);
+}
+
+TEST(Limits, AnIntermediateBeyondTheMachineIsRefused) {
+  for (const Index extent : {Index{1} << 24, Index{1} << 40}) {
+    const std::vector inputs(4, shape({extent}));
+    EXPECT_THAT([&] { plan_for("i,j,i,j->", inputs, {.optimize = Search::none}); },
+                ThrowsMessage<Error>(HasSubstr("needs an intermediate of")));
+    EXPECT_NO_THROW(plan_for("i,j,i,j->", inputs));
+  }
+}
+
+TEST(Limits, PooledMemoryCountsAgainstTheMemoryLimit) {
+  default_allocator().deallocate(default_allocator().allocate(8 * mebibyte), 8 * mebibyte);
+  const Array a({3});
+  Array result({3});
+  plan_for("i->i", {a}).run(result, {a});
+  EXPECT_GE(pooled_bytes(), 8 * mebibyte);
+  plan_for("i->i", {a}, {.memory_limit = mebibyte}).run(result, {a});
+  EXPECT_LE(pooled_bytes(), mebibyte);
+}
+
+TEST(Limits, WorkspaceComesFromTheContextsAllocator) {
+  struct Counting : Allocator {
+    void* allocate(std::size_t bytes) override {
+      taken += bytes;
+      return default_allocator().allocate(bytes);
+    }
+    void deallocate(void* block, std::size_t bytes) noexcept override {
+      returned += bytes;
+      default_allocator().deallocate(block, bytes);
+    }
+    std::size_t taken = 0;
+    std::size_t returned = 0;
+  } allocator;
+  const Array a({40, 40});
+  Array result({40, 40});
+  const Plan plan = plan_for("ij,jk,kl->il", {a, a, a}, {.context = {.allocator = &allocator}});
+  plan.run(result, {a, a, a});
+  EXPECT_EQ(allocator.taken, plan.workspace_bytes());
+  EXPECT_EQ(allocator.returned, allocator.taken);
+}
+
+TEST(PreReduction, OfAHugeOperandStaysUnder64MiB) {
+  const Plan plan = plan_for("ijs,jk->ik", {shape({8000, 4000, 50}), shape({4000, 3000})});
+  EXPECT_LE(plan.workspace_bytes(), 64 * mebibyte);
+  EXPECT_EQ(plan.flops(), 8000.0 * 4000 * (50 + (2 * 3000)));
+}
+
+TEST(PreReduction, InPiecesGivesTheSameResult) {
+  // The slowest label of the reduced operand is kept in one case, and summed in the other.
+  const Array b({23, 9, 5});
+  const Array c({17, 9});
+  for (const std::string_view left : {"ijs", "jis"}) {
+    const std::vector inputs{left == "ijs" ? Array({17, 23, 12}) : Array({23, 17, 12}), b};
+    const std::vector expected = loop_nest({left, "jkt", "ik"}, inputs, c, 2, 3);
+    const std::string pattern = std::string(left) + ",jkt->ik";
+    int in_pieces = 0;
+    for (std::size_t limit = 256; limit < 20'000; limit += limit / 2) {
+      const Plan plan = plan_for(pattern, operands(inputs),
+                                 {.alpha = 2,
+                                  .beta = 3,
+                                  .c = c,
+                                  .workspace_limit = limit,
+                                  .tuning = {.strategy = Strategy::tiny}});
+      EXPECT_LE(plan.workspace_bytes(), limit);
+      if (plan.explain().find("pieces") != std::string::npos) ++in_pieces;
+      std::vector<std::byte> workspace(plan.workspace_bytes());
+      Array result({17, 9});
+      plan.run(result, operands(inputs), workspace);
+      EXPECT_EQ(result.values, expected) << plan.explain();
+    }
+    EXPECT_GE(in_pieces, 2);
+  }
+}
+
+TEST(PreReduction, NeverCutsASumThatWouldPassThroughHalves) {
+  const auto in_pieces = [](DType dtype) {
+    const Plan plan =
+        plan_for("js,jk->k", {shape({20'000'000, 50}, dtype), shape({20'000'000, 50}, dtype)});
+    return plan.explain().find("pieces") != std::string::npos;
+  };
+  EXPECT_TRUE(in_pieces(DType::float32));
+  EXPECT_FALSE(in_pieces(DType::float16));
+}
+
+}  // namespace
+}  // namespace ricci::test
