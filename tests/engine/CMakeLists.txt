@@ -1,9 +1,11 @@
 # The engine against an independent oracle. RICCI_TEST_SCALE=20 tries twenty times as many random
 # cases, and RICCI_TEST_SEED repeats the one that a failure names.
 
-# These touch every element, which is too slow without optimisation.
+# These touch every element, which is too slow without optimisation. GCC 12's SLP vectoriser
+# drops the rounding when a pair of doubles is cast to float and back, as the oracle does.
 set(element_loops array.cpp oracle.cpp values.cpp)
-set_source_files_properties(${element_loops} PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(${element_loops}
+  PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-slp-vectorize")
 
 ricci_add_test(engine
   ${element_loops}

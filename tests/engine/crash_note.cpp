@@ -25,7 +25,17 @@ void on_signal(int number) {
 }
 
 void install_handlers() {
+  // A handler for a stack overflow needs a stack of its own. A sanitizer has set one up already.
+  static std::array<char, 65536> spare;
+  stack_t stack = {};
+  if (sigaltstack(nullptr, &stack) == 0 && (stack.ss_flags & SS_DISABLE) != 0) {
+    stack = {};
+    stack.ss_sp = spare.data();
+    stack.ss_size = spare.size();
+    sigaltstack(&stack, nullptr);
+  }
   struct sigaction action = {};
+  action.sa_flags = SA_ONSTACK;
   action.sa_handler = on_signal;
   for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) {
     sigaction(number, &action, &outer_actions[static_cast<std::size_t>(number)]);

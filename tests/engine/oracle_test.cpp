@@ -69,6 +69,10 @@ TEST_F(DotOracle, SeesPartialSumsThatAreTooNarrow) {
   EXPECT_FALSE(accepts(1, DType::float32));
 }
 
+TEST(Cast, RoundsBothPartsOfAComplexNumber) {
+  EXPECT_EQ(cast(value_of({0.1, 0.3}), DType::complex64).number, std::complex<double>(0.1F, 0.3F));
+}
+
 TEST_F(DotOracle, SeesAnUnwrittenOutput) {
   for (const DType dtype : {DType::boolean, DType::bfloat16, DType::complex128}) {
     draw(9, dtype, Numbers::whole);
