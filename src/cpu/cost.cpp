@@ -85,8 +85,10 @@ class Estimate {
                              ? single_precision_chain
                              : double_precision_chain;
     const double result_bytes = nest_.elements(D) * real(size_of(nest_.lane));
+    // Each part has two terms or more, so that adding up the parts is a shorter sum.
+    const double most = std::min(sum_blocks_, nest_.volume() / nest_.elements(D) / 2);
     const double affordable =
-        std::clamp(std::floor(scratch_limit / 2 / result_bytes), 1.0, sum_blocks_);
+        std::max(1.0, std::floor(std::min(most, scratch_limit / 2 / result_bytes)));
     const double needed = kind_of(nest_.compute) < Kind::real ? 1 : std::ceil(sum_blocks_ / chain);
     const double fewest = std::min(std::max<double>(needed, machine_.tuning.sum_parts), affordable);
     const double cells = batch_blocks_ * column_blocks_;
