@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <span>
 
 #include <ricci/core/operand.hpp>
@@ -194,9 +195,11 @@ class Checker {
     for (std::size_t at = range.begin; at < range.end; ++at) {
       // An empty axis does not excuse the others, whose product is still a stride.
       const Index extent = resolved_->axes[at].extent;
-      if (extent > 0 && __builtin_mul_overflow(size, extent, &size)) {
-        return {FaultKind::result_size, site};
+      if (extent <= 0) continue;
+      if (size > std::numeric_limits<Index>::max() / extent) {
+        return {FaultKind::result_size, {site.place, Role::result, 0, 0, size}, {.value = extent}};
       }
+      size *= extent;
     }
     return {};
   }

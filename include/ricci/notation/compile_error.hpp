@@ -110,7 +110,11 @@ constexpr auto report() {
     refuse<kind, First, rank<second.value>, named_axes<first.value>>();
   } else if constexpr (kind == FaultKind::result_rank) {
     refuse<kind, result, rank<first.value>, output, rank<second.value>>();
-  } else if constexpr (kind == FaultKind::rank_limit || kind == FaultKind::result_size) {
+  } else if constexpr (kind == FaultKind::result_size) {
+    refuse<kind, result, extent<first.value>, extent<second.value>>();
+  } else if constexpr (kind == FaultKind::malformed_utf8) {
+    refuse<kind, at_byte<first.place.begin>>();
+  } else if constexpr (kind == FaultKind::rank_limit) {
     refuse<kind, result, rank<first.value>>();
   } else if constexpr (kind == FaultKind::operand_count) {
     refuse<kind, terms<first.value>, operands<second.value>>();

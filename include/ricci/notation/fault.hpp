@@ -38,7 +38,7 @@ enum class FaultKind : std::uint8_t {
   rank_of_words,    ///< As `rank`, where every rank would fit if each word were one label.
   diagonal,         ///< Two extents of one operand.
   extent,           ///< Extents of two operands.
-  result_size,
+  result_size,    ///< The product of the result's leading extents; the one that makes it overflow.
   result_rank,    ///< The rank of the result; that of the output or C.
   result_extent,  ///< The extent in the result; that in the output or C.
 };

@@ -11,10 +11,12 @@
 #include <utility>
 
 #include <ricci/core/dtype.hpp>
+#include <ricci/core/options.hpp>
 #include <ricci/notation/check.hpp>
 #include <ricci/notation/parse.hpp>
 #include <ricci/notation/text.hpp>
 #include <ricci/tensor/adapter.hpp>
+#include <ricci/tensor/conj.hpp>
 #include <ricci/tensor/tensor.hpp>
 #include <ricci/verbs/loop_nest.hpp>
 
@@ -84,6 +86,7 @@ using ResultOf = std::remove_pointer_t<decltype(result_tensor<Call, TypeOf<D>>(
 /// so that the first error stays the only one.
 struct Refused {
   template <class T>
+    requires(!std::is_same_v<T, Options>)
   operator T() const;
   double& operator()(auto...) const;
   double* data() const;
@@ -92,5 +95,10 @@ struct Refused {
   Index extent(std::size_t axis) const;
   Index size() const;
 };
+
+template <class X>
+inline constexpr bool is_refused = std::is_same_v<X, Refused>;
+template <class X>
+inline constexpr bool is_refused<Conjugated<X>> = is_refused<std::remove_cvref_t<X>>;
 
 }  // namespace ricci::detail

@@ -42,7 +42,7 @@ Result run_planned(const Options& options, std::string_view pattern, const Xs&..
 }
 
 template <const StaticCall& Call, class Result, class... Xs>
-constexpr Result run_inline(const Xs&... operands) {
+[[gnu::always_inline]] constexpr Result run_inline(const Xs&... operands) {
   Result result(uninitialized, {});
   if constexpr (Call.nest.has_gaps) result = Result();
   kept_loops<Call>(std::index_sequence_for<Xs...>(), Cursor<ViewOf<Result&>>{result.view()},
@@ -51,11 +51,12 @@ constexpr Result run_inline(const Xs&... operands) {
 }
 
 template <notation::Text Pattern, const StaticCall& Call, class Settings, class... Xs>
-constexpr auto static_einsum(const Settings& options, const Xs&... operands) {
+[[gnu::always_inline]] constexpr auto static_einsum(const Settings& options,
+                                                    const Xs&... operands) {
   if constexpr (Call.fault.kind != notation::FaultKind::none) {
     fact::report<Pattern, Call.fault>();
     return Refused();
-  } else if constexpr ((std::is_same_v<Xs, Refused> || ...)) {
+  } else if constexpr ((is_refused<Xs> || ...)) {
     return Refused();
   } else if constexpr (!(Typed<Xs> && ...)) {
     return ricci::einsum(options, Pattern.view(), operands...);
@@ -72,23 +73,27 @@ constexpr auto static_einsum(const Settings& options, const Xs&... operands) {
 /// Writes a tiny result by plain loops, through a temporary since `output` may overlap an operand.
 /// Returns false, with nothing written, where a plan must narrow the result or judge the strides.
 template <const StaticCall& Call, class Out, class... Xs>
-constexpr bool try_inline_into(Out& output, const Xs&... operands) {
+[[gnu::always_inline]] constexpr bool try_inline_into(Out& output, const Xs&... operands) {
   constexpr DType dtype = promoted<std::remove_const_t<Out>, Xs...>;
   using Result = ResultOf<Call, dtype>;
   using Target = ViewOf<Out&>;
-  if constexpr (Result::is_inline && dtype == dtype_of<typename Target::value_type> &&
-                Target::extents_type::rank_dynamic() == 0) {
+  if constexpr (!Result::is_inline || dtype != dtype_of<typename Target::value_type> ||
+                Target::extents_type::rank_dynamic() > 0) {
+    return false;
+  } else if constexpr (std::is_same_v<Out, Result>) {
+    output = run_inline<Call, Result>(operands...);
+    return true;
+  } else {
     const Target target = Adapter<std::remove_const_t<Out>>::view(output);
     if (!has_nested_strides(target)) return false;
     scatter(run_inline<Call, Result>(operands...).data(), target);
     return true;
-  } else {
-    return false;
   }
 }
 
 template <notation::Text Pattern, const StaticCall& Call, class Settings, class Out, class... Xs>
-constexpr auto static_einsum_into(const Settings& options, Out& output, const Xs&... operands) {
+[[gnu::always_inline]] constexpr auto static_einsum_into(const Settings& options, Out& output,
+                                                         const Xs&... operands) {
   if constexpr (Call.fault.kind != notation::FaultKind::none) {
     fact::report<Pattern, Call.fault>();
   } else {
@@ -106,7 +111,7 @@ constexpr auto static_einsum_into(const Settings& options, Out& output, const Xs
 /// their element types; as an `AnyTensor` if an operand is one. A tiny, fully static call without
 /// options is inlined, allocates nothing and works in constant expressions.
 template <notation::Text Pattern, Readable... Xs>
-constexpr auto einsum(const Xs&... operands) {
+[[gnu::always_inline]] constexpr auto einsum(const Xs&... operands) {
   return detail::static_einsum<Pattern, detail::static_call<Pattern, detail::NoOutput, Xs...>>(
       detail::NoOptions(), operands...);
 }
@@ -120,7 +125,7 @@ auto einsum(const Options& options, const Xs&... operands) {
 
 /// Writes into `output`, which has the result's shape and may overlap the operands.
 template <notation::Text Pattern, Writable Out, Readable... Xs>
-constexpr auto einsum_into(Out&& output, const Xs&... operands) {
+[[gnu::always_inline]] constexpr auto einsum_into(Out&& output, const Xs&... operands) {
   detail::static_einsum_into<Pattern,
                              detail::static_call<Pattern, std::remove_cvref_t<Out>, Xs...>>(
       detail::NoOptions(), output, operands...);
