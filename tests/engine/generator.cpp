@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <complex>
 #include <cstddef>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -83,6 +84,13 @@ Scalar random_factor(DType compute, Numbers numbers, Random& random) {
 Numbers random_numbers(const Case& call, Random& random) {
   if (kind_of(call.compute_dtype()) == Kind::real && random.chance(0.15))
     return Numbers::non_finite;
+  // The roundings of an output diagonal, and of operands to a given dtype that is narrower than the
+  // partial sums, do not depend on the kernels. Each has a test of its own.
+  const Labels& kept = call.problem.output.labels;
+  const bool diagonal = std::set(kept.begin(), kept.end()).size() < kept.size();
+  const std::optional<DType> given = call.options.dtype;
+  const bool narrowed = given && partial_dtype(*given, call.options.precision) != *given;
+  if (diagonal || narrowed) return Numbers::whole;
   // Past some hundreds of terms, the error bound of a float32 sum nears the size of one term.
   const double whole = call.problem.sum_length() > 500 ? 0.8 : 0.4;
   return random.chance(whole) ? Numbers::whole : Numbers::fractions;
@@ -142,13 +150,13 @@ Case random_case(Random& random, const Constraints& constraints) {
   call.output = make(problem.output, dtypes.output, true);
   call.workspace_margin = random.chance(0.5) ? 0 : random.between(1, 63);
 
+  draw_settings(call.options, random);
   const DType compute = call.compute_dtype();
   const Numbers numbers = constraints.numbers.value_or(random_numbers(call, random));
   if (random.chance(0.4)) call.options.alpha = random_factor(compute, numbers, random);
   if (numbers != Numbers::non_finite && random.chance(0.02)) call.options.alpha = 0;
   if (random.chance(has_c ? 0.9 : 0.25))
     call.options.beta = random_factor(compute, numbers, random);
-  draw_settings(call.options, random);
   fill(call, numbers, random);
   return call;
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "executors.hpp"
 #include "verify.hpp"
 
 namespace ricci::test {
@@ -34,6 +35,14 @@ TEST_P(Forced, MatchesTheOracle) {
 INSTANTIATE_TEST_SUITE_P(Random, Forced, testing::ValuesIn(forced_tunings()), [](const auto& test) {
   return std::string(name_of(test.param.isa)) + '_' + std::string(name_of(test.param.strategy));
 });
+
+// The sum of a split sum's parts is itself a sum that may be split.
+TEST(SplitSum, PlansForManyThreadsAndSmallCaches) {
+  Case call = plain_case(problem_of({"ij"}, "", {{'i', 2299}, {'j', 3}}), DType::int8);
+  call.options.tuning = {.sum_parts = 5, .cache_bytes = 4096};
+  call.options.context = {.executor = &forward_executor, .threads = 64};
+  EXPECT_TRUE(computes_every_way(call));
+}
 
 // The random cases leave out casts between kinds that are defined for small whole numbers only.
 TEST(GivenDType, CastsBetweenKinds) {

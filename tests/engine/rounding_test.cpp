@@ -1,4 +1,5 @@
-// Long sums do not drift, and the same call gives the same bits.
+// Numbers are rounded only where promised, long sums do not drift, and the same call gives the same
+// bits.
 
 #include <algorithm>
 #include <cstddef>
@@ -11,6 +12,25 @@
 
 namespace ricci::test {
 namespace {
+
+TEST(Rounding, OperandsAreCastToTheGivenDType) {
+  const Problem problem = problem_of({"ik", "kj"}, "ij", {{'i', 5}, {'j', 6}, {'k', 7}});
+  for (const DType given : {DType::float16, DType::bfloat16, DType::float32}) {
+    Case call = plain_case(problem, DType::float64, Numbers::fractions);
+    call.options.dtype = given;
+    if (given == DType::float32) call.options.precision = Precision::float64;
+    call.output = allocate_output(row_major(given, {5, 6}));
+    EXPECT_TRUE(computes(call));
+  }
+}
+
+TEST(Rounding, AnOutputDiagonalIsRoundedOnce) {
+  Case call = plain_case(problem_of({"i"}, "ii", {{'i', 40}}), DType::float16);
+  call.options.beta = 0.7;
+  Random random(10);
+  fill(call, Numbers::fractions, random);
+  EXPECT_TRUE(computes(call));
+}
 
 /// Added one at a time in float32, tenths are 1% off after a million and stall at 2^21. Even 64
 /// running sums side by side end some 0.3% off here.
