@@ -91,12 +91,12 @@ Route Buffers::route(Role role, const PerLoop& shape) const {
   const Placement tensor = Placement::of(nest, role);
   const Placement& buffer = seen_[buffered];
   if (role == D) {
-    const Conversion cast(nest.lane, nest.compute, nest.dtype[D], false, kernels);
+    const Conversion cast(nest.lane, nest.via[D], nest.dtype[D], false, kernels);
     const Placement mirror = Placement::dense(schedule_.block, sides_.loops_of[D], 1);
     return {part, buffer, tensor, mirror, cast, schedule_.streams, kernels};
   }
   // The kernels conjugate X and Y themselves.
-  const Conversion cast(nest.dtype[role], nest.compute, nest.lane, role == C && nest.conjugate[C],
+  const Conversion cast(nest.dtype[role], nest.via[role], nest.lane, role == C && nest.conjugate[C],
                         kernels);
   return {part, tensor, buffer, buffer, cast, false, kernels};
 }

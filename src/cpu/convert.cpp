@@ -70,11 +70,7 @@ bool is_integer(DType dtype) {
   return kind_of(dtype) == Kind::signed_integer || kind_of(dtype) == Kind::unsigned_integer;
 }
 
-/// Null if the bits stay the same.
 ConvertKernel find_kernel(DType from, DType to, const CopyKernels& kernels) {
-  if (from == to || (is_integer(from) && is_integer(to) && size_of(from) == size_of(to))) {
-    return nullptr;
-  }
   if (kernels.widen_float16 != nullptr) {
     if (from == DType::float16 && to == DType::float32) return kernels.widen_float16;
     if (from == DType::float32 && to == DType::float16) return kernels.narrow_to_float16;
@@ -92,28 +88,31 @@ ConvertKernel find_kernel(DType from, DType to, const CopyKernels& kernels) {
 
 }  // namespace
 
-Conversion::Conversion(DType from, DType compute, DType to, bool conjugate,
-                       const CopyKernels& kernels)
+bool same_bits(DType a, DType b) {
+  return a == b || (is_integer(a) && is_integer(b) && size_of(a) == size_of(b));
+}
+
+Conversion::Conversion(DType from, DType via, DType to, bool conjugate, const CopyKernels& kernels)
     : from_(from), to_(to) {
-  const DType middle = kind_of(compute) < Kind::real ? compute : from;
-  if (conjugate && kind_of(from) == Kind::complex && kind_of(middle) == Kind::complex) {
-    first_ = from == DType::complex64 ? conjugate_all<std::complex<float>>
-                                      : conjugate_all<std::complex<double>>;
-  } else {
-    first_ = find_kernel(from, middle, kernels);
+  if (conjugate) {
+    kernels_[stages_++] = from == DType::complex64 ? conjugate_all<std::complex<float>>
+                                                   : conjugate_all<std::complex<double>>;
   }
-  second_ = find_kernel(middle, to, kernels);
-  if (first_ == nullptr) std::swap(first_, second_);
+  if (!same_bits(from, via)) kernels_[stages_++] = find_kernel(from, via, kernels);
+  if (!same_bits(via, to)) kernels_[stages_++] = find_kernel(via, to, kernels);
 }
 
 void Conversion::run(const std::byte* from, std::byte* to, Index count) const {
-  if (second_ == nullptr) return first_(from, to, count);
+  if (stages_ == 1) return kernels_[0](from, to, count);
   constexpr Index piece = 256;
-  alignas(line_bytes) std::byte middle[piece * sizeof(std::complex<double>)];
+  alignas(line_bytes) std::byte between[2][piece * sizeof(std::complex<double>)];
   for (Index done = 0; done < count; done += piece) {
-    const Index now = std::min(piece, count - done);
-    first_(from + (done * from_bytes()), middle, now);
-    second_(middle, to + (done * to_bytes()), now);
+    const std::byte* source = from + (done * from_bytes());
+    for (std::size_t stage = 0; stage < stages_; ++stage) {
+      std::byte* target = stage + 1 < stages_ ? between[stage] : to + (done * to_bytes());
+      kernels_[stage](source, target, std::min(piece, count - done));
+      source = target;
+    }
   }
 }
 

@@ -6,15 +6,17 @@
 
 namespace ricci::cpu {
 
+/// Whether a cast between the two keeps every bit.
+bool same_bits(DType a, DType b);
+
 /// A cast of contiguous elements. It is defined for every bit pattern: integers wrap, a real number
 /// past the 64-bit integers or NaN gives the lowest of them, and an imaginary part is dropped.
 class Conversion {
  public:
-  /// Where `compute` is an integer or bool, values are narrowed to it on their way.
-  Conversion(DType from, DType compute, DType to, bool conjugate, const CopyKernels& kernels);
+  Conversion(DType from, DType via, DType to, bool conjugate, const CopyKernels& kernels);
 
   /// Whether the bits stay as they are, so that a copy does the job.
-  bool is_identity() const { return first_ == nullptr; }
+  bool is_identity() const { return stages_ == 0; }
   Index from_bytes() const { return size_of(from_); }
   Index to_bytes() const { return size_of(to_); }
 
@@ -24,8 +26,8 @@ class Conversion {
  private:
   DType from_;
   DType to_;
-  ConvertKernel first_ = nullptr;
-  ConvertKernel second_ = nullptr;
+  std::array<ConvertKernel, 3> kernels_{};
+  std::size_t stages_ = 0;
 };
 
 }  // namespace ricci::cpu

@@ -89,7 +89,7 @@ class Estimate {
     const double most = std::min(sum_blocks_, nest_.volume() / nest_.elements(D) / 2);
     const double affordable =
         std::max(1.0, std::floor(std::min(most, scratch_limit / 2 / result_bytes)));
-    const double needed = kind_of(nest_.compute) < Kind::real ? 1 : std::ceil(sum_blocks_ / chain);
+    const double needed = nest_.is_exact ? 1 : std::ceil(sum_blocks_ / chain);
     const double fewest = std::min(std::max<double>(needed, machine_.tuning.sum_parts), affordable);
     const double cells = batch_blocks_ * column_blocks_;
     double best_rank = std::numeric_limits<double>::infinity();

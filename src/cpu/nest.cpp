@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "cpu/convert.hpp"
+
 namespace ricci::cpu {
 namespace {
 
@@ -15,6 +17,13 @@ const std::byte* constant(DType dtype, int value) {
   return visit(dtype, [&]<class T>(std::type_identity<T>) {
     return reinterpret_cast<const std::byte*>(&zero_and_one<T>[value]);
   });
+}
+
+DType via_of(const Access& access, const Step& step, bool written) {
+  // Sums are wider than the compute dtype, so they need narrowing unless the output does that.
+  const bool rounds = kind_of(access.dtype) >= Kind::real && kind_of(step.dtype) >= Kind::real;
+  const bool holds = promote(std::array{access.dtype, step.dtype}) == step.dtype;
+  return access.partial || (holds && (!written || rounds)) ? access.dtype : step.dtype;
 }
 
 Role largest(const Nest& nest) {
@@ -76,8 +85,8 @@ DType lane_dtype(DType compute, Precision precision) {
 }
 
 Nest::Nest(const Step& step)
-    : compute(step.dtype),
-      lane(lane_dtype(step.dtype, step.precision)),
+    : lane(lane_dtype(step.dtype, step.precision)),
+      is_exact(kind_of(step.dtype) < Kind::real),
       is_empty_sum(std::ranges::count(step.extents, 0) > 0),
       has_addend(step.addend.has_value()) {
   is_map = step.kind == StepKind::map || is_empty_sum;
@@ -86,6 +95,7 @@ Nest::Nest(const Step& step)
                                           &step.output, step.addend ? &*step.addend : &step.output};
   for (const Role role : {X, Y, D, C}) {
     dtype[role] = accesses[role] != nullptr ? accesses[role]->dtype : lane;
+    via[role] = accesses[role] != nullptr ? via_of(*accesses[role], step, role == D) : lane;
     conjugate[role] = accesses[role] != nullptr && accesses[role]->conjugate &&
                       kind_of(dtype[role]) == Kind::complex;
   }
@@ -106,6 +116,7 @@ Nest Nest::swapped() const {
   for (Loop& loop : other.loops) std::swap(loop.stride[X], loop.stride[Y]);
   std::swap(other.origin[X], other.origin[Y]);
   std::swap(other.dtype[X], other.dtype[Y]);
+  std::swap(other.via[X], other.via[Y]);
   std::swap(other.conjugate[X], other.conjugate[Y]);
   other.is_swapped = !is_swapped;
   return other;
@@ -140,11 +151,7 @@ double Nest::volume() const {
 }
 
 bool Nest::is_native(Role role) const {
-  if (role == X && is_map) return true;
-  if (kind_of(compute) >= Kind::real) return dtype[role] == lane;
-  const Kind kind = kind_of(dtype[role]);
-  return (kind == Kind::signed_integer || kind == Kind::unsigned_integer) &&
-         size_of(dtype[role]) == size_of(lane) && size_of(compute) == size_of(lane);
+  return same_bits(dtype[role], lane) && same_bits(via[role], lane);
 }
 
 NestData::NestData(const Nest& nest, const StepData& data)

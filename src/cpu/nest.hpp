@@ -48,10 +48,13 @@ struct Nest {
   /// From the step's addresses to the first elements visited.
   ByRole<Index> origin{};
   ByRole<DType> dtype{};
+  /// The dtype that narrows a tensor's values on their way to or from the lanes, or else its own.
+  ByRole<DType> via{};
   ByRole<bool> conjugate{};
-  /// The dtype of the step, and that of the vector lanes which stand in for it.
-  DType compute = DType::float64;
+  /// The dtype of the arithmetic.
   DType lane = DType::float64;
+  /// Sums are exact, in whatever order.
+  bool is_exact = false;
   bool is_map = false;
   bool is_empty_sum = false;
   bool is_swapped = false;

@@ -94,7 +94,7 @@ class PermuteStep final : public PreparedStep {
       if (nest_.loops[l].stride[Y] == 0) visit.push_back(l);
     }
     grid_ = Grid(nest_, block, streams_ ? visit : order);
-    const Conversion cast(nest_.dtype[Y], nest_.compute, nest_.dtype[D], nest_.conjugate[Y],
+    const Conversion cast(nest_.dtype[Y], nest_.via[Y], nest_.dtype[D], nest_.conjugate[Y],
                           *machine_.copies);
     const Order ragged = ragged_loops(nest_, block);
     shapes_.clear();

@@ -67,11 +67,11 @@ SplitSum::SplitSum(const Nest& nest, Index part_count)
   combine.loops.push_back({.extent = parts, .stride = {0, part_stride, 0, 0}, .summed = true});
 
   partial.origin[D] = partial.origin[C] = 0;
-  partial.dtype[D] = partial.dtype[C] = nest.lane;
+  partial.dtype[D] = partial.dtype[C] = partial.via[D] = partial.via[C] = nest.lane;
   partial.conjugate[C] = partial.has_addend = false;
 
   combine.origin[X] = combine.origin[Y] = 0;
-  combine.dtype[X] = combine.dtype[Y] = nest.lane;
+  combine.dtype[X] = combine.dtype[Y] = combine.via[X] = combine.via[Y] = nest.lane;
   combine.conjugate[X] = combine.conjugate[Y] = combine.is_swapped = false;
   combine.is_map = true;
 }

@@ -100,7 +100,7 @@ class Layouts {
   }
 
   Strided compact(const Labels& order) const {
-    Strided tensor{problem_.partial(), false, SmallVector<Mode>(order.size())};
+    Strided tensor{problem_.partial(), false, SmallVector<Mode>(order.size()), true};
     Index stride = size_of(tensor.dtype);
     for (std::size_t axis = order.size(); axis-- > 0;) {
       tensor.modes[axis] = {order[axis], stride};

@@ -76,7 +76,9 @@ class Chooser {
     for (const auto [label, stride] : inputs_[side]->modes) {
       const Index extent = problem_.extents[label];
       if (!survives(side, label) || pieces.length(label, extent) == 1) continue;
-      if (!output_.has(label) && output_.dtype != problem_.partial()) continue;
+      const bool exact = output_.dtype == problem_.partial() &&
+                         (output_.partial || output_.dtype == problem_.dtype);
+      if (!output_.has(label) && !exact) continue;
       pieces.halve(label, extent);
       return pieces.count() <= max_pieces;
     }
@@ -85,7 +87,7 @@ class Chooser {
 
   /// Compact, and in the input's order.
   PreReduction::Temporary temporary(std::size_t side, const Pieces& pieces) const {
-    Strided tensor{problem_.partial(), false, {}};
+    Strided tensor{problem_.partial(), false, {}, true};
     for (const Mode& mode : inputs_[side]->modes) {
       if (survives(side, mode.label)) tensor.modes.push_back(mode);
     }

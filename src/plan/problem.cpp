@@ -75,7 +75,7 @@ Access by_axis(const Layout& layout, bool conjugate = false) {
 
 Step copy_step(const Layout& from, const Layout& to) {
   Step step;
-  step.dtype = partial_dtype(to.dtype, Precision::full);
+  step.dtype = to.dtype;
   step.extents.assign(to.extents.begin(), to.extents.end());
   step.summed.resize(to.extents.size(), false);
   step.inputs = {by_axis(from)};
@@ -110,7 +110,8 @@ void set_output(Problem& problem, const Binding& binding, const Layout& output, 
 }
 
 Access by_label(const Strided& tensor, const Labels& labels) {
-  Access access{tensor.dtype, tensor.conjugate, SmallVector<Index>(labels.size(), 0)};
+  Access access{tensor.dtype, tensor.conjugate, SmallVector<Index>(labels.size(), 0),
+                tensor.partial};
   for (const Mode& mode : tensor.modes) {
     access.strides[std::ranges::find(labels, mode.label) - labels.begin()] = mode.stride;
   }
@@ -133,7 +134,7 @@ Problem make_problem(const Einsum& einsum) {
   const Binding& binding = einsum.binding;
   Problem problem;
   problem.extents = binding.extents;
-  problem.dtype = partial_dtype(einsum.dtype, Precision::full);
+  problem.dtype = einsum.dtype;
   problem.precision = einsum.options.precision;
   problem.empty = std::ranges::count(binding.extents, 0) > 0;
   problem.inputs.reserve(einsum.inputs.size());

@@ -22,6 +22,8 @@ struct Strided {
   DType dtype = DType::float64;
   bool conjugate = false;
   SmallVector<Mode> modes;
+  /// As in `Access`.
+  bool partial = false;
 
   bool has(int label) const;
   Labels labels() const;

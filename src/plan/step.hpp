@@ -16,6 +16,8 @@ struct Access {
   bool conjugate = false;
   /// In bytes, one for each label of the step; 0 where the tensor lacks the label.
   SmallVector<Index> strides;
+  /// An intermediate, whose values keep the precision of partial sums.
+  bool partial = false;
 
   friend bool operator==(const Access&, const Access&) = default;
 };
@@ -30,8 +32,8 @@ enum class StepKind : std::uint8_t {
 /// A sum over a label of extent 0 reads no input and gives `D = beta * C`.
 struct Step {
   StepKind kind = StepKind::map;
-  /// The dtype of the arithmetic, never a half. Inputs and C are cast to it, and the result from
-  /// it.
+  /// The compute dtype. Inputs, C and the result are cast through it unless they are `partial`, and
+  /// the arithmetic is in `partial_dtype(dtype, precision)`.
   DType dtype = DType::float64;
   Precision precision = Precision::full;
   SmallVector<Index> extents;
