@@ -25,7 +25,7 @@ def test_explain_follows_the_order(ricci: Command) -> None:
     def plan(order: str) -> str:
         return ricci("explain", "ij,jk,k", "90x80", "80x70", "70", "--optimize", order).stdout
 
-    assert plan("auto") == plan("greedy") == plan("[(1, 2), (0, 1)]")
+    assert plan("auto") == plan("optimal") == plan("[(1, 2), (0, 1)]")
     assert plan("auto") != plan("none")
 
 

@@ -1,4 +1,4 @@
-"""Progress and interruption, on a job that would run for many minutes."""
+"""Progress and interruption, on a job that would run for minutes."""
 
 import os
 import pty
@@ -19,8 +19,8 @@ class LongJob:
     """A job whose standard error is a terminal."""
 
     def __init__(self, command: str) -> None:
-        # The input is a sparse file, so only the arithmetic is large: 4e12 integer products.
-        np.lib.format.open_memmap("a.npy", "w+", np.int8, (4000, 250_000))
+        # The input is a sparse file, so only the arithmetic is large: 2e12 integer products.
+        np.lib.format.open_memmap("a.npy", "w+", np.int8, (1000, 2_000_000))
         Path("out.npy").write_text("old")
         self.terminal, writer = pty.openpty()
         self.process = subprocess.Popen(

@@ -113,8 +113,9 @@ def test_byte_swapped_copies_count_against_the_memory_limit(refused: Refused) ->
 
 
 def test_result_larger_than_the_disk(refused: Refused) -> None:
-    np.save("x.npy", np.ones(100_000))
-    assert "the disk has only" in refused("einsum i,j,k x.npy x.npy x.npy -o out.npy", 1)
+    np.save("x.npy", np.ones(5_000_000, np.int8))
+    line = "einsum i,j x.npy x.npy --dtype complex128 -o out.npy"
+    assert "it needs 400000000000128 bytes, but the disk has only" in refused(line, 1)
 
 
 def test_result_larger_than_the_file_size_limit(refused: Refused) -> None:
