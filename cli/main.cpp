@@ -26,7 +26,7 @@ int main(int argc, char** argv) {
   try {
     cli::report_bus_errors(failed_job);
     cli::dispatch({argv + 1, argv + argc});
-    if (std::fflush(stdout) != 0) {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
     }
     return 0;
