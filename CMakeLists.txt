@@ -50,12 +50,10 @@ set_target_properties(ricci PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 foreach(layer core notation plan cpu runtime tensor io)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
 
-if(RICCI_BUILD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+if(RICCI_BUILD_CLI)
   add_subdirectory(cli)
 endif()
 if(RICCI_BUILD_EXAMPLES)

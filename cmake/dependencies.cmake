@@ -30,7 +30,12 @@ ricci_use_headers(highway PACKAGE hwy MINIMUM 1.0.3 TARGET hwy::hwy
 
 ricci_use_headers(fmt PACKAGE fmt MINIMUM 9 TARGET fmt::fmt-header-only
   REPOSITORY https://github.com/fmtlib/fmt.git TAG 11.2.0 FOLDER include)
-target_compile_definitions(ricci_fmt INTERFACE FMT_HEADER_ONLY=1)
+if(RICCI_SANITIZE AND NOT RICCI_INSTALL AND TARGET fmt::fmt AND fmt_VERSION VERSION_GREATER_EQUAL 9)
+  # Instrumenting all of fmt again for each file that uses it would triple that file's compile time.
+  target_link_libraries(ricci_fmt INTERFACE fmt::fmt)
+else()
+  target_compile_definitions(ricci_fmt INTERFACE FMT_HEADER_ONLY=1)
+endif()
 
 if(RICCI_BUILD_CLI)
   ricci_use_headers(cli11 PACKAGE CLI11 MINIMUM 2.1 TARGET CLI11::CLI11
