@@ -24,8 +24,8 @@ Binding::Term bind_term(const notation::Resolved& resolved, notation::Range axes
 
 }  // namespace
 
-Binding bind_einsum(std::string_view pattern, std::span<const Operand> inputs, const Layout* output,
-                    const Layout* c) {
+Binding bind(const Formula& formula, std::span<const Operand> inputs, const Layout* output,
+             const Layout* c) {
   using notation::Shape;
   SmallVector<Shape> input_shapes;
   for (const Operand& input : inputs) input_shapes.push_back(input.layout.extents);
@@ -35,12 +35,13 @@ Binding bind_einsum(std::string_view pattern, std::span<const Operand> inputs, c
                                 .output = output != nullptr ? &output_shape : nullptr,
                                 .addend = c != nullptr ? &c_shape : nullptr};
 
-  const notation::Pattern parsed = notation::parse_einsum(pattern);
+  const notation::Pattern parsed = notation::parse_einsum(formula.pattern);
   const notation::Resolved resolved = notation::check(parsed, shapes);
   if (resolved.fault) throw Error(notation::describe("einsum", parsed, shapes, resolved));
 
   Binding binding;
   binding.extents.assign(resolved.extents.begin(), resolved.extents.end());
+  binding.reducers.resize(binding.extents.size(), Reducer::sum);
   binding.names.reserve(binding.extents.size());
   for (const notation::Range place : parsed.labels) {
     binding.names.push_back(notation::printable(parsed.text_at(place)));

@@ -28,7 +28,8 @@ inline Binding bind_shapes(const Call& call) {
   for (const AxisValues& shape : call.inputs) inputs.push_back({nullptr, layout(shape)});
   const Layout output = layout(call.output.value_or(AxisValues()));
   const Layout c = layout(call.c.value_or(AxisValues()));
-  return bind_einsum(call.pattern, inputs, call.output ? &output : nullptr, call.c ? &c : nullptr);
+  return ricci::bind({call.pattern}, inputs, call.output ? &output : nullptr,
+                     call.c ? &c : nullptr);
 }
 
 inline std::string message_of(const Call& call) {
