@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 
 #include <ricci/core/error.hpp>
 
@@ -41,6 +42,16 @@ Layout contiguous_layout(DType dtype, std::span<const Index> extents) {
     layout.byte_strides[axis] = stride;
     stride *= std::max<Index>(extents[axis], 1);
   }
+  return layout;
+}
+
+Layout opaque_layout(Index element_bytes, std::span<const Index> extents,
+                     std::span<const Index> byte_strides) {
+  const Index word = std::gcd(element_bytes, size_of(DType::uint64));
+  Layout layout{detail::dtype_with(Kind::unsigned_integer, word), AxisValues(extents),
+                AxisValues(byte_strides)};
+  layout.extents.push_back(element_bytes / word);
+  layout.byte_strides.push_back(word);
   return layout;
 }
 

@@ -51,9 +51,9 @@ const void* addend_of(const void* c, const Output& output) {
 
 }  // namespace
 
-Plan::Plan(std::string_view pattern, std::span<const Operand> inputs, const Layout* output,
+Plan::Plan(const Formula& formula, std::span<const Operand> inputs, const Layout* output,
            const Options& options)
-    : Plan(detail::Request{pattern, inputs, output, options, options.may_alias,
+    : Plan(detail::Request{formula, inputs, output, options, options.may_alias,
                            threads_of(options)}) {}
 
 Plan::Plan(const detail::Request& request)
@@ -128,9 +128,9 @@ void Plan::run(const Output& output, std::span<const Operand> inputs) const {
   }
 }
 
-Plan plan_for_output(std::string_view pattern, std::span<const Operand> inputs,
-                     const Output& output, const Options& options) {
-  detail::Request request{pattern, inputs, &output.layout, options, false, threads_of(options)};
+Plan plan_for_output(const Formula& formula, std::span<const Operand> inputs, const Output& output,
+                     const Options& options) {
+  detail::Request request{formula, inputs, &output.layout, options, false, threads_of(options)};
   Plan plan(request);
   if (detail::find_overlap(*plan.shared_, output.data, inputs, plan.c_)) {
     request.may_alias = true;

@@ -82,7 +82,7 @@ std::shared_ptr<const SharedPlan> make_shared_plan(const Request& request) {
   Signature signature(request);
   const std::optional<Operand>& c = request.options.c;
   Binding binding =
-      ricci::bind({request.pattern}, request.inputs, request.output, c ? &c->layout : nullptr);
+      ricci::bind(request.formula, request.inputs, request.output, c ? &c->layout : nullptr);
   const DType dtype = compute_dtype(request);
   const Layout result = result_layout(request, binding, dtype);
   const PlannedLayout output(result, false, {Role::Kind::output});

@@ -17,7 +17,7 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
 }  // namespace
 
 std::uint64_t Request::hash() const {
-  std::uint64_t hash = std::hash<std::string_view>{}(pattern);
+  std::uint64_t hash = std::hash<std::string_view>{}(formula.pattern);
   for (const Operand& input : inputs) {
     const Layout& layout = input.layout;
     const std::size_t rank = std::min(layout.extents.size(), layout.byte_strides.size());
@@ -33,7 +33,7 @@ std::uint64_t Request::hash() const {
 }
 
 Signature::Signature(const Request& request)
-    : settings(request), pattern(request.pattern), path(request.options.optimize.path) {
+    : settings(request), pattern(request.formula.pattern), path(request.options.optimize.path) {
   inputs.reserve(request.inputs.size());
   for (const Operand& input : request.inputs) {
     inputs.emplace_back(input.layout, input.conjugate, Role{Role::Kind::input, inputs.size()});
@@ -49,7 +49,7 @@ bool Signature::matches(const Request& request) const {
   const auto same = [](const PlannedLayout& planned, const Operand& input) {
     return planned.matches(input.layout, input.conjugate);
   };
-  return pattern == request.pattern && settings == Settings(request) &&
+  return pattern == request.formula.pattern && settings == Settings(request) &&
          std::ranges::equal(inputs, request.inputs, same) &&
          (output ? request.output != nullptr && output->matches(*request.output)
                  : request.output == nullptr) &&

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <ricci/core/formula.hpp>
 #include <ricci/core/options.hpp>
 
 #include "runtime/planned_layout.hpp"
@@ -15,7 +16,7 @@ namespace ricci::detail {
 
 /// A call for a plan, all of it borrowed and none of it checked.
 struct Request {
-  std::string_view pattern;
+  const Formula& formula;
   std::span<const Operand> inputs;
   const Layout* output;
   const Options& options;

@@ -35,6 +35,11 @@ Layout contiguous_layout(DType dtype, std::span<const Index> extents);
 /// Bytes in a contiguous tensor. Throws `Error` if an extent is negative or the size overflows.
 Index contiguous_bytes(DType dtype, std::span<const Index> extents);
 
+/// Elements of any size and no dtype, for `Options::opaque`: the same axes and one more, along
+/// which each element lies as the widest unsigned integers that divide it.
+Layout opaque_layout(Index element_bytes, std::span<const Index> extents,
+                     std::span<const Index> byte_strides);
+
 /// A borrowed input with its type erased. `data` is the element at index zero, at any alignment.
 struct Operand {
   const void* data = nullptr;

@@ -70,6 +70,9 @@ struct Options {
   std::size_t workspace_limit = unlimited;
   /// Lets `Plan::run` take an output that overlaps an input, at the price of more workspace.
   bool may_alias = false;
+  /// The last axis of every tensor holds the words of one element, as `opaque_layout` describes
+  /// it, and the call sees only the other axes. Such elements can be moved, but not computed with.
+  bool opaque = false;
   /// The compute dtype. Operands and result are cast to and from it, even where that loses
   /// information. Without it, it is the promotion of the operands, C and the output.
   std::optional<DType> dtype = std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
@@ -8,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include <ricci/core/formula.hpp>
 #include <ricci/core/operand.hpp>
 #include <ricci/core/options.hpp>
 
@@ -23,13 +25,15 @@ struct RunOptions {
   /// Without a value, the factors are those that the plan was made with.
   std::optional<Scalar> alpha = std::nullopt;
   std::optional<Scalar> beta = std::nullopt;
+  /// For `map`: none for the scales that the plan was made with, or one for each operand.
+  std::span<const Scalar> scales = {};
   /// The first element of C, in the layout that was planned; null for the C that was planned.
   const void* c = nullptr;
   /// Without a value, the context that the plan was made with. The plan fixes the thread count.
   std::optional<Context> context = std::nullopt;
 };
 
-/// A contraction prepared for operands of fixed dtypes, extents and strides. It is immutable and
+/// A call prepared for operands of fixed dtypes, extents and strides. It is immutable and
 /// cheap to copy, and many threads may run it at once.
 ///
 /// A plan keeps nothing of the operands but their layouts. It borrows the elements of `Options::c`
@@ -37,16 +41,22 @@ struct RunOptions {
 /// them through `RunOptions`.
 class Plan {
  public:
-  /// Plans an einsum, or finds it in the plan cache. Reads only the layouts of the operands.
+  /// Plans a formula, or finds it in the plan cache. Reads only the layouts of the operands.
   /// Without `output`, the plan writes `result_layout()`, which is row-major, and the result counts
   /// against `Options::memory_limit`.
-  Plan(std::string_view pattern, std::span<const Operand> inputs, const Layout* output,
+  Plan(const Formula& formula, std::span<const Operand> inputs, const Layout* output,
        const Options& options);
+  /// The same for an einsum.
+  Plan(std::string_view pattern, std::span<const Operand> inputs, const Layout* output,
+       const Options& options)
+      : Plan(Formula{pattern}, inputs, output, options) {}
 
   const Layout& result_layout() const;
-  /// The strides under which the result is a view of the only operand, if nothing is summed,
-  /// scaled, conjugated or cast; otherwise null.
+  /// The strides under which the result is a view of the only operand, from the same address. Null
+  /// if any value would change, or if no strides can merge the axes that the pattern merges.
   const Layout* view_layout() const;
+  /// Whether the pattern repeats elements, which would then share memory in that view.
+  bool repeats() const;
   /// Throws `Error` if the plan reads the output's old contents, because beta is not 0 and there is
   /// no C. Whoever runs a plan into uninitialised memory calls this first.
   void check_new_result() const;
@@ -83,7 +93,7 @@ class Plan {
   }
 
  private:
-  friend Plan plan_for_output(std::string_view, std::span<const Operand>, const Output&,
+  friend Plan plan_for_output(const Formula&, std::span<const Operand>, const Output&,
                               const Options&);
 
   explicit Plan(const detail::Request& request);
@@ -91,14 +101,20 @@ class Plan {
   std::shared_ptr<const detail::SharedPlan> shared_;
   Scalar alpha_;
   Scalar beta_;
+  std::array<Scalar, max_map_operands> scales_ = {1, 1, 1};
   const void* c_;
   Context context_;
 };
 
-/// The plan for writing an einsum into this very output: with `may_alias` if, and only if, the
-/// output overlaps an input or C.
-Plan plan_for_output(std::string_view pattern, std::span<const Operand> inputs,
-                     const Output& output, const Options& options);
+/// The plan for writing a formula's result into this very output: with `may_alias` if, and only if,
+/// the output overlaps an input or C.
+Plan plan_for_output(const Formula& formula, std::span<const Operand> inputs, const Output& output,
+                     const Options& options);
+/// The same for an einsum.
+inline Plan plan_for_output(std::string_view pattern, std::span<const Operand> inputs,
+                            const Output& output, const Options& options) {
+  return plan_for_output(Formula{pattern}, inputs, output, options);
+}
 
 /// Empties the plan cache, which holds the 1,024 plans used last, in at most 64 MiB.
 /// Plans in use stay valid.
