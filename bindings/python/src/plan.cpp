@@ -97,7 +97,7 @@ void bind_plan(nb::module_& module) {
       .def_prop_ro("path", path_of,
                    "The order, as tuples of positions in the shrinking list of operands. "
                    "`optimize` takes it.");
-  module.def("make_plan", make_plan);
+  module.def("make_plan", make_plan, nb::arg("pattern"), nb::arg("operands"), nb::arg("settings"));
 }
 
 }  // namespace ricci::python
