@@ -2,8 +2,6 @@
 
 #include <cstddef>
 
-#include <ricci/core/error.hpp>
-#include <ricci/notation/check.hpp>
 #include <ricci/notation/parse.hpp>
 
 #include "notation/excerpt.hpp"
@@ -16,10 +14,19 @@ Binding::Term bind_term(const notation::Resolved& resolved, notation::Range axes
   Binding::Term term(axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const notation::ResolvedAxis& axis = resolved.axes[axes.begin + i];
-    const bool broadcast = axis.extent != resolved.extents[axis.label];
-    if (!broadcast) term[i].push_back(static_cast<int>(axis.label));
+    if (resolved.is_broadcast(axis)) continue;
+    for (const std::size_t label : resolved.labels_of(axis))
+      term[i].push_back(static_cast<int>(label));
   }
   return term;
+}
+
+std::string name_of(const notation::Pattern& pattern, const notation::Resolved& resolved,
+                    std::size_t label) {
+  const notation::Range hidden = resolved.hidden;
+  if (label >= hidden.begin && label < hidden.end)
+    return "..." + std::to_string(label - hidden.begin);
+  return notation::printable(pattern.text_at(pattern.labels[resolved.to_pattern(label)].place));
 }
 
 }  // namespace
@@ -33,21 +40,21 @@ Binding bind(const Formula& formula, std::span<const Operand> inputs, const Layo
   const Shape c_shape = c != nullptr ? Shape(c->extents) : Shape();
   const notation::Shapes shapes{.inputs = input_shapes,
                                 .output = output != nullptr ? &output_shape : nullptr,
-                                .addend = c != nullptr ? &c_shape : nullptr};
+                                .addend = c != nullptr ? &c_shape : nullptr,
+                                .sizes = formula.sizes};
 
-  const notation::Pattern parsed = notation::parse_einsum(formula.pattern);
-  const notation::Resolved resolved = notation::check(parsed, shapes);
-  if (resolved.fault) throw Error(notation::describe("einsum", parsed, shapes, resolved));
+  const notation::Pattern parsed =
+      notation::parse(formula.pattern, notation::dialect_of(formula.verb));
+  const notation::Resolved resolved = notation::check_or_throw(parsed, shapes);
+  const SmallVector<Reducer> reducers = notation::reducers_of(
+      parsed, resolved, formula.verb == Verb::reduce ? formula.reducer : Reducer::sum);
 
   Binding binding;
   binding.extents.assign(resolved.extents.begin(), resolved.extents.end());
-  binding.reducers.resize(binding.extents.size(), Reducer::sum);
+  binding.reducers.assign(reducers.begin(), reducers.end());
   binding.names.reserve(binding.extents.size());
-  for (const notation::Range place : parsed.labels) {
-    binding.names.push_back(notation::printable(parsed.text_at(place)));
-  }
-  for (std::size_t i = 0; binding.names.size() < binding.extents.size(); ++i) {
-    binding.names.push_back("..." + std::to_string(i));
+  for (std::size_t label = 0; label < binding.extents.size(); ++label) {
+    binding.names.push_back(name_of(parsed, resolved, label));
   }
   binding.inputs.reserve(inputs.size());
   for (const notation::Range axes : resolved.inputs) {

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include <ricci/notation/check.hpp>
 #include <ricci/notation/pattern.hpp>
+#include <ricci/notation/resolved.hpp>
 
 namespace ricci::notation {
 
-/// The message for `resolved.fault`: the verb, one sentence, and the pattern with carets.
-std::string describe(std::string_view verb, const Pattern& pattern, const Shapes& shapes,
-                     const Resolved& resolved);
+/// `check`, with a fault thrown as an `Error`: the verb, one sentence, and the pattern with carets.
+Resolved check_or_throw(const Pattern& pattern, const Shapes& shapes);
 
 }  // namespace ricci::notation

@@ -1,1 +1,1 @@
-target_sources(ricci PRIVATE any_tensor.cpp buffer.cpp shape.cpp verbs.cpp)
+target_sources(ricci PRIVATE any_tensor.cpp buffer.cpp packing.cpp shape.cpp verbs.cpp)

@@ -67,7 +67,8 @@ TEST(Message, SaysWhenWordsWouldFit) {
       "einsum: operand 1, shape (2, 3), has rank 2, but its term names 4 axes\n"
       "  row k, k ... col\n"
       "  ^^^^^\n"
-      "The ranks would fit if each word were one label, but einsum reads each character as one.");
+      "The ranks would fit if each word were one label, but einsum reads each character as one. "
+      "Use contract, which reads words.");
 }
 
 TEST(Message, CountsOperands) {

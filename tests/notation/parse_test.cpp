@@ -8,6 +8,8 @@
 namespace ricci::notation {
 namespace {
 
+Pattern parse_einsum(std::string_view text) { return parse(text, dialect_of(Verb::einsum)); }
+
 /// The pattern with its output spelled out and no spaces.
 std::string canonical(std::string_view text) {
   const Pattern pattern = parse_einsum(text);
@@ -16,7 +18,7 @@ std::string canonical(std::string_view text) {
   const auto spell = [&](const Term& term) {
     for (std::size_t axis = term.axes.begin; axis < term.axes.end; ++axis) {
       const Mention& mention = pattern.first_mention(axis);
-      spelled += mention.ellipsis ? "..." : pattern.text_at(pattern.labels[mention.label]);
+      spelled += mention.ellipsis ? "..." : pattern.text_at(pattern.labels[mention.label].place);
     }
   };
   for (const Term& term : pattern.inputs) {

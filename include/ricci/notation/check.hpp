@@ -1,58 +1,17 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
 #include <span>
 
 #include <ricci/core/operand.hpp>
-#include <ricci/core/small_vector.hpp>
+#include <ricci/notation/dialect.hpp>
 #include <ricci/notation/fault.hpp>
+#include <ricci/notation/parse.hpp>
 #include <ricci/notation/pattern.hpp>
+#include <ricci/notation/resolved.hpp>
+#include <ricci/notation/solver.hpp>
 
 namespace ricci::notation {
-
-using Shape = std::span<const Index>;
-
-/// The shapes of a call's tensors.
-struct Shapes {
-  std::span<const Shape> inputs = {};
-  /// The output and C, or null. Each must have exactly the result's shape.
-  const Shape* output = nullptr;
-  const Shape* addend = nullptr;
-  /// Whether the shapes come from types, in which `dyn` is an extent that is not known yet.
-  bool from_types = false;
-};
-
-/// One axis of a tensor, once ellipses are expanded.
-struct ResolvedAxis {
-  Range place = {};
-  std::size_t label = 0;
-  /// The tensor's own. Where it differs from the label's, it is a broadcast 1, or `dyn`.
-  Index extent = 0;
-};
-
-/// A pattern fitted to shapes.
-struct Resolved {
-  /// One for each label of the pattern, then one for each axis that `...` stands for.
-  SmallVector<Index> extents;
-  SmallVector<ResolvedAxis> axes;
-  /// Ranges of `axes`.
-  SmallVector<Range, 2> inputs;
-  Range result;
-  /// If set, the rest is incomplete.
-  Fault fault;
-};
-
-/// The part of the check that needs no shapes.
-constexpr Fault check_operand_count(const Pattern& pattern, std::size_t count) {
-  if (pattern.fault) return pattern.fault;
-  const std::size_t terms = pattern.inputs.size();
-  if (terms == count) return {};
-  return {FaultKind::operand_count,
-          {.place = count < terms ? pattern.inputs[count].place : Range{},
-           .value = static_cast<Index>(terms)},
-          {.value = static_cast<Index>(count)}};
-}
 
 /// Fills a `Resolved` from a pattern and shapes.
 class Checker {
@@ -61,26 +20,45 @@ class Checker {
       : pattern_(&pattern), shapes_(&shapes), resolved_(&resolved) {}
 
   constexpr Fault run() {
-    const std::size_t count = shapes_->inputs.size();
-    if (const Fault fault = check_operand_count(*pattern_, count)) return fault;
-    for (std::size_t operand = 0; operand < count; ++operand) {
-      if (const Fault fault = check_rank(operand)) return fault;
+    if (!pattern_->has_terms) return pattern_->fault;
+    // In the wrong spelling the labels seldom agree either, but the ranks show the cause.
+    const Fault misfit = check_ranks();
+    if (pattern_->fault && misfit.kind != FaultKind::rank_of_characters) return pattern_->fault;
+    if (misfit) return misfit;
+
+    make_labels();
+    Solver solver(*pattern_, *shapes_, *resolved_);
+    if (const Fault fault = solver.apply_sizes()) return fault;
+    for (std::size_t operand = 0; operand < shapes_->inputs.size(); ++operand) {
+      if (const Fault fault = expand_input(operand)) return fault;
     }
-    resolved_->extents.resize(pattern_->labels.size() + ellipsis_rank_, 1);
-    for (std::size_t operand = 0; operand < count; ++operand) {
-      if (const Fault fault = bind_input(operand)) return fault;
-    }
+    if (const Fault fault = solver.apply_shapes()) return fault;
     if (const Fault fault = bind_result()) return fault;
     if (const Fault fault = match_result(shapes_->output, Role::output)) return fault;
     return match_result(shapes_->addend, Role::addend);
+  }
+
+  /// As much as can be checked of `count` operands whose shapes are not known.
+  constexpr Fault run_without_shapes(std::size_t count) {
+    if (pattern_->fault) return pattern_->fault;
+    if (const Fault fault = check_count(count)) return fault;
+    make_labels();
+    return Solver(*pattern_, *shapes_, *resolved_).apply_sizes();
   }
 
  private:
   static constexpr bool fits(const Term& term, std::size_t named_axes, std::size_t rank) {
     return term.has_ellipsis ? named_axes <= rank : named_axes == rank;
   }
-  static constexpr bool differ(Index left, Index right) {
-    return left != right && left != dyn && right != dyn;
+  constexpr bool packs() const { return pattern_->dialect.star == Star::packs; }
+
+  constexpr Fault check_count(std::size_t count) const {
+    const std::size_t terms = pattern_->inputs.size();
+    if (packs() ? count > 0 : terms == count) return {};
+    return {FaultKind::operand_count,
+            {.place = count < terms ? pattern_->inputs[count].place : Range{},
+             .value = static_cast<Index>(terms)},
+            {.value = static_cast<Index>(count)}};
   }
 
   constexpr Fault check_shape(Shape shape, Site site) const {
@@ -94,18 +72,28 @@ class Checker {
     return {};
   }
 
-  constexpr Fault check_rank(std::size_t operand) {
-    const Term& term = pattern_->inputs[operand];
-    const Shape shape = shapes_->inputs[operand];
-    if (const Fault fault = check_shape(shape, {term.place, Role::input, operand})) return fault;
-    const std::size_t named = term.named_axes();
-    if (!fits(term, named, shape.size())) {
-      return {fits_as_words() ? FaultKind::rank_of_words : FaultKind::rank,
-              {term.place, Role::input, operand, 0, static_cast<Index>(named)},
-              {{}, Role::input, operand, 0, static_cast<Index>(shape.size())}};
+  constexpr Fault check_ranks() {
+    if (const Fault fault = check_count(shapes_->inputs.size())) return fault;
+    for (std::size_t operand = 0; operand < shapes_->inputs.size(); ++operand) {
+      const Term& term = pattern_->term_of(operand);
+      const Shape shape = shapes_->inputs[operand];
+      if (const Fault fault = check_shape(shape, {term.place, Role::input, operand})) return fault;
+      const std::size_t named = term.named_axes();
+      if (!fits(term, named, shape.size())) {
+        return {kind_of_rank_fault(),
+                {term.place, Role::input, operand, 0, static_cast<Index>(named)},
+                {{}, Role::input, operand, 0, static_cast<Index>(shape.size())}};
+      }
+      if (shape.size() - named > ellipsis_rank_) ellipsis_rank_ = shape.size() - named;
     }
-    if (shape.size() - named > ellipsis_rank_) ellipsis_rank_ = shape.size() - named;
     return {};
+  }
+
+  constexpr FaultKind kind_of_rank_fault() const {
+    if (!pattern_->dialect.words) {
+      return fits_as_words() ? FaultKind::rank_of_words : FaultKind::rank;
+    }
+    return fits_as_characters() ? FaultKind::rank_of_characters : FaultKind::rank;
   }
 
   /// Whether every rank would fit if labels that touch were read as one.
@@ -114,8 +102,8 @@ class Checker {
       const Term& term = pattern_->inputs[operand];
       std::size_t words = term.named_axes();
       for (std::size_t axis = term.axes.begin + 1; axis < term.axes.end; ++axis) {
-        const Mention& left = pattern_->first_mention(axis - 1);
-        const Mention& right = pattern_->first_mention(axis);
+        const Axis& left = pattern_->axes[axis - 1];
+        const Axis& right = pattern_->axes[axis];
         if (!left.ellipsis && !right.ellipsis && left.place.end == right.place.begin) --words;
       }
       if (!fits(term, words, shapes_->inputs[operand].size())) return false;
@@ -123,85 +111,117 @@ class Checker {
     return true;
   }
 
+  /// Whether the text is a pattern of einsum, which every rank fits.
+  constexpr bool fits_as_characters() const {
+    const Pattern spelled = parse(pattern_->text, dialect_of(Verb::einsum));
+    if (spelled.fault) return false;
+    for (std::size_t operand = 0; operand < spelled.inputs.size(); ++operand) {
+      const Term& term = spelled.inputs[operand];
+      if (!fits(term, term.named_axes(), shapes_->inputs[operand].size())) return false;
+    }
+    return true;
+  }
+
+  /// The labels of `...` come last, except that inline reducers need them in the order of the text.
+  constexpr void make_labels() {
+    std::size_t before = pattern_->labels.size();
+    if (pattern_->dialect.drops == Drops::in_reducers) {
+      before = 0;
+      while (before < pattern_->labels.size() && !pattern_->mentions[before].ellipsis &&
+             pattern_->labels[before].in_input) {
+        ++before;
+      }
+    }
+    resolved_->hidden = {before, before + (packs() ? 1 : ellipsis_rank_)};
+    resolved_->extents.resize(pattern_->labels.size() + resolved_->hidden.size(), unknown);
+    if (packs()) resolved_->extents[before] = 0;
+  }
+
   /// Appends the axes of a term whose `...` stands for the last `hidden` of the ellipsis's labels.
   constexpr Range expand(const Term& term, std::size_t hidden) {
+    auto& parts = resolved_->parts;
+    const Range labels = {resolved_->hidden.end - hidden, resolved_->hidden.end};
+    const Mention* mentions = pattern_->mentions.data();
     const std::size_t begin = resolved_->axes.size();
-    for (std::size_t axis = term.axes.begin; axis < term.axes.end; ++axis) {
-      const Mention& mention = pattern_->first_mention(axis);
-      if (!mention.ellipsis) {
-        resolved_->axes.push_back({mention.place, mention.label});
+    for (std::size_t at = term.axes.begin; at < term.axes.end; ++at) {
+      const Axis& axis = pattern_->axes[at];
+      const std::size_t first = parts.size();
+      for (std::size_t i = axis.mentions.begin; i < axis.mentions.end; ++i) {
+        if (mentions[i].ellipsis) {
+          for (std::size_t label = labels.begin; label < labels.end; ++label)
+            parts.push_back(label);
+        } else {
+          parts.push_back(resolved_->from_pattern(mentions[i].label));
+        }
+      }
+      if (!axis.ellipsis) {
+        resolved_->axes.push_back({axis.place, {first, parts.size()}});
         continue;
       }
-      const std::size_t labels = resolved_->extents.size();
-      for (std::size_t label = labels - hidden; label < labels; ++label) {
-        resolved_->axes.push_back({mention.place, label});
+      for (std::size_t part = first; part < parts.size(); ++part) {
+        resolved_->axes.push_back({axis.place, {part, part + 1}});
       }
     }
     return {begin, resolved_->axes.size()};
   }
 
-  constexpr Site input_site(std::size_t operand, std::size_t axis) const {
-    const ResolvedAxis& found = resolved_->axes[resolved_->inputs[operand].begin + axis];
-    return {found.place, Role::input, operand, axis, found.extent};
-  }
-
-  /// The axis that gave a label its extent.
-  constexpr Site source_of(std::size_t label) const {
-    std::size_t at = 0;
-    const ResolvedAxis* axes = resolved_->axes.data();
-    while (axes[at].label != label || axes[at].extent != resolved_->extents[label]) ++at;
-    std::size_t operand = 0;
-    while (resolved_->inputs[operand].end <= at) ++operand;
-    return input_site(operand, at - resolved_->inputs[operand].begin);
-  }
-
-  /// A 1 yields to any extent of another operand, and `dyn` to any known one but 1.
-  /// As in NumPy, nothing is broadcast along a diagonal.
-  constexpr Fault bind_input(std::size_t operand) {
-    const Term& term = pattern_->inputs[operand];
+  constexpr Fault expand_input(std::size_t operand) {
+    const Term& term = pattern_->term_of(operand);
     const Shape shape = shapes_->inputs[operand];
-    const Range range = expand(term, shape.size() - term.named_axes());
+    const std::size_t hidden = shape.size() - term.named_axes();
+    // The axes that `*` stands for have no labels: they only lengthen the result.
+    const Range packed = packs() ? pattern_->star_axes(shape.size()) : Range{};
+    const Range range = expand(term, hidden - packed.size());
     resolved_->inputs.push_back(range);
     ResolvedAxis* axes = resolved_->axes.data() + range.begin;
-    std::size_t axis = 0;
-    for (const Index extent : shape) {
-      const std::size_t label = axes[axis].label;
-      axes[axis].extent = extent;
-      for (std::size_t other = 0; other < axis; ++other) {
-        if (axes[other].label == label && differ(axes[other].extent, extent)) {
-          return {FaultKind::diagonal, input_site(operand, other), input_site(operand, axis)};
-        }
-      }
-      Index& common = resolved_->extents[label];
-      if (extent != 1 && (common == 1 || common == dyn)) common = extent;
-      if (extent != 1 && differ(common, extent)) {
-        return {FaultKind::extent, source_of(label), input_site(operand, axis)};
-      }
-      ++axis;
+    for (std::size_t axis = 0; axis < range.size(); ++axis) {
+      axes[axis].extent = shape[axis < packed.begin ? axis : axis + packed.size()];
     }
+    if (!packs()) return {};
+    return add_to_star(shape.subspan(packed.begin, packed.size()),
+                       pattern_->axes[packed.begin].place);
+  }
+
+  constexpr Fault add_to_star(Shape extents, Range place) {
+    Product product;
+    for (const Index extent : extents) product.multiply(extent);
+    Index& total = resolved_->extents[resolved_->hidden.begin];
+    Index sum = dyn;
+    if (product.excess != 0) {
+      return {FaultKind::group_size,
+              {.place = place, .value = product.positive},
+              {.value = product.excess}};
+    }
+    if (total != dyn && product.value() != dyn &&
+        __builtin_add_overflow(total, product.value(), &sum)) {
+      return {FaultKind::group_size, {.place = place, .value = total}, {.value = product.value()}};
+    }
+    total = sum;
     return {};
   }
 
   constexpr Fault bind_result() {
-    const Range range = expand(pattern_->output, ellipsis_rank_);
+    const Range range = expand(pattern_->output, resolved_->hidden.size());
     resolved_->result = range;
     const Site site{pattern_->output.place, Role::result, 0, 0, static_cast<Index>(range.size())};
     if (range.size() > max_rank) return {FaultKind::rank_limit, site};
-    Index size = 1;
+    // An empty axis does not excuse the others, whose product is still a stride.
+    Product size;
     for (std::size_t at = range.begin; at < range.end; ++at) {
       ResolvedAxis& axis = resolved_->axes[at];
-      axis.extent = resolved_->extents[axis.label];
-    }
-    for (std::size_t at = range.begin; at < range.end; ++at) {
-      // An empty axis does not excuse the others, whose product is still a stride.
-      const Index extent = resolved_->axes[at].extent;
-      if (extent <= 0) continue;
-      if (size > std::numeric_limits<Index>::max() / extent) {
-        return {FaultKind::result_size, {site.place, Role::result, 0, 0, size}, {.value = extent}};
+      const Product product = resolved_->product_of(axis);
+      if (product.excess != 0) {
+        return {FaultKind::group_size,
+                {axis.place, Role::result, 0, 0, product.positive},
+                {.value = product.excess}};
       }
-      size *= extent;
+      axis.extent = product.value();
+      size.multiply(axis.extent);
     }
-    return {};
+    if (size.excess == 0) return {};
+    return {FaultKind::result_size,
+            {site.place, Role::result, 0, 0, size.positive},
+            {.value = size.excess}};
   }
 
   constexpr Fault match_result(const Shape* shape, Role role) const {
@@ -231,7 +251,16 @@ class Checker {
   std::size_t ellipsis_rank_ = 0;
 };
 
-/// Fits a pattern to shapes, in linear time. A fault of the pattern is passed on.
+/// The faults that show without the shapes of `count` operands.
+constexpr Fault check_without_shapes(const Pattern& pattern, std::size_t count,
+                                     std::span<const AxisSize> sizes) {
+  Resolved resolved;
+  const Shapes shapes{.sizes = sizes, .from_types = true};
+  return Checker(pattern, shapes, resolved).run_without_shapes(count);
+}
+
+/// Fits a pattern to shapes, in linear time but for chains of groups. A fault of the pattern is
+/// passed on.
 constexpr Resolved check(const Pattern& pattern, const Shapes& shapes) {
   Resolved resolved;
   resolved.fault = Checker(pattern, shapes, resolved).run();

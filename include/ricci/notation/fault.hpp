@@ -29,15 +29,46 @@ enum class FaultKind : std::uint8_t {
   second_output,
   long_term,
   unknown_label,
+  misplaced,
+  bad_name,
+  bad_size,
+  broken_braces,
+  empty_anonymous,
+  unbalanced,
+  nested_group,
+  grouped_ellipsis,
+  unnamed_axis,
+  missing_arrow,
+  missing_star,
+  many_terms,  ///< The most terms that the verb takes.
+  broken_assignment,
+  unknown_reducer,
+  misplaced_reducer,
+  duplicate_label,
+  dropped_label,
+  missing_reducer,
+  kept_reduced,
+
+  // Found against the sizes.
+  unused_size,    ///< The size, whose index among those passed is in `axis`.
+  negative_size,  ///< The size.
+  two_sizes,      ///< The earlier size; the later one.
+  missing_size,
 
   // Found against the shapes.
-  operand_count,    ///< The number of terms; the number of operands.
-  rank_limit,       ///< The rank.
-  negative_extent,  ///< The extent.
-  rank,             ///< The number of axes that the term names; the rank.
-  rank_of_words,    ///< As `rank`, where every rank would fit if each word were one label.
-  diagonal,         ///< Two extents of one operand.
-  extent,           ///< Extents of two operands.
+  operand_count,       ///< The number of terms; the number of operands.
+  rank_limit,          ///< The rank.
+  negative_extent,     ///< The extent.
+  rank,                ///< The number of axes that the term names; the rank.
+  rank_of_words,       ///< As `rank`, where every rank would fit if each word were one label.
+  rank_of_characters,  ///< As `rank`, where every rank would fit if each character were one label.
+  diagonal,            ///< Two extents of one operand.
+  extent,              ///< Extents of two operands.
+  sized_extent,        ///< The extent of an axis; the product of the sizes of its labels.
+  indivisible,         ///< The extent of a group; the product of the sizes that are known.
+  ambiguous_split,     ///< The extent of a group with several labels of unknown size.
+  split_by_zero,       ///< The extent of a group with one label of unknown size, and one of size 0.
+  group_size,          ///< The extent of a group's leading labels; the one that makes it overflow.
   result_size,    ///< The product of the result's leading extents; the one that makes it overflow.
   result_rank,    ///< The rank of the result; that of the output or C.
   result_extent,  ///< The extent in the result; that in the output or C.

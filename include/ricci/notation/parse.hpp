@@ -2,111 +2,45 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <string_view>
 
-#include <ricci/core/operand.hpp>
 #include <ricci/core/small_vector.hpp>
+#include <ricci/notation/assignment.hpp>
+#include <ricci/notation/dialect.hpp>
 #include <ricci/notation/fault.hpp>
 #include <ricci/notation/pattern.hpp>
-#include <ricci/notation/utf8.hpp>
+#include <ricci/notation/term_reader.hpp>
 
 namespace ricci::notation {
 
-/// Fills a `Pattern` from its text. Only `next_token` knows how labels are spelled.
+/// Fills a `Pattern` from its text, and holds its labels to the dialect's rules.
 class Parser {
  public:
   constexpr explicit Parser(Pattern& pattern) : pattern_(&pattern) {}
 
   constexpr Fault run() {
-    if (const Fault fault = read_terms()) return fault;
+    TermReader reader(*pattern_);
+    if (const Fault fault = reader.run()) return fault;
+    pattern_->has_terms = true;
     const SmallVector<std::size_t> sorted = mentions_by_name();
     number_labels(sorted);
-    if (arrow_.size() == 0) imply_output(sorted);
-    return find_unknown_label();
+    if (pattern_->dialect.arrow == Arrow::none) {
+      pattern_->output = pattern_->inputs[0];
+    } else if (!reader.has_output()) {
+      imply_output(sorted);
+    }
+    if (const Fault fault = mark_labels()) return fault;
+    if (const Fault fault = check_added_labels()) return fault;
+    return check_dropped_labels();
   }
 
  private:
-  enum class Symbol : std::uint8_t { label, ellipsis, comma, arrow, end };
-
-  struct Token {
-    Symbol symbol = Symbol::end;
-    Range place = {};
-    FaultKind fault = FaultKind::none;
-  };
-
-  constexpr Token next_token(std::size_t at) const {
-    const std::string_view text = pattern_->text;
-    while (at < text.size() && text[at] == ' ') ++at;
-    if (at == text.size()) return {Symbol::end, {at, at}};
-
-    const auto [code, size] = decode(text, at);
-    if (size == 0) return {.place = {at, at + 1}, .fault = FaultKind::malformed_utf8};
-    if (code >= 0x80 || (code >= 'a' && code <= 'z') || (code >= 'A' && code <= 'Z')) {
-      return {Symbol::label, {at, at + size}};
-    }
-    if (code == ',') return {Symbol::comma, {at, at + 1}};
-    if (code == '-' && at + 1 < text.size() && text[at + 1] == '>') {
-      return {Symbol::arrow, {at, at + 2}};
-    }
-    if (code == '.' && at + 2 < text.size() && text[at + 1] == '.' && text[at + 2] == '.') {
-      return {Symbol::ellipsis, {at, at + 3}};
-    }
-    if (code == '.') return {.place = {at, at + 1}, .fault = FaultKind::broken_ellipsis};
-    const bool arrow = code == '-' || code == '>';
-    return {.place = {at, at + 1},
-            .fault = arrow ? FaultKind::broken_arrow : FaultKind::bad_character};
-  }
-
-  constexpr Site site(Range place) const {
-    return {place, arrow_.size() == 0 ? Role::input : Role::result, pattern_->inputs.size()};
-  }
-
-  constexpr Term start_term(std::size_t at) const {
-    return {.place = {at, at}, .axes = {pattern_->axes.size(), pattern_->axes.size()}};
-  }
-
-  constexpr void add_axis(Term& term, Mention mention) {
-    const std::size_t index = pattern_->mentions.size();
-    pattern_->mentions.push_back(mention);
-    pattern_->axes.push_back({{index, index + 1}});
-    term.has_ellipsis = term.has_ellipsis || mention.ellipsis;
-    ++term.axes.end;
-  }
-
-  constexpr Fault read_terms() {
-    Term term;
-    for (Token token = next_token(0);; token = next_token(token.place.end)) {
-      if (token.fault != FaultKind::none) return {token.fault, site(token.place)};
-      const bool ellipsis = token.symbol == Symbol::ellipsis;
-      if (ellipsis || token.symbol == Symbol::label) {
-        if (ellipsis && term.has_ellipsis) return {FaultKind::second_ellipsis, site(token.place)};
-        if (term.axes.size() == 0) term.place.begin = token.place.begin;
-        term.place.end = token.place.end;
-        add_axis(term, {token.place, ellipsis});
-        if (term.named_axes() > max_rank) return {FaultKind::long_term, site(token.place)};
-      } else if (arrow_.size() == 0) {
-        pattern_->inputs.push_back(term);
-        input_mentions_ = pattern_->mentions.size();
-        if (token.symbol == Symbol::end) return {};
-        if (token.symbol == Symbol::arrow) arrow_ = token.place;
-        term = start_term(token.place.end);
-      } else if (token.symbol == Symbol::end) {
-        pattern_->output = term;
-        return {};
-      } else {
-        const bool arrow = token.symbol == Symbol::arrow;
-        return {arrow ? FaultKind::second_arrow : FaultKind::second_output, site(token.place)};
-      }
-    }
-  }
-
-  /// Sorted by bytes, which in UTF-8 is by code point, and then by place. Without ellipses.
+  /// Sorted by bytes, which in UTF-8 is by code point, and then by place.
   constexpr SmallVector<std::size_t> mentions_by_name() const {
     const Mention* mentions = pattern_->mentions.data();
     SmallVector<std::size_t> sorted;
     for (std::size_t i = 0; i < pattern_->mentions.size(); ++i) {
-      if (!mentions[i].ellipsis) sorted.push_back(i);
+      if (!mentions[i].ellipsis && !mentions[i].anonymous) sorted.push_back(i);
     }
     std::sort(sorted.begin(), sorted.end(), [&](std::size_t left, std::size_t right) {
       const int order = compare_names(mentions[left].place, mentions[right].place);
@@ -132,10 +66,9 @@ class Parser {
     for (std::size_t i = 0; i < pattern_->mentions.size(); ++i) {
       Mention& mention = mentions[i];
       if (mention.ellipsis) continue;
-      if (mention.label == i) {
+      if (mention.anonymous || mention.label == i) {
         mention.label = pattern_->labels.size();
-        pattern_->labels.push_back(mention.place);
-        if (i < input_mentions_) ++input_labels_;
+        pattern_->labels.push_back({mention.place, mention.anonymous});
       } else {
         mention.label = mentions[mention.label].label;
       }
@@ -144,34 +77,101 @@ class Parser {
 
   /// NumPy's rule: the ellipsis, then the labels that appear once, sorted.
   constexpr void imply_output(const SmallVector<std::size_t>& sorted) {
-    Term output = start_term(pattern_->text.size());
+    const std::size_t end = pattern_->text.size();
+    const std::size_t axes = pattern_->axes.size();
+    const std::size_t mentions = pattern_->mentions.size();
+    Term& output = pattern_->output;
+    output = {.place = {end, end}, .axes = {axes, axes}, .mentions = {mentions, mentions}};
+    const auto add = [&](Mention mention) {
+      const std::size_t at = output.mentions.end++;
+      pattern_->mentions.push_back(mention);
+      pattern_->axes.push_back({mention.place, {at, at + 1}, mention.ellipsis});
+      output.has_ellipsis = output.has_ellipsis || mention.ellipsis;
+      ++output.axes.end;
+    };
     SmallVector<std::size_t> counts(pattern_->labels.size());
-    for (std::size_t i = 0; i < input_mentions_; ++i) {
+    for (std::size_t i = 0; i < mentions; ++i) {
       const Mention mention = pattern_->mentions[i];
       if (!mention.ellipsis) ++counts[mention.label];
-      if (mention.ellipsis && !output.has_ellipsis) add_axis(output, mention);
+      if (mention.ellipsis && !output.has_ellipsis) add(mention);
     }
     for (const std::size_t i : sorted) {
-      if (counts[pattern_->mentions[i].label] == 1) add_axis(output, pattern_->mentions[i]);
+      if (counts[pattern_->mentions[i].label] == 1) add(pattern_->mentions[i]);
     }
-    pattern_->output = output;
   }
 
-  constexpr Fault find_unknown_label() const {
-    if (input_labels_ == pattern_->labels.size()) return {};
-    return {FaultKind::unknown_label, site(pattern_->labels[input_labels_])};
+  constexpr Label& label_of(const Mention& mention) {
+    return mention.ellipsis ? ellipsis_ : pattern_->labels[mention.label];
+  }
+
+  /// Calls `find` with each mention of a term, until it returns a kind of fault.
+  template <class Find>
+  constexpr Fault search(const Term& term, Site site, Find find) {
+    const Mention* mentions = pattern_->mentions.data();
+    for (std::size_t i = term.mentions.begin; i < term.mentions.end; ++i) {
+      const FaultKind kind = find(mentions[i], label_of(mentions[i]));
+      if (kind == FaultKind::none) continue;
+      site.place = mentions[i].place;
+      return {kind, site};
+    }
+    return {};
+  }
+
+  template <class Find>
+  constexpr Fault search_inputs(Find find) {
+    Site site;
+    for (const Term& term : pattern_->inputs) {
+      if (const Fault fault = search(term, site, find)) return fault;
+      ++site.operand;
+    }
+    return {};
+  }
+
+  constexpr Fault mark_labels() {
+    const auto mark = [](bool& seen, bool may_repeat) {
+      if (seen && !may_repeat) return FaultKind::duplicate_label;
+      seen = true;
+      return FaultKind::none;
+    };
+    const Dialect& dialect = pattern_->dialect;
+    const Fault fault = search_inputs(
+        [&](const Mention&, Label& label) { return mark(label.in_input, dialect.broadcasts()); });
+    if (fault) return fault;
+    return search(pattern_->output, {.role = Role::result}, [&](const Mention&, Label& label) {
+      return mark(label.in_output, dialect.writes_diagonals);
+    });
+  }
+
+  /// As in NumPy, a verb of several operands takes a `...` that only the result has as empty.
+  constexpr Fault check_added_labels() {
+    const Dialect& dialect = pattern_->dialect;
+    return search(pattern_->output, {.role = Role::result},
+                  [&](const Mention& mention, const Label& label) {
+                    const bool may_add = mention.ellipsis ? dialect.broadcasts() : dialect.adds;
+                    return label.in_input || may_add ? FaultKind::none : FaultKind::unknown_label;
+                  });
+  }
+
+  constexpr Fault check_dropped_labels() {
+    const Drops drops = pattern_->dialect.drops;
+    if (drops == Drops::any) return {};
+    return search_inputs([drops](const Mention& mention, const Label& label) {
+      if (mention.reduced) return label.in_output ? FaultKind::kept_reduced : FaultKind::none;
+      if (label.in_output) return FaultKind::none;
+      return drops == Drops::none ? FaultKind::dropped_label : FaultKind::missing_reducer;
+    });
   }
 
   Pattern* pattern_;
-  Range arrow_;
-  std::size_t input_mentions_ = 0;
-  std::size_t input_labels_ = 0;
+  Label ellipsis_;
 };
 
-/// Parses NumPy's einsum notation in O(n log n) time. The result borrows `text`.
-constexpr Pattern parse_einsum(std::string_view text) {
+/// Parses a pattern in O(n log n) time. The result borrows `text`.
+constexpr Pattern parse(std::string_view text, const Dialect& dialect) {
   Pattern pattern;
   pattern.text = text;
+  pattern.dialect = dialect;
+  pattern.is_assignment = dialect.assigns && read_assignment(text).present;
   pattern.fault = Parser(pattern).run();
   return pattern;
 }

@@ -59,8 +59,8 @@ constexpr LoopNest make_loop_nest(const notation::Resolved& resolved) {
   std::size_t labels[LoopNest::max_depth] = {};
   const auto loop_of = [&](const notation::ResolvedAxis& axis) -> LoopNest::Loop& {
     std::size_t level = 0;
-    while (level < nest.depth && labels[level] != axis.label) ++level;
-    if (level == nest.depth) labels[nest.depth++] = axis.label;
+    while (level < nest.depth && labels[level] != resolved.parts[axis.parts.begin]) ++level;
+    if (level == nest.depth) labels[nest.depth++] = resolved.parts[axis.parts.begin];
     nest.loops[level].extent = axis.extent;
     return nest.loops[level];
   };

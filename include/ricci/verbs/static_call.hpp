@@ -24,6 +24,9 @@ namespace ricci::detail {
 
 struct StaticCall {
   notation::Fault fault = {};
+  /// The text that the fault is about.
+  std::string_view subject = {};
+  std::size_t first_operand = 1;
   /// The result's shape, if every operand is typed.
   std::size_t rank = 0;
   Index extents[max_rank] = {};
@@ -36,15 +39,18 @@ using StaticShape = std::optional<notation::Shape>;
 /// If an input has no static shape, all shapes are left for run time.
 constexpr StaticCall check_call(std::string_view text, StaticShape output,
                                 std::initializer_list<StaticShape> inputs) {
-  const notation::Pattern pattern = notation::parse_einsum(text);
+  const notation::Pattern pattern = notation::parse(text, notation::dialect_of(Verb::einsum));
+  const auto refused = [&](const notation::Fault& fault) {
+    return StaticCall{fault, pattern.text_at(fault.first.place)};
+  };
   SmallVector<notation::Shape, 2> shapes;
   for (const StaticShape& shape : inputs) {
-    if (!shape) return {notation::check_operand_count(pattern, inputs.size())};
+    if (!shape) return refused(notation::check_without_shapes(pattern, inputs.size(), {}));
     shapes.push_back(*shape);
   }
   const notation::Resolved resolved = notation::check(
       pattern, {.inputs = shapes, .output = output ? &*output : nullptr, .from_types = true});
-  if (resolved.fault) return {resolved.fault};
+  if (resolved.fault) return refused(resolved.fault);
 
   StaticCall call{.rank = resolved.result.size(), .nest = make_loop_nest(resolved)};
   for (std::size_t axis = 0; axis < call.rank; ++axis) {

@@ -54,7 +54,7 @@ template <notation::Text Pattern, const StaticCall& Call, class Settings, class.
 [[gnu::always_inline]] constexpr auto static_einsum(const Settings& options,
                                                     const Xs&... operands) {
   if constexpr (Call.fault.kind != notation::FaultKind::none) {
-    fact::report<Pattern, Call.fault>();
+    fact::report<Call>();
     return Refused();
   } else if constexpr ((is_refused<Xs> || ...)) {
     return Refused();
@@ -95,7 +95,7 @@ template <notation::Text Pattern, const StaticCall& Call, class Settings, class 
 [[gnu::always_inline]] constexpr auto static_einsum_into(const Settings& options, Out& output,
                                                          const Xs&... operands) {
   if constexpr (Call.fault.kind != notation::FaultKind::none) {
-    fact::report<Pattern, Call.fault>();
+    fact::report<Call>();
   } else {
     if constexpr (std::is_same_v<Settings, NoOptions> && Call.nest.tiny &&
                   Typed<std::remove_const_t<Out>>) {
