@@ -2,6 +2,7 @@ target_sources(ricci PRIVATE
   arena.cpp
   exact_order.cpp
   explain.cpp
+  fill.cpp
   greedy_order.cpp
   intermediates.cpp
   lower.cpp

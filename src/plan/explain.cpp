@@ -38,7 +38,7 @@ std::string format_term(const Labels& labels, std::span<const std::string> names
 }
 
 std::string format_pattern(const Stage& stage, std::span<const std::string> names, bool spaced) {
-  if (stage.role == Stage::Role::fill) return "beta * C";
+  if (stage.role == Stage::Role::fill) return "beta * C, where no term falls";
   if (stage.role == Stage::Role::copy) return "copy to the output";
   const std::string_view gap = spaced ? " " : "";
   std::vector<std::string> terms;

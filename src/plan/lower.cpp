@@ -42,11 +42,8 @@ class Lowering {
     schedule_.stages.reserve(tree.leaves());
     const Place output{.base = Place::Base::output};
     result_ = problem_.copy ? schedule_.add_buffer(problem_.temporary_bytes) : output;
-    if (!problem_.empty) {
-      contract_all(tree);
-    } else if (problem_.fill) {
-      fill(*problem_.fill);
-    }
+    if (!problem_.empty) contract_all(tree);
+    if (!problem_.fills.empty()) fill();
     if (problem_.copy) {
       const Arguments arguments{.inputs = {result_}, .output = output, .addend = {}};
       schedule_.add_task(add_stage(Stage::Role::copy), {*problem_.copy, arguments});
@@ -59,28 +56,25 @@ class Lowering {
     return schedule_.add_stage({.role = role, .sources = {}, .result = {}});
   }
 
-  static Place addend_place(bool present) {
-    return {.base = present ? Place::Base::addend : Place::Base::none};
+  /// Of the steps that write the result.
+  Arguments final_arguments() const {
+    return {.inputs = {},
+            .output = result_,
+            .addend = {.base = problem_.addend ? Place::Base::addend : Place::Base::none},
+            .scaled = true,
+            .beta = Beta::callers};
   }
 
-  void fill(const Step& step) {
-    const Arguments arguments{.inputs = {result_},  // Never read.
-                              .output = result_,
-                              .addend = addend_place(step.addend.has_value()),
-                              .beta = Beta::callers};
-    schedule_.add_task(add_stage(Stage::Role::fill), {step, arguments});
+  Target final_target() const {
+    return {&problem_.output, problem_.addend ? &*problem_.addend : nullptr, final_arguments()};
   }
 
-  /// Call it just before the last step, since it may add the fill.
-  Target final_target() {
-    if (problem_.fill) fill(*problem_.fill);
-    return {.tensor = &problem_.output,
-            .addend = problem_.addend ? &*problem_.addend : nullptr,
-            .arguments = {.inputs = {},
-                          .output = result_,
-                          .addend = addend_place(problem_.addend.has_value()),
-                          .scaled = true,
-                          .beta = problem_.fill ? Beta::one : Beta::callers}};
+  void fill() {
+    const int stage = add_stage(Stage::Role::fill);
+    Arguments arguments = final_arguments();
+    arguments.inputs = {result_};  // Never read.
+    arguments.scaled = false;
+    for (const SubStep& part : problem_.fills) schedule_.add_task(stage, task_of(part, arguments));
   }
 
   Target new_buffer(const Strided& tensor, std::size_t bytes) {
@@ -127,8 +121,10 @@ class Lowering {
   }
 
   static Task piece_of(const OpenStage& stage, std::span<const Range> box) {
-    SubStep part = sub_range(stage.whole.step, box);
-    Arguments arguments = stage.arguments;
+    return task_of(sub_range(stage.whole.step, box), stage.arguments);
+  }
+
+  static Task task_of(SubStep part, Arguments arguments) {
     for (std::size_t i = 0; i < arguments.inputs.size(); ++i) {
       arguments.inputs[i].offset = part.input_offsets[i];
     }

@@ -5,17 +5,16 @@
 #include <tuple>
 
 #include "core/layout.hpp"
+#include "plan/fill.hpp"
 
 namespace ricci {
 namespace {
-
-bool is_complex(DType dtype) { return kind_of(dtype) == Kind::complex; }
 
 Strided dissolve(const Binding& binding, const Binding::Term& term, const Layout& layout,
                  bool conjugate) {
   Strided tensor;
   tensor.dtype = layout.dtype;
-  tensor.conjugate = conjugate && is_complex(layout.dtype);
+  tensor.conjugate = conjugate && kind_of(layout.dtype) == Kind::complex;
   const bool empty = std::ranges::count(layout.extents, 0) > 0;
   for (std::size_t axis = 0; axis < term.size(); ++axis) {
     Index stride = empty || layout.extents[axis] == 1 ? 0 : layout.byte_strides[axis];
@@ -57,16 +56,8 @@ void drop_broadcasts(Problem& problem) {
   }
 }
 
-bool repeats_a_label(const Binding& binding, const Strided& output) {
-  std::size_t uses = 0;
-  for (const Binding::Axis& axis : binding.output) {
-    for (const int label : axis) uses += binding.extents[label] != 1 ? 1 : 0;
-  }
-  return uses > output.modes.size();
-}
-
-Access by_axis(const Layout& layout, bool conjugate = false) {
-  Access access{layout.dtype, conjugate && is_complex(layout.dtype), {}};
+Access by_axis(const Layout& layout) {
+  Access access{layout.dtype, false, {}};
   for (std::size_t axis = 0; axis < layout.extents.size(); ++axis) {
     access.strides.push_back(layout.extents[axis] > 1 ? layout.byte_strides[axis] : 0);
   }
@@ -83,30 +74,10 @@ Step copy_step(const Layout& from, const Layout& to) {
   return step;
 }
 
-/// A Map over the output's axes and one more label, summed and empty.
-Step fill_step(const Problem& problem, const Layout& output, const Operand* c) {
-  Step step = copy_step(output, output);
-  step.dtype = problem.dtype;
-  step.precision = problem.precision;
-  step.extents.push_back(0);
-  step.summed.push_back(true);
-  step.inputs[0] = {problem.dtype, false, SmallVector<Index>(step.extents.size(), 0)};
-  step.output.strides.push_back(0);
-  if (c != nullptr) {
-    step.addend = by_axis(c->layout, c->conjugate);
-    step.addend->strides.push_back(0);
-  }
-  return step;
-}
-
 void set_output(Problem& problem, const Binding& binding, const Layout& output, const Operand* c) {
   problem.output = dissolve(binding, binding.output, output, false);
-  if (std::ranges::count(output.extents, 0) > 0) return;
-  if (problem.empty || repeats_a_label(binding, problem.output)) {
-    problem.fill = fill_step(problem, output, c);
-  } else if (c != nullptr) {
-    problem.addend = dissolve(binding, binding.output, c->layout, c->conjugate);
-  }
+  if (c != nullptr) problem.addend = dissolve(binding, binding.output, c->layout, c->conjugate);
+  problem.fills = fill_steps(binding, output, c, problem.dtype, problem.precision);
 }
 
 Access by_label(const Strided& tensor, const Labels& labels) {

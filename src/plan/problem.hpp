@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "notation/binding.hpp"
-#include "plan/step.hpp"
+#include "plan/sub_range.hpp"
 
 namespace ricci {
 
@@ -55,9 +55,8 @@ struct Problem {
   Precision precision = Precision::full;
   /// Whether some label has extent 0, so that there is nothing to multiply.
   bool empty = false;
-  /// `D = beta * C`, if the contraction leaves elements of the output unwritten: all of them if it
-  /// is empty, and those off the diagonal if the output repeats a label.
-  std::optional<Step> fill;
+  /// `D = beta * C` on the elements that the contraction leaves out.
+  std::vector<SubStep> fills;
   /// With `may_alias`, `output` is a compact temporary, and this step copies it to the caller's.
   std::optional<Step> copy;
   std::size_t temporary_bytes = 0;

@@ -123,6 +123,20 @@ TEST(Plan, WritesADiagonalOverScaledC) {
   }
 }
 
+TEST(Plan, ScalesEachElementAroundADiagonalOnce) {
+  for (Index extent = 2; extent < 20; ++extent) {
+    const std::vector inputs{Array({extent, 3})};
+    for (const std::string_view output : {"ii", "ijji", "iiji"}) {
+      const std::string pattern = "ij->" + std::string(output);
+      const Plan plan = plan_for(pattern, operands(inputs), {.beta = 3});
+      Array result(plan.result_layout().extents);
+      const std::vector expected = loop_nest({"ij", output}, inputs, result, 1, 3);
+      plan.run(result, operands(inputs));
+      ASSERT_EQ(result.values, expected) << plan.explain();
+    }
+  }
+}
+
 TEST(Plan, ForAnOverlappingOutputReadsTheOldInputs) {
   std::vector inputs{Array({6, 6}), Array({6, 6})};
   const std::vector expected = loop_nest({"ij", "jk", "ki"}, inputs, inputs[0], 2, -1);
