@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <complex>
 #include <cstddef>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -84,13 +83,6 @@ Scalar random_factor(DType compute, Numbers numbers, Random& random) {
 Numbers random_numbers(const Case& call, Random& random) {
   if (kind_of(call.compute_dtype()) == Kind::real && random.chance(0.15))
     return Numbers::non_finite;
-  // The roundings of an output diagonal, and of operands to a given dtype that is narrower than the
-  // partial sums, do not depend on the kernels. Each has a test of its own.
-  const Labels& kept = call.problem.output.labels;
-  const bool diagonal = std::set(kept.begin(), kept.end()).size() < kept.size();
-  const std::optional<DType> given = call.options.dtype;
-  const bool narrowed = given && partial_dtype(*given, call.options.precision) != *given;
-  if (diagonal || narrowed) return Numbers::whole;
   // Past some hundreds of terms, the error bound of a float32 sum nears the size of one term.
   const double whole = call.problem.sum_length() > 500 ? 0.8 : 0.4;
   return random.chance(whole) ? Numbers::whole : Numbers::fractions;
