@@ -14,7 +14,7 @@ namespace {
 using detail::PlanCache;
 
 auto get(PlanCache& cache, Index extent) {
-  return cache.get({"i->", std::vector{shape({extent})}, nullptr, {}, false, 1});
+  return cache.get({{.pattern = "i->"}, std::vector{shape({extent})}, nullptr, {}, false, 1});
 }
 
 /// Plans share their path only if they share all that the cache holds.
@@ -44,7 +44,7 @@ TEST(PlanCache, KeepsToItsBytes) {
 
   // A plan too large for the whole cache is served, and evicts nothing.
   const std::vector chain(500, shape({2, 2}));
-  EXPECT_NE(cache.get({chain_pattern(500), chain, nullptr, {}, false, 1}), nullptr);
+  EXPECT_NE(cache.get({{.pattern = chain_pattern(500)}, chain, nullptr, {}, false, 1}), nullptr);
   EXPECT_EQ(cache.size().plans, plans);
   cache.clear();
   EXPECT_EQ(cache.size().bytes, 0U);
