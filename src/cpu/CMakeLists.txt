@@ -1,6 +1,7 @@
 target_sources(ricci PRIVATE
   backend.cpp
   block_copy.cpp
+  block_cost.cpp
   block_product.cpp
   buffers.cpp
   contract.cpp
@@ -15,8 +16,10 @@ target_sources(ricci PRIVATE
   machine.cpp
   nest.cpp
   permute.cpp
+  prepare.cpp
   schedule.cpp
   search.cpp
+  shuffles.cpp
   split_sum.cpp
   threads.cpp
   tile_choice.cpp

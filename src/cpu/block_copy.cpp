@@ -5,7 +5,9 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "cpu/rates.hpp"
 #include "cpu/rounding.hpp"
+#include "cpu/shuffles.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -14,10 +16,10 @@ namespace {
 constexpr Index max_element_bytes = 16;
 /// The lanes that the gather kernel keeps in registers.
 constexpr Index gather_width = 8;
+/// This bounds the time to plan a shuffle.
+constexpr Index max_shuffled_lanes = 96;
 /// The bytes that one pass over rows and lanes may touch, so that they stay in level 1.
 constexpr Index patch_bytes = 8192;
-/// Reading a line from level 2 and writing another to it.
-constexpr double cycles_per_line = 4;
 
 Index count_of(const CopyLoops& loops) {
   Index count = 1;
@@ -86,7 +88,8 @@ Draft as_runs(const CopyLoops& loops, Index run_bytes, const CopyKernels& kernel
           .lanes = {},
           .rows = {},
           .rest = loops,
-          .cycles_per_byte = real((odd ? 12 : 4) + vectors) / real(run_bytes)};
+          .cycles_per_byte =
+              (((odd ? 3 : 1) * rate::run) + (rate::run_vector * real(vectors))) / real(run_bytes)};
 }
 
 Draft as_transpose(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
@@ -107,45 +110,17 @@ Draft as_transpose(const CopyLoops& loops, Index bytes, const CopyKernels& kerne
   if (draft.lanes.empty() || draft.rows.empty()) return draft;
   const Index lanes = count_of(draft.lanes);
   const Index rows = count_of(draft.rows);
-  const double square = real(side * std::bit_width(static_cast<std::size_t>(side))) + 4;
+  const double square =
+      (rate::transpose_round * real(side * std::bit_width(static_cast<std::size_t>(side)))) + 4;
   draft.kernel = kernels.transpose;
   draft.cycles_per_byte = square * real(divide_up(lanes, side)) *
                           (real(divide_up(rows, side)) + 0.4) / real(lanes * rows * bytes);
   return draft;
 }
 
-Draft as_elements(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
-  Draft draft{
-      .kernel = kernels.gather, .element_bytes = bytes, .lanes = {}, .rows = {}, .rest = loops};
-  while (count_of(draft.lanes) < 2 * gather_width && count_of(draft.lanes) != gather_width &&
-         extend(draft.lanes, draft.rest, &CopyLoop::to, bytes)) {
-  }
-  if (draft.lanes.empty()) {
-    draft.kernel = kernels.scatter;
-    fill(draft.lanes, draft.rest, 4 * gather_width);
-    draft.cycles_per_byte = 1.5 / real(bytes);
-    return draft;
-  }
-  // A long run of lanes is better cut into one register's worth of lanes and more rows.
-  CopyLoop& last = draft.lanes.back();
-  const Index before = count_of(draft.lanes) / last.extent;
-  const Index width = std::max(gather_width, line_bytes / bytes);
-  const Index piece = width / std::gcd(before, width);
-  if (last.extent > piece && last.extent % piece == 0) {
-    draft.rest.push_back({last.extent / piece, last.from * piece, last.to * piece});
-    last.extent = piece;
-  }
-  const Index lanes = count_of(draft.lanes);
-  sort_by(draft.rest, &CopyLoop::from);
-  fill(draft.rows, draft.rest, std::max(patch_bytes / (lanes * bytes), gather_width));
-  const double passes = real(divide_up(lanes, gather_width));
-  draft.cycles_per_byte =
-      (0.75 + (passes * (1.5 + (12 / real(count_of(draft.rows)))) / real(lanes))) / real(bytes);
-  return draft;
-}
-
-std::vector<Move> list_moves(const CopyLoops& loops) {
-  std::vector<Move> moves(static_cast<std::size_t>(count_of(loops)));
+template <class Moves>
+Moves list_moves(const CopyLoops& loops) {
+  Moves moves(static_cast<std::size_t>(count_of(loops)));
   Index filled = 1;
   for (const CopyLoop& loop : loops) {
     for (Index i = filled; i < filled * loop.extent; ++i) {
@@ -156,12 +131,61 @@ std::vector<Move> list_moves(const CopyLoops& loops) {
   return moves;
 }
 
+/// Lanes that are contiguous in the target are gathered one by one, or shuffled where they lie
+/// close together in the source. Any others are scattered.
+Draft as_elements(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
+  Draft draft{
+      .kernel = kernels.gather, .element_bytes = bytes, .lanes = {}, .rows = {}, .rest = loops};
+  const Index width = std::max(gather_width, line_bytes / bytes);
+  while (count_of(draft.lanes) < 3 * width && count_of(draft.lanes) % width != 0 &&
+         extend(draft.lanes, draft.rest, &CopyLoop::to, bytes)) {
+  }
+  if (draft.lanes.empty()) {
+    draft.kernel = kernels.scatter;
+    fill(draft.lanes, draft.rest, 4 * gather_width);
+    draft.cycles_per_byte = rate::scatter / real(bytes);
+    return draft;
+  }
+  // A long run of lanes is better cut into a few registers' worth of lanes, and more rows.
+  CopyLoop& last = draft.lanes.back();
+  const Index before = count_of(draft.lanes) / last.extent;
+  for (Index piece = width / std::gcd(before, width); piece < last.extent && piece <= 2 * width;
+       ++piece) {
+    if (last.extent % piece != 0) continue;
+    draft.rest.push_back({last.extent / piece, last.from * piece, last.to * piece});
+    last.extent = piece;
+  }
+  const Index lanes = count_of(draft.lanes);
+  sort_by(draft.rest, &CopyLoop::from);
+  fill(draft.rows, draft.rest, std::max(patch_bytes / (lanes * bytes), gather_width));
+  const double rows = real(count_of(draft.rows));
+  double per_row =
+      (rate::gather * real(lanes)) + (real(divide_up(lanes, gather_width)) * (1.5 + (12 / rows)));
+
+  const auto near = [&](const CopyLoop& loop) {
+    return std::abs(loop.from) < kernels.vector_bytes;
+  };
+  if (kernels.shuffle != nullptr && bytes >= 4 && lanes <= max_shuffled_lanes &&
+      std::ranges::any_of(draft.lanes, near)) {
+    const auto moves = list_moves<SmallVector<Move, 48>>(draft.lanes);
+    if (const Index windows = count_windows(moves, bytes, kernels.vector_bytes)) {
+      const double shuffled =
+          (real(windows) * (rate::window + (5 / rows))) +
+          (real(divide_up(lanes * bytes, kernels.vector_bytes)) * (1 + (15 / rows)));
+      if (shuffled < per_row) draft.kernel = kernels.shuffle;
+      per_row = std::min(per_row, shuffled);
+    }
+  }
+  draft.cycles_per_byte = per_row / real(lanes * bytes);
+  return draft;
+}
+
 }  // namespace
 
 CopyMethod::CopyMethod(CopyLoops loops, Index element_size, bool follow_source,
                        const CopyKernels& kernels) {
   merge(loops);
-  const double bytes = real(count_of(loops) * element_size);
+  bytes = count_of(loops) * element_size;
   CopyLoops beyond_run = loops;
   Index run_bytes = element_size;
   if (!loops.empty() && loops[0].from == element_size && loops[0].to == element_size) {
@@ -184,16 +208,18 @@ CopyMethod::CopyMethod(CopyLoops loops, Index element_size, bool follow_source,
   lanes = best.lanes;
   rows = best.rows;
   outer = best.rest;
-  const double moving = cycles_per_line / line_bytes;
-  cycles = 30 + (bytes * (std::max(best.cycles_per_byte, moving) +
-                          (0.4 * std::min(best.cycles_per_byte, moving))));
+  if (kernel == kernels.shuffle) vector_bytes = kernels.vector_bytes;
+  cycles = rate::copy_call + (real(bytes) * best.cycles_per_byte);
 }
 
 BlockCopy::BlockCopy(const CopyMethod& method)
     : kernel_(method.kernel),
       element_bytes_(method.element_bytes),
-      lanes_(list_moves(method.lanes)),
-      rows_(list_moves(method.rows)),
-      outer_(list_moves(method.outer)) {}
+      lanes_(list_moves<std::vector<Move>>(method.lanes)),
+      rows_(list_moves<std::vector<Move>>(method.rows)),
+      outer_(list_moves<std::vector<Move>>(method.outer)) {
+  if (method.vector_bytes > 0)
+    shuffles_ = list_shuffles(lanes_, element_bytes_, method.vector_bytes);
+}
 
 }  // namespace ricci::cpu

@@ -26,7 +26,10 @@ struct CopyMethod {
   CopyLoops lanes;
   CopyLoops rows;
   CopyLoops outer;
-  /// With both sides in the level-2 cache.
+  /// For the shuffle kernel alone.
+  Index vector_bytes = 0;
+  Index bytes = 0;
+  /// With both sides in the level-1 cache.
   double cycles = 0;
 };
 
@@ -38,7 +41,8 @@ class BlockCopy {
 
   explicit operator bool() const { return kernel_ != nullptr; }
   std::size_t footprint() const {
-    return (lanes_.size() + rows_.size() + outer_.size()) * sizeof(Move);
+    return ((lanes_.size() + rows_.size() + outer_.size()) * sizeof(Move)) +
+           (shuffles_.size() * sizeof(Shuffle));
   }
 
   void run(const std::byte* from, std::byte* to) const { run(kernel_, from, to); }
@@ -49,7 +53,8 @@ class BlockCopy {
             .outer = outer_,
             .rows = rows_,
             .lanes = lanes_,
-            .element_bytes = element_bytes_});
+            .element_bytes = element_bytes_,
+            .shuffles = shuffles_});
   }
 
  private:
@@ -58,6 +63,7 @@ class BlockCopy {
   std::vector<Move> lanes_;
   std::vector<Move> rows_;
   std::vector<Move> outer_;
+  std::vector<Shuffle> shuffles_;
 };
 
 }  // namespace ricci::cpu

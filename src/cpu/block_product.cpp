@@ -1,6 +1,7 @@
 #include "cpu/block_product.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "cpu/grid.hpp"
 #include "cpu/rounding.hpp"
@@ -20,17 +21,17 @@ int piece_size(Index count, Index pieces, Index i) {
 BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const PerLoop& shape,
                            const Machine& machine) {
   const Index element_bytes = size_of(sides.nest.lane);
-  const int parts = kind_of(sides.nest.lane) == Kind::complex ? 2 : 1;
+  const int parts = parts_of(sides.nest.lane);
   const Index vector_bytes = machine.copies->vector_bytes;
   const Index per_vector = vector_bytes / element_bytes;
   const auto sites_of = [&](std::span<const int> loops) {
     return list_sites(loops, shape, buffers.seen(X).strides, buffers.seen(Y).strides,
                       buffers.seen(D).strides);
   };
-  const auto list = [&](const Order& side) {
+  const auto [run, run_loops] = buffers.lane_run(shape);
+  const auto list = [&, run = run, run_loops = run_loops](const Order& side) {
     if (&side != &sides.lanes()) return sites_of(side);
-    const auto [run, run_loops] = buffers.lane_run(shape);
-    const Index piece = per_vector * (sides.form == Form::dot ? max_dot_vectors : 1);
+    const Index piece = sides.form == Form::dot ? run : per_vector;
     const std::vector<Site> starts = sites_of(std::span(side).subspan(run_loops));
     std::vector<Site> pieces;
     pieces.reserve(starts.size() * static_cast<std::size_t>(divide_up(run, piece)));
@@ -48,7 +49,11 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
   batch_ = list(sides.batch);
   rows_ = list(sides.rows);
   columns_ = list(sides.columns);
-  terms_ = list(sides.sum);
+  const std::vector<Site> terms = list(sides.sum);
+  terms_.reserve(terms.size());
+  for (const Site& term : terms) terms_.push_back({term.x, term.y});
+  y_step_ = terms.size() > 1 ? terms[1].y : 0;
+  run_length_ = terms[0].count;
 
   const TileKernels& kernels = machine.tiles(sides.nest.lane);
   const TileChoice tile(table_for(kernels, sides.form), sides.form, std::ssize(rows_),
@@ -58,13 +63,12 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
         {.first = first, .size = piece_size(std::ssize(rows_), tile.row_panels, i)});
     first += row_panels_.back().size;
   }
-  const Index whole_count = buffers.seen(Y).is_buffer() ? 0 : per_vector * parts;
-  group_columns(tile.column_panels, kernels, sides.form, whole_count, vector_bytes);
+  group_columns(tile.column_panels, buffers, sides, machine);
 
   const Index tiles = tile.row_panels * tile.column_panels;
-  const Index terms = std::ssize(terms_);
-  ticks_ = std::ssize(batch_) * tiles *
-           (sides.form == Form::dot ? terms : divide_up(terms, terms_per_tick));
+  sums_ = std::ssize(batch_) * tiles;
+  paced_terms_ = std::ssize(terms_) *
+                 (sides.form == Form::dot ? divide_up(run, dot_vectors_per_term * per_vector) : 1);
   const double entry_bytes = real(count_in(shape, sides.rows) + count_in(shape, sides.columns)) *
                              real(count_in(shape, sides.sum) *
                                   (sides.form == Form::batched ? vector_bytes : element_bytes));
@@ -72,38 +76,57 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
                            : static_cast<std::size_t>(1 + (machine.l1_bytes / 4 / entry_bytes));
 }
 
-void BlockProduct::group_columns(Index panels, const TileKernels& kernels, Form form,
-                                 Index whole_count, Index vector_bytes) {
+void BlockProduct::group_columns(Index panels, const Buffers& buffers, const Sides& sides,
+                                 const Machine& machine) {
+  const TileKernels& kernels = machine.tiles(sides.nest.lane);
+  const Index vector_bytes = machine.copies->vector_bytes;
+  const Index whole = vector_bytes / size_of(sides.nest.lane) * parts_of(sides.nest.lane);
+  const bool even_terms = std::ranges::adjacent_find(terms_, [&](const Term& a, const Term& b) {
+                            return b.y - a.y != y_step_;
+                          }) == terms_.end();
   for (Index i = 0, first = 0; i < panels; ++i) {
-    const int width = piece_size(std::ssize(columns_), panels, i);
-    const TileTable* table = &table_for(kernels, form);
-    for (int c = 0; form == Form::outer && c < width; ++c) {
+    Panels panel{.first = first,
+                 .size = piece_size(std::ssize(columns_), panels, i),
+                 .repeats = 1,
+                 .table = &table_for(kernels, sides.form),
+                 .dense_rows = sides.form == Form::outer};
+    for (int c = 0; sides.form == Form::outer && c < panel.size; ++c) {
       const Site& column = columns_[first + c];
-      if (column.count < whole_count || column.y != columns_[first].y + (c * vector_bytes)) {
-        table = &kernels.ragged_outer;
+      // A pack has room to load a whole vector where only a part is wanted.
+      const bool loads_whole = column.count == whole || buffers.seen(Y).is_buffer();
+      if (!even_terms || !loads_whole || column.y != columns_[first].y + (c * vector_bytes)) {
+        panel.table = &kernels.ragged_outer;
+      }
+      if (column.count != whole || column.d != columns_[first].d + (c * vector_bytes)) {
+        panel.dense_rows = false;
       }
     }
-    if (i > 0 && column_panels_.back().size == width && column_panels_.back().table == table) {
+    first += panel.size;
+    const auto kind = [](const Panels& p) { return std::tuple(p.size, p.table, p.dense_rows); };
+    if (i > 0 && kind(column_panels_.back()) == kind(panel)) {
       ++column_panels_.back().repeats;
     } else {
-      column_panels_.push_back({.first = first, .size = width, .repeats = 1, .table = table});
+      column_panels_.push_back(panel);
     }
-    first += width;
   }
 }
 
 std::size_t BlockProduct::footprint() const {
-  return ((batch_.size() + rows_.size() + columns_.size() + terms_.size()) * sizeof(Site)) +
+  return ((batch_.size() + rows_.size() + columns_.size()) * sizeof(Site)) +
+         (terms_.size() * sizeof(Term)) +
          ((row_panels_.size() + column_panels_.size()) * sizeof(Panels));
 }
 
 void BlockProduct::run(const std::byte* x, const std::byte* y, std::byte* d, const Factors& factors,
                        Prefetch& prefetch) const {
+  prefetch.pace(sums_, paced_terms_);
   TileCall call{.x = x,
                 .y = y,
                 .d = d,
                 .batch = {},
                 .terms = terms_,
+                .y_step = y_step_,
+                .run_length = run_length_,
                 .factors = &factors,
                 .prefetch = &prefetch};
   for (std::size_t entry = 0; entry < batch_.size(); entry += batch_step_) {
@@ -113,6 +136,7 @@ void BlockProduct::run(const std::byte* x, const std::byte* y, std::byte* d, con
       for (const Panels& columns : column_panels_) {
         call.columns = columns_.data() + columns.first;
         call.repeats = columns.repeats;
+        call.dense_rows = columns.dense_rows;
         (*columns.table)[rows.size - 1][columns.size - 1](call);
       }
     }

@@ -6,9 +6,6 @@
 
 namespace ricci::cpu {
 
-/// The longest run of `Form::dot` between two prefetches.
-inline constexpr Index max_dot_vectors = 16;
-
 /// The kernel calls that multiply blocks of one shape, with the offsets of every row, column, term
 /// and batch entry listed.
 class BlockProduct {
@@ -16,8 +13,6 @@ class BlockProduct {
   BlockProduct(const Sides& sides, const Buffers& buffers, const PerLoop& shape,
                const Machine& machine);
 
-  /// How often a run advances its `Prefetch`.
-  Index ticks() const { return ticks_; }
   std::size_t footprint() const;
   /// The rows and columns of the first tile.
   std::pair<int, int> tile() const { return {row_panels_[0].size, column_panels_[0].size}; }
@@ -32,20 +27,25 @@ class BlockProduct {
     int size = 0;
     Index repeats = 1;
     const TileTable* table = nullptr;
+    bool dense_rows = false;
   };
 
-  void group_columns(Index panels, const TileKernels& kernels, Form form, Index whole_count,
-                     Index vector_bytes);
+  void group_columns(Index panels, const Buffers& buffers, const Sides& sides,
+                     const Machine& machine);
 
   std::vector<Site> batch_;
   std::vector<Site> rows_;
   std::vector<Site> columns_;
-  std::vector<Site> terms_;
+  std::vector<Term> terms_;
   std::vector<Panels> row_panels_;
   std::vector<Panels> column_panels_;
   /// The batch entries that go through all tiles together.
   std::size_t batch_step_ = 1;
-  Index ticks_ = 1;
+  Index y_step_ = 0;
+  Index run_length_ = 0;
+  /// The tiles of a block and the terms of each, as `Prefetch` counts them.
+  Index sums_ = 1;
+  Index paced_terms_ = 1;
 };
 
 }  // namespace ricci::cpu

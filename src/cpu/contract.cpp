@@ -182,7 +182,6 @@ class ContractStep final : public PreparedStep {
       }
       if (next.offset[Y] != corner.offset[Y]) prefetch.add(data_.y + next.offset[Y], lines[Y]);
       if (next.offset[X] != corner.offset[X]) prefetch.add(data_.x + next.offset[X], lines[X]);
-      prefetch.pace(shape.product.ticks());
 
       shape.product.run(x, y, target, first ? first_ : later_, prefetch);
       if (unstage && last) unstage->run(target, d, scratch_ + step_.temporary_[D], streams_);

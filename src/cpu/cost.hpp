@@ -10,6 +10,9 @@ namespace ricci::cpu {
 /// than `scratch_limit`.
 void estimate(Schedule& schedule, const Sides& sides, const Machine& machine, double scratch_limit);
 
+/// The estimated time of a schedule whose every choice is made, for fitting the model to timings.
+double cycles_of(const Schedule& schedule, const Sides& sides, const Machine& machine);
+
 /// The estimated time, raised so that every schedule within the limit beats every other.
 double rank_of(const Schedule& schedule, double scratch_limit);
 

@@ -8,6 +8,28 @@
 
 namespace ricci::cpu {
 
+namespace {
+
+/// Deals pairs of lines from several stretches in turn. Memory is a third faster when it serves a
+/// few pages at once.
+std::vector<Index> interleave(const std::vector<Index>& lines) {
+  constexpr Index stretches = 8;
+  const Index count = std::ssize(lines);
+  const Index length = round_up(divide_up(count, stretches), 2);
+  std::vector<Index> dealt;
+  dealt.reserve(lines.size() + Prefetch::group);
+  for (Index i = 0; i < length; i += 2) {
+    for (Index at = i; at < count; at += length) {
+      dealt.push_back(lines[at]);
+      if (at + 1 < count) dealt.push_back(lines[at + 1]);
+    }
+  }
+  while (std::ssize(dealt) % Prefetch::group != 0) dealt.push_back(dealt.back());
+  return dealt;
+}
+
+}  // namespace
+
 Footprint::Footprint(const Nest& nest, Role role, const Order& loops, const PerLoop& block)
     : run_bytes(size_of(nest.dtype[role])) {
   Index distances = 0;
@@ -52,7 +74,7 @@ std::vector<Index> list_lines(const Nest& nest, Role role, const Order& loops,
       lines.push_back(lines[i - filled] + stride);
     }
   }
-  return lines;
+  return interleave(lines);
 }
 
 }  // namespace ricci::cpu

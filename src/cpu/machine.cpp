@@ -10,6 +10,8 @@
 
 #include <ricci/core/error.hpp>
 
+#include "cpu/rates.hpp"
+
 namespace ricci {
 namespace {
 
@@ -99,8 +101,8 @@ Machine::Machine(const Tuning& overrides, int thread_count)
   l2_bytes = scale * l2;
   // Level 3 is shared with cores that this job does not own.
   l3_bytes = scale * std::min(static_cast<double>(info.l3_bytes) / 2, l2 * (8 + (2 * threads)));
-  fork_cycles = scale * 4000 * std::log2(1.0 + threads);
-  block_cycles = scale * 250;
+  fork_cycles = scale * rate::fork * std::log2(1.0 + threads);
+  block_cycles = scale * rate::block;
 }
 
 const TileKernels& Machine::tiles(DType lane) const {

@@ -74,6 +74,9 @@ struct NestData {
   Scalar beta;
 };
 
+/// The real numbers in an element.
+inline int parts_of(DType dtype) { return kind_of(dtype) == Kind::complex ? 2 : 1; }
+
 /// The factors with which the kernels finish this nest's sums.
 inline Factors factors_for(const Nest& nest, const Scalar& alpha, const Scalar& beta) {
   Factors factors(nest.lane, alpha, beta);

@@ -1,6 +1,7 @@
 #include "cpu/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <utility>
 #include <vector>
@@ -12,10 +13,13 @@
 namespace ricci::cpu {
 namespace {
 
-/// What one call of the cost model takes, and the bounds on how many a search may make.
+/// What one call of the cost model takes, for itself and for each loop.
 constexpr double cycles_per_estimate = 4000;
-constexpr double min_estimates = 120;
-constexpr double max_estimates = 8000;
+constexpr double cycles_per_estimated_loop = 800;
+/// A plan is mostly run many times, so even a short step gets a few estimates for each run's worth.
+constexpr double eager_estimates = 120;
+constexpr double cycles_per_eager_estimate = 400;
+constexpr double max_estimates = 6000;
 /// A move must gain this much, so that the search does not wander along a plateau.
 constexpr double min_gain = 0.998;
 
@@ -129,10 +133,10 @@ class Search {
   /// Improves the blocks of the best candidates, first by single moves and then also by pairs.
   void refine() {
     const double cycles = candidates_[0].schedule.cycles;
-    const double budget =
-        cycles < 4 * machine_.block_cycles
-            ? 0
-            : std::clamp(cycles / cycles_per_estimate, min_estimates, max_estimates);
+    const double each =
+        cycles_per_estimate + (cycles_per_estimated_loop * real(std::ssize(nests_[0].loops)));
+    const double eager = std::min(eager_estimates, std::floor(cycles / cycles_per_eager_estimate));
+    const double budget = std::clamp(cycles / each, eager, max_estimates);
     for (const bool pairs : {false, true}) {
       estimates_left_ += budget / 2;
       for (Candidate& candidate : candidates_) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "cpu/rates.hpp"
 #include "cpu/rounding.hpp"
 
 namespace ricci::cpu {
@@ -18,7 +19,7 @@ double term_cycles(Form form, double height, double width, int parts, bool maske
   const double shuffles = (outer || parts == 1 ? 0 : 2 * height) + (masked ? vector_loads : 0);
   const double latency = form == Form::dot && products <= 2 ? products : 4;
   const double bound = std::max({(products + shuffles) / 2, loads / 2, latency});
-  return bound + (0.05 * loads);
+  return bound + (rate::load * loads);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "cpu/transfer.hpp"
 
+#include "cpu/rates.hpp"
 #include "cpu/rounding.hpp"
 
 namespace ricci::cpu {
@@ -7,8 +8,6 @@ namespace {
 
 /// Shorter runs are mostly partial cache lines, which cannot be streamed.
 constexpr Index min_stream_bytes = 4 * line_bytes;
-/// A cast from one buffer in level 2 to another.
-constexpr double cast_cycles_per_element = 0.4;
 
 /// The same buffer layout for elements of another size.
 Placement resized(const Placement& buffer, Index element_bytes) {
@@ -81,8 +80,14 @@ Route::Route(const PerLoop& block, const Placement& from, const Placement& to,
 }
 
 double Route::cycles() const {
-  return (copy_in ? copy_in->cycles : 0) + (cast_cycles_per_element * real(cast_count)) +
+  return (copy_in ? copy_in->cycles : 0) + (rate::cast * real(cast_count)) +
          (copy_out ? copy_out->cycles : 0);
+}
+
+double Route::lines() const {
+  const Index bytes = (copy_in ? copy_in->bytes : 0) + (cast_count * conversion.to_bytes()) +
+                      (copy_out ? copy_out->bytes : 0);
+  return real(bytes) / line_bytes;
 }
 
 Transfer::Transfer(const Route& route)

@@ -33,7 +33,10 @@ struct Route {
   Route(const PerLoop& block, const Placement& from, const Placement& to, const Placement& pivot,
         const Conversion& cast, bool streams, const CopyKernels& kernels);
 
+  /// With all data in level 1.
   double cycles() const;
+  /// The cache lines that the passes move.
+  double lines() const;
   Index temporary_bytes() const { return first_buffer_bytes + second_buffer_bytes; }
 
   std::optional<CopyMethod> copy_in;

@@ -181,6 +181,49 @@ void by_size(const CopyCall& call) {
 }
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+template <int Windows>
+void shuffle_rows(const std::byte* from, std::byte* to, std::span<const Move> rows,
+                  const Shuffle& shuffle) {
+  using S = Vectors<std::int32_t>;
+  const S::Tag tag;
+  const std::byte* sources[Windows];
+  Part<std::int32_t> parts[Windows];
+  decltype(hn::IndicesFromVec(tag, S::zero())) indices[Windows];
+  hn::Mask<S::Tag> skipped[Windows];
+  RICCI_UNROLL
+  for (int w = 0; w < Windows; ++w) {
+    const Window& window = shuffle.windows[w];
+    const S::Vec source = hn::LoadU(tag, window.source.data());
+    sources[w] = from + window.from;
+    parts[w] = Part<std::int32_t>(window.words);
+    indices[w] = hn::IndicesFromVec(tag, hn::Max(source, S::zero()));
+    skipped[w] = source < S::zero();
+  }
+  const Part<std::int32_t> target(shuffle.words);
+  to += shuffle.to;
+  for (const Move row : rows) {
+    S::Vec v = S::zero();
+    RICCI_UNROLL
+    for (int w = 0; w < Windows; ++w) {
+      const S::Vec moved = hn::TableLookupLanes(parts[w].load(sources[w] + row.from), indices[w]);
+      v = w == 0 ? moved : hn::IfThenElse(skipped[w], v, moved);
+    }
+    target.store(to + row.to, v);
+  }
+}
+
+void shuffle(const CopyCall& call) {
+  constexpr std::array by_windows = {shuffle_rows<1>, shuffle_rows<2>, shuffle_rows<3>,
+                                     shuffle_rows<4>};
+  static_assert(by_windows.size() == Shuffle::max_windows);
+  for (const Move outer : call.outer) {
+    for (const Shuffle& vector : call.shuffles) {
+      by_windows[vector.window_count - 1](call.from + outer.from, call.to + outer.to, call.rows,
+                                          vector);
+    }
+  }
+}
+
 using Floats = Vectors<float>;
 using HalfTag = hn::Rebind<hwy::float16_t, Floats::Tag>;
 
@@ -202,6 +245,7 @@ void narrow_to_float16(const std::byte* from, std::byte* to, Index count) {
   for (; i < count; ++i) write<float16>(to + (2 * i), read<float>(from + (4 * i)));
 }
 #else
+constexpr CopyKernel shuffle = nullptr;
 constexpr ConvertKernel widen_float16 = nullptr;
 constexpr ConvertKernel narrow_to_float16 = nullptr;
 #endif
@@ -212,6 +256,7 @@ const CopyKernels& copies() {
   static constexpr CopyKernels kernels = {.runs = runs,
                                           .stream_runs = stream_runs,
                                           .transpose = transpose,
+                                          .shuffle = shuffle,
                                           .gather = by_size<Gather>,
                                           .scatter = by_size<Scatter>,
                                           .widen_float16 = widen_float16,

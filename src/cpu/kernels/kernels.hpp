@@ -28,8 +28,14 @@ struct Site {
   Index x = 0;
   Index y = 0;
   Index d = 0;
-  /// The length of a run in real numbers: at most one vector, except for the sums of `Form::dot`.
+  /// The length of a run in real numbers, which is at most one vector.
   Index count = 1;
+};
+
+/// Where a summed index lies in X and Y. For `Form::dot` it is the start of a run.
+struct Term {
+  Index x = 0;
+  Index y = 0;
 };
 
 /// The work of one kernel call: for `repeats` tiles side by side, and each entry of `batch`,
@@ -43,13 +49,19 @@ struct TileCall {
   const Site* columns = nullptr;
   Index repeats = 0;
   /// Never empty.
-  std::span<const Site> terms;
+  std::span<const Term> terms;
+  /// For `TileKernels::outer`: the distance in Y from each term to the next.
+  Index y_step = 0;
+  /// For `TileKernels::outer`: each tile's rows are whole vectors that follow each other in D.
+  bool dense_rows = false;
+  /// For `Form::dot`: the real numbers in each run.
+  Index run_length = 0;
   const Factors* factors = nullptr;
-  /// Advanced once for each `terms_per_tick` terms of a tile, or each run of `Form::dot`.
   Prefetch* prefetch = nullptr;
 };
 
-inline constexpr Index terms_per_tick = 8;
+/// `Form::dot` counts so many vectors of a run as a term, for the pace of prefetching.
+inline constexpr Index dot_vectors_per_term = 4;
 inline constexpr int max_tile_height = 8;
 inline constexpr int max_tile_width = 4;
 
@@ -61,7 +73,8 @@ using TileTable = std::array<std::array<TileKernel, max_tile_width>, max_tile_he
 
 /// The kernels for one dtype.
 struct TileKernels {
-  /// Reads the columns of a tile as whole vectors that follow each other in Y.
+  /// Reads the columns of a tile as whole vectors that follow each other in Y, and its terms at
+  /// even distances.
   TileTable outer{};
   /// Reads only what each column's site names.
   TileTable ragged_outer{};
@@ -75,6 +88,24 @@ struct Move {
   Index to = 0;
 };
 
+/// A stretch of the source, one vector at most, from which a vector of the target takes some words.
+struct Window {
+  Index from = 0;
+  Index words = 0;
+  /// For each 4-byte word of the target's vector: which word of the stretch it is, or -1.
+  std::array<std::int32_t, line_bytes / 4> source{};
+};
+
+/// One vector of the target, as the few windows that fill it.
+struct Shuffle {
+  static constexpr std::size_t max_windows = 4;
+
+  Index to = 0;
+  Index words = 0;
+  std::size_t window_count = 0;
+  std::array<Window, max_windows> windows;
+};
+
 /// A copy of the element at `outer + row + lane` for every choice of the three.
 struct CopyCall {
   const std::byte* from = nullptr;
@@ -83,6 +114,8 @@ struct CopyCall {
   std::span<const Move> rows;
   std::span<const Move> lanes;
   Index element_bytes = 0;
+  /// Stands in for `lanes` in `CopyKernels::shuffle`.
+  std::span<const Shuffle> shuffles;
 };
 
 using CopyKernel = void (*)(const CopyCall&);
@@ -95,6 +128,9 @@ struct CopyKernels {
   CopyKernel stream_runs = nullptr;
   /// Elements of 4 or 8 bytes, with rows contiguous in the source and lanes in the target.
   CopyKernel transpose = nullptr;
+  /// Elements of 4 or 8 bytes, with lanes contiguous in the target and near each other in the
+  /// source. Null for the fallback.
+  CopyKernel shuffle = nullptr;
   /// Elements of 1, 2, 4, 8 or 16 bytes, with lanes contiguous in the target.
   CopyKernel gather = nullptr;
   /// Elements of those sizes, anywhere.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
@@ -11,30 +12,46 @@ namespace ricci::cpu {
 inline constexpr Index line_bytes = 64;
 
 /// Fetches the next block's cache lines into level 2, a few at a time while the kernels work on
-/// this one. A burst would fill the line buffers and stall the arithmetic.
+/// this one. A long burst would fill the line buffers and stall the arithmetic.
 class Prefetch {
  public:
-  /// Queues up to three tensors.
+  /// The lines that are asked for together.
+  static constexpr Index group = 4;
+
+  /// Queues up to three tensors, each with a whole number of groups.
   void add(const std::byte* base, std::span<const Index> lines) {
     if (lines.empty()) return;
     if (now_.next != now_.end) waiting_[waiting_count_++] = now_;
     now_ = {.base = base, .next = lines.data(), .end = lines.data() + lines.size()};
-    total_ += static_cast<Index>(lines.size());
+    groups_ += std::ssize(lines) / group;
   }
 
-  /// Spreads the queued lines over so many calls of `tick`.
-  void pace(Index ticks) { burst_ = (total_ + ticks - 1) / ticks; }
+  /// Spreads the queued lines over `sums` sums of `terms` terms each.
+  void pace(Index sums, Index terms) {
+    if (groups_ == 0) return;
+    const Index per_sum = (groups_ + sums - 1) / sums;
+    interval_ = std::max<Index>(1, (terms + per_sum - 1) / per_sum);
+    const Index ticks = (terms + interval_ - 1) / interval_;
+    burst_ = (per_sum + ticks - 1) / ticks;
+  }
 
-  [[gnu::always_inline]] void tick() {
+  /// Returns how many terms may pass before the next call. Each sum starts with one.
+  [[gnu::always_inline]] Index tick() {
     const Index* next = now_.next;
-    if (next == now_.end) return;
-    const Index* stop = now_.end - next > burst_ ? next + burst_ : now_.end;
-    for (; next != stop; ++next) __builtin_prefetch(now_.base + *next, 0, 2);
+    if (next == now_.end) return never;
+    Index left = burst_;
+    do {
+      for (Index i = 0; i < group; ++i) __builtin_prefetch(now_.base + next[i], 0, 2);
+      next += group;
+    } while (next != now_.end && --left != 0);
     now_.next = next;
     if (next == now_.end && waiting_count_ > 0) now_ = waiting_[--waiting_count_];
+    return interval_;
   }
 
  private:
+  static constexpr Index never = Index{1} << 30;
+
   struct Queue {
     const std::byte* base = nullptr;
     const Index* next = nullptr;
@@ -42,8 +59,9 @@ class Prefetch {
   };
 
   Queue now_;
-  Index burst_ = 0;
-  Index total_ = 0;
+  Index burst_ = 1;
+  Index interval_ = never;
+  Index groups_ = 0;
   std::size_t waiting_count_ = 0;
   std::array<Queue, 2> waiting_;
 };

@@ -15,6 +15,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
 
+/// Hides where a pointer came from, so that the compiler keeps it in one register rather than
+/// recomputing it from several.
+HWY_INLINE const std::byte* opaque(const std::byte* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
 template <class T, int Parts, int Height, int Width>
 struct Tile {
   using S = Vectors<T>;
@@ -32,54 +39,103 @@ struct Tile {
     }
   }
 
-  /// For each term, loads `Width` vectors of Y and broadcasts `Height` elements of X over them.
-  template <bool Ragged>
-  static HWY_INLINE void outer_sums(const TileCall& call, const Site& entry, const Site* columns,
-                                    Sums& sums) {
-    const std::byte* x[Height];
-    const std::byte* y[Width];
-    Part<T> parts[Width];
+  /// Adds one term: `Height` elements of X, each broadcast over `Width` vectors of Y.
+  static HWY_INLINE void add_outer(const std::byte* const (&x)[Height], Index x_offset,
+                                   const Vec (&right)[Width], Sums& sums) {
     RICCI_UNROLL
-    for (int r = 0; r < Height; ++r) x[r] = call.x + entry.x + call.rows[r].x;
-    RICCI_UNROLL
-    for (int c = 0; c < Width; ++c) {
-      y[c] = call.y + entry.y + (Ragged ? columns[c].y : columns[0].y + (c * Index{sizeof(Vec)}));
-      if constexpr (Ragged) parts[c] = Part<T>(columns[c].count);
+    for (int r = 0; r < Height; ++r) {
+      RICCI_UNROLL
+      for (int p = 0; p < Parts; ++p) {
+        const Vec left = S::splat(read<T>(x[r] + x_offset + (p * sizeof(T))));
+        RICCI_UNROLL
+        for (int c = 0; c < Width; ++c)
+          sums[r][c][p] = S::multiply_add(left, right[c], sums[r][c][p]);
+      }
     }
-    const Site* term = call.terms.data();
-    const Site* const end = term + call.terms.size();
-    do {
-      call.prefetch->tick();
-      const Site* const stop = term + std::min<Index>(terms_per_tick, end - term);
+  }
+
+  /// Where the terms end that may pass before the next prefetch.
+  static HWY_INLINE const Term* next_stop(const TileCall& call, const Term* term) {
+    const Term* const end = call.terms.data() + call.terms.size();
+    return term + std::min<Index>(call.prefetch->tick(), end - term);
+  }
+
+  template <bool Ragged>
+  static HWY_INLINE void outer_sums(const TileCall& call, const std::byte* const (&x)[Height],
+                                    const std::byte* y, const Site* columns, Sums& sums) {
+    const Term* term = call.terms.data();
+    const Term* const end = term + call.terms.size();
+    Vec right[Width];
+    if constexpr (Ragged) {
+      const std::byte* sources[Width];
+      Part<T> parts[Width];
+      RICCI_UNROLL
+      for (int c = 0; c < Width; ++c) {
+        sources[c] = opaque(y + columns[c].y);
+        parts[c] = Part<T>(columns[c].count);
+      }
       do {
-        Vec right[Width];
-        RICCI_UNROLL
-        for (int c = 0; c < Width; ++c) {
-          right[c] = Ragged ? parts[c].load(y[c] + term->y) : S::load(y[c] + term->y);
-        }
-        RICCI_UNROLL
-        for (int r = 0; r < Height; ++r) {
+        const Term* const stop = next_stop(call, term);
+        do {
           RICCI_UNROLL
-          for (int p = 0; p < Parts; ++p) {
-            const Vec left = S::splat(read<T>(x[r] + term->x + (p * sizeof(T))));
-            RICCI_UNROLL
-            for (int c = 0; c < Width; ++c) {
-              sums[r][c][p] = S::multiply_add(left, right[c], sums[r][c][p]);
-            }
-          }
-        }
-      } while (++term != stop);
-    } while (term != end);
+          for (int c = 0; c < Width; ++c) right[c] = parts[c].load(sources[c] + term->y);
+          add_outer(x, term->x, right, sums);
+        } while (++term != stop);
+      } while (term != end);
+    } else {
+      const Index step = call.y_step;
+      y += columns->y;
+      do {
+        const Term* const stop = next_stop(call, term);
+        do {
+          RICCI_UNROLL
+          for (int c = 0; c < Width; ++c) right[c] = S::load(y + (c * sizeof(Vec)));
+          y = opaque(y + step);
+          add_outer(x, term->x, right, sums);
+        } while (++term != stop);
+      } while (term != end);
+    }
+  }
+
+  /// The commonest ending of a short sum, done from the registers.
+  static HWY_INLINE void overwrite_rows(const TileCall& call, std::byte* d, const Sums& sums) {
+    const Vec alpha = S::splat(read<T>(call.factors->alpha.data()));
+    const std::uintptr_t cached = call.factors->streams ? 0 : 1;
+    const Site* const rows = call.rows;
+    RICCI_UNROLL
+    for (int r = 0; r < Height; ++r) {
+      std::byte* row = d + rows[r].d;
+      if ((reinterpret_cast<std::uintptr_t>(row) | cached) % sizeof(Vec) == 0) {
+        RICCI_UNROLL
+        for (int c = 0; c < Width; ++c) S::stream(row + (c * sizeof(Vec)), alpha * sums[r][c][0]);
+      } else {
+        RICCI_UNROLL
+        for (int c = 0; c < Width; ++c) S::store(row + (c * sizeof(Vec)), alpha * sums[r][c][0]);
+      }
+    }
   }
 
   template <bool Ragged>
   static void outer(const TileCall& call) {
+    constexpr bool may_overwrite = !Ragged && Parts == 1 && std::is_floating_point_v<T>;
+    const bool overwrites = may_overwrite && call.dense_rows && !call.factors->accumulates;
+    const Site* const end = call.columns + (call.repeats * Width);
     for (const Site& entry : call.batch) {
-      const Site* const end = call.columns + (call.repeats * Width);
+      const std::byte* x[Height];
+      RICCI_UNROLL
+      for (int r = 0; r < Height; ++r) x[r] = opaque(call.x + entry.x + call.rows[r].x);
+      const std::byte* const y = call.y + entry.y;
+      std::byte* const d = call.d + entry.d;
       for (const Site* columns = call.columns; columns != end; columns += Width) {
         Sums sums;
         clear(sums);
-        outer_sums<Ragged>(call, entry, columns, sums);
+        outer_sums<Ragged>(call, x, y, columns, sums);
+        if constexpr (may_overwrite) {
+          if (overwrites) {
+            overwrite_rows(call, d + columns->d, sums);
+            continue;
+          }
+        }
         Vec spilled[Height * Width * Parts];
         RICCI_UNROLL
         for (int r = 0; r < Height; ++r) {
@@ -88,7 +144,7 @@ struct Tile {
             spilled[(r * Width * Parts) + i] = sums[r][i / Parts][i % Parts];
           }
         }
-        finish_rows<T, Parts, Width>(call, call.d + entry.d, columns, Height, spilled);
+        finish_rows<T, Parts, Width>(call, d, columns, Height, spilled);
       }
     }
   }
@@ -97,9 +153,9 @@ struct Tile {
   struct Sources {
     HWY_INLINE Sources(const TileCall& call, const Site& entry, const Site* columns) {
       RICCI_UNROLL
-      for (int r = 0; r < Height; ++r) x[r] = call.x + entry.x + call.rows[r].x;
+      for (int r = 0; r < Height; ++r) x[r] = opaque(call.x + entry.x + call.rows[r].x);
       RICCI_UNROLL
-      for (int c = 0; c < Width; ++c) y[c] = call.y + entry.y + columns[c].y;
+      for (int c = 0; c < Width; ++c) y[c] = opaque(call.y + entry.y + columns[c].y);
     }
 
     /// Adds one term's lane-by-lane products. `Loader` is a `Part`, or `Vectors` for all lanes.
@@ -131,17 +187,16 @@ struct Tile {
     const TileCall call = shared;
     const Finish<T, Parts> finish(*call.factors);
     const Site* const last = call.columns + (call.repeats * Width);
-    const Site* const end = call.terms.data() + call.terms.size();
+    const Term* const end = call.terms.data() + call.terms.size();
     for (const Site* columns = call.columns; columns != last; columns += Width) {
       for (const Site& entry : call.batch) {
         const Sources sources(call, entry, columns);
         const Part<T> part(entry.count);
         Sums sums;
         clear(sums);
-        const Site* term = call.terms.data();
+        const Term* term = call.terms.data();
         do {
-          call.prefetch->tick();
-          const Site* const stop = term + std::min<Index>(terms_per_tick, end - term);
+          const Term* const stop = next_stop(call, term);
           do {
             sources.add(part, term->x, term->y, sums);
           } while (++term != stop);
@@ -170,15 +225,20 @@ struct Tile {
         Sums sums[chains];
         RICCI_UNROLL
         for (int i = 0; i < chains; ++i) clear(sums[i]);
-        for (const Site& run : call.terms) {
-          call.prefetch->tick();
+        Index until_tick = 0;
+        for (const Term& run : call.terms) {
           Index x = run.x;
           Index y = run.y;
-          Index left = run.count;
-          for (; left >= chains * S::lanes; left -= chains * S::lanes) {
-            RICCI_UNROLL
-            for (int i = 0; i < chains; ++i, x += step, y += step) sources.add(S(), x, y, sums[i]);
-          }
+          Index left = call.run_length;
+          do {
+            if (--until_tick <= 0) until_tick = call.prefetch->tick();
+            const Index rest = std::max<Index>(0, left - (dot_vectors_per_term * S::lanes));
+            for (; left - rest >= chains * S::lanes; left -= chains * S::lanes) {
+              RICCI_UNROLL
+              for (int i = 0; i < chains; ++i, x += step, y += step)
+                sources.add(S(), x, y, sums[i]);
+            }
+          } while (left >= chains * S::lanes);
           RICCI_UNROLL
           for (int i = 0; i < chains; ++i, x += step, y += step, left -= S::lanes) {
             if (left > 0) sources.add(Part<T>(std::min<Index>(left, S::lanes)), x, y, sums[i]);

@@ -1,0 +1,213 @@
+#include "cpu/block_cost.hpp"
+
+#include <algorithm>
+
+#include "cpu/buffers.hpp"
+#include "cpu/grid.hpp"
+#include "cpu/rates.hpp"
+#include "cpu/rounding.hpp"
+#include "cpu/tile_choice.hpp"
+
+namespace ricci::cpu {
+namespace {
+
+/// The most terms that a kernel should add in a row, lest the sum drift.
+constexpr double max_chain = 640;
+
+/// 0 while `bytes` fit in `room`, rising to 1 at twice that.
+double spill(double bytes, double room) { return std::clamp((bytes / room) - 1, 0.0, 1.0); }
+
+/// The block as the kernels count it: in vectors along the lanes, and in elements elsewhere.
+class Tiling {
+ public:
+  Tiling(const Schedule& schedule, const Sides& sides, const Buffers& buffers,
+         const Machine& machine)
+      : schedule_(schedule),
+        sides_(sides),
+        machine_(machine),
+        element_bytes_(size_of(sides.nest.lane)),
+        per_vector_(machine.copies->vector_bytes / element_bytes_),
+        run_(buffers.lane_run(schedule.block).first),
+        runs_(count_in(schedule.block, sides.lanes()) / run_),
+        rows_(count(sides.rows)),
+        columns_(count(sides.columns)),
+        terms_(real(count(sides.sum))),
+        entries_(real(count(sides.batch))),
+        tile_(table_for(machine.tiles(sides.nest.lane), sides.form), sides.form, rows_, columns_,
+              parts_of(sides.nest.lane), is_masked()),
+        down_(real(tile_.row_panels)),
+        across_(real(tile_.column_panels)) {}
+
+  double core_cycles() const {
+    const Form form = sides_.form;
+    const double outputs = real(rows_) * real(columns_) * parts_of(sides_.nest.lane);
+    const double tiles = down_ * across_;
+    double cycles = tiles * terms_ * tile_.cycles * std::max(1.0, terms_ / max_chain);
+    if (form == Form::outer) {
+      const bool overwrites = kind_of(sides_.nest.lane) == Kind::real && !is_masked() &&
+                              (run_ % (4 * per_vector_) == 0 || run_ > 8 * per_vector_ ||
+                               (runs_ == 1 && run_ % per_vector_ == 0));
+      cycles +=
+          (tiles * rate::outer_tile) + (outputs * (overwrites ? rate::overwrite : rate::finish));
+      if (!overwrites) cycles += tiles * rate::kernel_call;
+    } else if (form == Form::batched) {
+      cycles += (tiles * rate::batched_tile) + (outputs * rate::finish);
+    } else {
+      cycles +=
+          (tiles * (rate::dot_tile + (rate::dot_run * real(runs_)))) + (outputs * rate::finish_dot);
+    }
+    return (entries_ * cycles) + (down_ * rate::kernel_call);
+  }
+
+  /// Sets the cycles for the lines that the kernels move between levels 1 and 2. A panel of X comes
+  /// once if level 1 keeps it, and so does Y's block.
+  void add_traffic(BlockCost& cost) const {
+    const PerLoop& block = schedule_.block;
+    PerLoop part(block.size(), 1);
+    for (const int l : sides_.sum) part[l] = block[l];
+    if (sides_.form == Form::batched) grow_within(part, sides_.batch, per_vector_);
+    grow_within(part, sides_.rows, divide_up(rows_, tile_.row_panels));
+    PerLoop one_tile = part;
+    grow_within(one_tile, sides_.columns,
+                divide_up(count_in(block, sides_.columns), tile_.column_panels));
+    for (const int l : sides_.columns) part[l] = block[l];
+
+    const double l1 = machine_.l1_bytes;
+    const auto [x_bytes, x_needs] = bytes_of(X, part);
+    const double y_needs = bytes_of(Y, part).second;
+    const double vector_lines = real(machine_.copies->vector_bytes) / line_bytes;
+    const double x_lines = std::min(x_bytes / line_bytes * down_, terms_ * real(rows_)) *
+                           (1 + ((across_ - 1) * spill(x_needs, rate::l1_panel_share * l1)));
+    const double y_lines =
+        terms_ * real(columns_) * vector_lines *
+        (1 + ((down_ - 1) * spill(y_needs + x_needs, rate::l1_block_share * l1)));
+    const double d_lines =
+        real(rows_) * real(columns_) *
+        (sides_.form == Form::dot ? real(element_bytes_) / line_bytes : vector_lines);
+    const auto line = [&](Role role) {
+      if (!sides_.has_lanes(role)) return rate::broadcast_line;
+      return schedule_.packs[role] ? rate::packed_line : rate::direct_line;
+    };
+    const bool staged = schedule_.stage != Stage::none;
+    const bool aligned = run_ % per_vector_ == 0;
+    const double written = staged || aligned ? rate::written_line : rate::direct_written_line;
+
+    // The offsets are read as often as the data, unless they stay in level 1.
+    cost.table_bytes =
+        ((real(rows_) + real(columns_) + entries_) * sizeof(Site)) + (terms_ * sizeof(Term));
+    double all_bytes = cost.table_bytes;
+    for (const BlockCost::Tensor& tensor : cost.tensors) {
+      all_bytes +=
+          tensor.buffer_bytes > 0 ? tensor.buffer_bytes : tensor.footprint.lines() * line_bytes / 2;
+    }
+    // Buffers that all fit in level 1 never leave it.
+    const double leaves = spill(all_bytes, rate::l1_block_share * l1);
+    const auto kept = [&](bool buffered) { return buffered ? leaves : 1; };
+    cost.kernels.cache = (entries_ * ((x_lines * line(X) * kept(schedule_.packs[X])) +
+                                      (y_lines * line(Y) * kept(schedule_.packs[Y])) +
+                                      (d_lines * written * kept(staged)))) +
+                         (leaves * cost.table_bytes / line_bytes * rate::packed_line);
+    for (BlockCost::Tensor& tensor : cost.tensors) tensor.copy.cache *= (1 + leaves) / 2;
+
+    cost.tensors[X].reread = across_ > 1;
+    cost.tensors[Y].reread = down_ > 1;
+    for (const Role role : {X, Y, D}) {
+      if (cost.tensors[role].buffer_bytes > 0) continue;
+      cost.tensors[role].streams =
+          Footprint(sides_.nest, role, sides_.loops_of[role], one_tile).runs;
+    }
+  }
+
+  /// Whether the kernels store whole cache lines, given that D starts on one.
+  bool stores_whole_lines() const {
+    if (sides_.form == Form::dot || run_ * element_bytes_ % line_bytes != 0) return false;
+    return std::ranges::all_of(sides_.loops_of[D], [&](int l) {
+      const Loop& loop = sides_.nest.loops[l];
+      const bool in_run = std::abs(loop.stride[D]) < run_ * element_bytes_;
+      const bool cut = schedule_.block[l] < loop.extent;
+      return (in_run && !cut) ||
+             (in_run ? schedule_.block[l] : 1) * loop.stride[D] % line_bytes == 0;
+    });
+  }
+
+ private:
+  Index count(const Order& side) const {
+    if (&side == &sides_.lanes()) return runs_ * divide_up(run_, per_vector_);
+    return count_in(schedule_.block, side);
+  }
+
+  bool is_masked() const {
+    if (sides_.form == Form::batched) return true;
+    const bool partial = run_ % per_vector_ != 0 && run_ < 4 * per_vector_;
+    if (sides_.form == Form::dot) return partial;
+    const auto varies = [&](int l) { return schedule_.block[l] > 1; };
+    return !schedule_.packs[Y] && (partial || std::ranges::count_if(sides_.sum, varies) > 1 ||
+                                   (runs_ > 1 && run_ < 3 * per_vector_));
+  }
+
+  /// Takes about `count` indices of a side of the block.
+  void grow_within(PerLoop& part, const Order& side, Index count) const {
+    for (const int l : side) {
+      part[l] = std::min(count, schedule_.block[l]);
+      count = divide_up(count, part[l]);
+    }
+  }
+
+  /// The bytes in the lines of a part of an operand's block, and those of level 1 that they need.
+  std::pair<double, double> bytes_of(Role role, const PerLoop& part) const {
+    if (schedule_.packs[role]) {
+      const double bytes = real(count_in(part, sides_.loops_of[role]) * element_bytes_);
+      return {bytes, bytes};
+    }
+    const Footprint footprint(sides_.nest, role, sides_.loops_of[role], part);
+    return {footprint.lines() * line_bytes, footprint.cache_needed(machine_.l1_bytes)};
+  }
+
+  const Schedule& schedule_;
+  const Sides& sides_;
+  const Machine& machine_;
+  Index element_bytes_;
+  Index per_vector_;
+  Index run_;
+  Index runs_;
+  Index rows_;
+  Index columns_;
+  double terms_;
+  double entries_;
+  TileChoice tile_;
+  double down_;
+  double across_;
+};
+
+BlockCost::Tensor tensor_of(const Schedule& schedule, const Sides& sides, Role role) {
+  return {.footprint = Footprint(sides.nest, role, sides.loops_of[role], schedule.block)};
+}
+
+}  // namespace
+
+double Effort::cycles(double slowdown, double leak) const {
+  return overlapped(core, cache * slowdown, leak);
+}
+
+BlockCost::BlockCost(const Schedule& schedule, const Sides& sides, const Machine& machine)
+    : tensors{tensor_of(schedule, sides, X), tensor_of(schedule, sides, Y),
+              tensor_of(schedule, sides, D)} {
+  const Buffers buffers(sides, schedule, machine);
+  const Tiling tiling(schedule, sides, buffers, machine);
+  streams = schedule.streams && schedule.stage == Stage::none && tiling.stores_whole_lines();
+  for (const Role role : {X, Y, D}) {
+    if (!buffers.seen(role).is_buffer()) continue;
+    const Route route = buffers.route(role, schedule.block);
+    tensors[role].buffer_bytes = real(buffers.seen(role).buffer_bytes);
+    tensors[role].copy = {.core = route.cycles(), .cache = route.lines() * rate::copied_line};
+    temporary_bytes += real(route.temporary_bytes());
+    if (role == D) streams = route.stream_kernel != nullptr;
+  }
+  if (schedule.stage != Stage::none && (!sides.nest.is_native(C) || sides.nest.conjugate[C])) {
+    addend_bytes = real(buffers.route(C, schedule.block).temporary_bytes());
+  }
+  kernels.core = tiling.core_cycles();
+  tiling.add_traffic(*this);
+}
+
+}  // namespace ricci::cpu

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+
+#include "cpu/footprint.hpp"
+#include "cpu/machine.hpp"
+#include "cpu/schedule.hpp"
+
+namespace ricci::cpu {
+
+/// Work that needs both the core and the level-2 cache, in cycles of each.
+struct Effort {
+  /// `slowdown` is the factor by which the cache is slower than when everything fits.
+  double cycles(double slowdown, double leak) const;
+
+  double core = 0;
+  double cache = 0;
+};
+
+/// The time of two activities that mostly overlap.
+inline double overlapped(double a, double b, double leak) {
+  return a > b ? a + (leak * b) : b + (leak * a);
+}
+
+/// What one whole block of a schedule takes, with its data in the level-2 cache.
+struct BlockCost {
+  BlockCost(const Schedule& schedule, const Sides& sides, const Machine& machine);
+
+  struct Tensor {
+    Footprint footprint;
+    /// 0 if the kernels use the tensor in place.
+    double buffer_bytes = 0;
+    Effort copy = {};
+    /// Whether the kernels come back to its cache lines.
+    bool reread = false;
+    /// The runs that one tile reads side by side.
+    double streams = 1;
+  };
+
+  /// X, Y and D.
+  std::array<Tensor, 3> tensors;
+  Effort kernels;
+  /// The buffers for casts and streaming, and of these the bytes that only C needs.
+  double temporary_bytes = 0;
+  double addend_bytes = 0;
+  double table_bytes = 0;
+  /// Whether D really can be written past the cache, given that its sum is one block.
+  bool streams = false;
+};
+
+}  // namespace ricci::cpu

@@ -1,0 +1,79 @@
+#include "cpu/shuffles.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace ricci::cpu {
+namespace {
+
+constexpr Index word = 4;
+
+using Starts = SmallVector<Index, Shuffle::max_windows + 1>;
+
+bool lies_in(const Move& lane, Index start, Index element_bytes, Index vector_bytes) {
+  const Index offset = lane.from - start;
+  return offset >= 0 && offset + element_bytes <= vector_bytes;
+}
+
+/// Where the windows of one vector start, lowest first. Empty if too many are needed, or if the
+/// elements are no whole number of words apart.
+Starts cover(std::span<const Move> lanes, Index element_bytes, Index vector_bytes) {
+  constexpr Index none = std::numeric_limits<Index>::max();
+  Starts starts;
+  for (Index covered = std::numeric_limits<Index>::min(); starts.size() <= Shuffle::max_windows;) {
+    Index start = none;
+    for (const Move& lane : lanes) {
+      if ((lane.from - lanes[0].from) % word != 0) return {};
+      if (lane.from > covered) start = std::min(start, lane.from);
+    }
+    if (start == none) return starts;
+    starts.push_back(start);
+    covered = start + vector_bytes - element_bytes;
+  }
+  return {};
+}
+
+template <class Visitor>
+void for_each_vector(std::span<const Move> lanes, Index per_vector, Visitor visitor) {
+  for (Index first = 0; first < std::ssize(lanes); first += per_vector) {
+    visitor(lanes.subspan(first, std::min(per_vector, std::ssize(lanes) - first)));
+  }
+}
+
+}  // namespace
+
+Index count_windows(std::span<const Move> lanes, Index element_bytes, Index vector_bytes) {
+  Index windows = 0;
+  bool possible = true;
+  for_each_vector(lanes, vector_bytes / element_bytes, [&](std::span<const Move> vector) {
+    const Index count = possible ? std::ssize(cover(vector, element_bytes, vector_bytes)) : 0;
+    possible = count > 0;
+    windows += count;
+  });
+  return possible ? windows : 0;
+}
+
+std::vector<Shuffle> list_shuffles(std::span<const Move> lanes, Index element_bytes,
+                                   Index vector_bytes) {
+  const Index words = element_bytes / word;
+  std::vector<Shuffle> shuffles;
+  for_each_vector(lanes, vector_bytes / element_bytes, [&](std::span<const Move> vector) {
+    Shuffle& shuffle = shuffles.emplace_back();
+    shuffle.to = vector[0].to;
+    shuffle.words = std::ssize(vector) * words;
+    for (const Index start : cover(vector, element_bytes, vector_bytes)) {
+      Window& window = shuffle.windows[shuffle.window_count++];
+      window.from = start;
+      window.source.fill(-1);
+      for (Index i = 0; i < shuffle.words; ++i) {
+        const Move& lane = vector[i / words];
+        if (!lies_in(lane, start, element_bytes, vector_bytes)) continue;
+        window.source[i] = static_cast<std::int32_t>(((lane.from - start) / word) + (i % words));
+        window.words = std::max<Index>(window.words, window.source[i] + 1);
+      }
+    }
+  });
+  return shuffles;
+}
+
+}  // namespace ricci::cpu
