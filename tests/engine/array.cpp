@@ -28,6 +28,16 @@ Value widen(T element) {
   }
 }
 
+/// Rounds to the precision of a half, ties to even. A cast through float would round twice.
+template <class Half>
+float round_to(double number) {
+  if (!std::isfinite(number) || number == 0) return static_cast<float>(number);
+  constexpr bool brain = std::is_same_v<Half, bfloat16>;
+  const int last_place = std::max(std::ilogb(number), brain ? -126 : -14) - (brain ? 7 : 10);
+  return static_cast<float>(
+      std::ldexp(std::nearbyint(std::ldexp(number, -last_place)), last_place));
+}
+
 template <class T>
 T narrow(const Value& value) {
   if constexpr (std::is_same_v<T, bool>) {
@@ -36,10 +46,10 @@ T narrow(const Value& value) {
     return static_cast<T>(value.bits);
   } else if constexpr (kind_of(dtype_of<T>) == Kind::complex) {
     return T(value.number);
-  } else if constexpr (std::is_same_v<T, double>) {
-    return value.number.real();
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(value.number.real());
   } else {
-    return static_cast<float>(value.number.real());
+    return round_to<T>(value.number.real());
   }
 }
 

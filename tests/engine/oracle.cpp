@@ -194,8 +194,6 @@ bool Oracle::within_bound(double got, double wanted, double bound, DType dtype) 
   if (got == wanted) return true;
   if (!std::isfinite(wanted)) return std::isnan(wanted) && std::isnan(got);
   const auto round = [](double x, DType to) { return cast(value_of(x), to).number.real(); };
-  // `cast` reaches a half through float, which can turn a number next to a tie into the tie.
-  if (bound > 0 && (is_half(dtype) || is_half(compute_))) bound += 0x1p-23 * std::abs(wanted);
   const double low = wanted - bound;
   const double high = wanted + bound;
   return (got >= round(low, dtype) || got >= round(round(low, compute_), dtype)) &&

@@ -73,6 +73,12 @@ TEST(Cast, RoundsBothPartsOfAComplexNumber) {
   EXPECT_EQ(cast(value_of({0.1, 0.3}), DType::complex64).number, std::complex<double>(0.1F, 0.3F));
 }
 
+TEST(Cast, RoundsADoubleToAHalfOnce) {
+  EXPECT_EQ(cast(value_of(1 + 0x1p-11), DType::float16).number, 1.0);
+  EXPECT_EQ(cast(value_of(1 + 0x1p-11 + 0x1p-40), DType::float16).number, 1 + 0x1p-10);
+  EXPECT_EQ(cast(value_of(1 + 0x1p-8 + 0x1p-40), DType::bfloat16).number, 1 + 0x1p-7);
+}
+
 TEST_F(DotOracle, SeesAnUnwrittenOutput) {
   for (const DType dtype : {DType::boolean, DType::bfloat16, DType::complex128}) {
     draw(9, dtype, Numbers::whole);
