@@ -12,8 +12,15 @@ target_sources(ricci PRIVATE
   kernels/complex_tiles.cpp
   kernels/copies.cpp
   kernels/integer_tiles.cpp
+  kernels/map_loops.cpp
+  kernels/map_vectors.cpp
   kernels/real_tiles.cpp
   machine.cpp
+  map/map.cpp
+  map/map_nest.cpp
+  map/map_plan.cpp
+  map/map_worker.cpp
+  map/stages.cpp
   nest.cpp
   permute.cpp
   prepare.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu/map/map.hpp"
 #include "cpu/permute.hpp"
 #include "cpu/prepare.hpp"
 
@@ -37,8 +38,9 @@ class CpuBackend final : public Backend {
   std::unique_ptr<const PreparedStep> prepare(const Step& step,
                                               std::size_t scratch_limit) const override {
     if (has_empty_output(step)) return std::make_unique<EmptyStep>();
-    const Nest nest(step);
     const auto limit = static_cast<double>(scratch_limit);
+    if (is_general_map(step)) return prepare_map(step, machine_, limit);
+    const Nest nest(step);
     auto general = prepare_nest(nest, machine_, limit);
     if (!nest.is_map || std::ranges::any_of(nest.loops, &Loop::summed)) return general;
     return prepare_permute(nest, machine_, limit, std::move(general));

@@ -7,6 +7,7 @@ target_sources(ricci PRIVATE
   intermediates.cpp
   lower.cpp
   order.cpp
+  passes.cpp
   path.cpp
   planner.cpp
   pre_reduction.cpp

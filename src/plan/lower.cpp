@@ -42,7 +42,10 @@ class Lowering {
     schedule_.stages.reserve(tree.leaves());
     const Place output{.base = Place::Base::output};
     result_ = problem_.copy ? schedule_.add_buffer(problem_.temporary_bytes) : output;
-    if (!problem_.empty) contract_all(tree);
+    if (!problem_.empty) {
+      Value value = first_pass(tree);
+      for (std::size_t i = 0; i < problem_.links.size(); ++i) value = follow_link(i, value);
+    }
     if (!problem_.fills.empty()) fill();
     if (problem_.copy) {
       const Arguments arguments{.inputs = {result_}, .output = output, .addend = {}};
@@ -65,8 +68,10 @@ class Lowering {
             .beta = Beta::callers};
   }
 
-  Target final_target() const {
-    return {&problem_.output, problem_.addend ? &*problem_.addend : nullptr, final_arguments()};
+  Target target_of(std::size_t pass) {
+    const Strided& tensor = pass == 0 ? problem_.output : problem_.links[pass - 1].output;
+    if (pass < problem_.links.size()) return new_buffer(tensor, problem_.links[pass].input_bytes);
+    return {&tensor, problem_.addend ? &*problem_.addend : nullptr, final_arguments()};
   }
 
   void fill() {
@@ -82,16 +87,15 @@ class Lowering {
             .arguments = {.inputs = {}, .output = schedule_.add_buffer(bytes), .addend = {}}};
   }
 
-  void contract_all(const Tree& tree) {
+  Value first_pass(const Tree& tree) {
     std::vector<Value> values;
     values.reserve(tree.nodes());
     for (int leaf = 0; leaf < tree.leaves(); ++leaf) {
       values.push_back({&problem_.inputs[leaf], {.base = Place::Base::input, .index = leaf}});
     }
-    if (tree.leaves() == 1) {
-      OpenStage map = open(values, final_target());
-      schedule_.add_task(map.index, {std::move(map.whole.step), std::move(map.arguments)});
-      return;
+    if (tree.leaves() == 1 || problem_.join) {
+      const Target target = target_of(0);
+      return close(open(values, target), target);
     }
     const std::vector<Strided> intermediates = lay_out_intermediates(problem_, tree, backend_);
     for (std::size_t i = 0; i < intermediates.size(); ++i) {
@@ -102,7 +106,24 @@ class Lowering {
       values.push_back({target.tensor, target.arguments.output, stage});
     }
     const auto [left, right] = tree.merges().back();
-    contract({values[left], values[right]}, final_target());
+    const Target target = target_of(0);
+    return {target.tensor, target.arguments.output,
+            contract({values[left], values[right]}, target)};
+  }
+
+  Value follow_link(std::size_t index, const Value& input) {
+    const Target target = target_of(index + 1);
+    OpenStage map = open({&input, 1}, target);
+    map.whole.step.dtype = problem_.links[index].dtype;
+    map.whole.step.reducer = problem_.links[index].reducer;
+    map.whole.step.join.reset();
+    return close(std::move(map), target);
+  }
+
+  /// Runs a stage in one piece.
+  Value close(OpenStage stage, const Target& target) {
+    schedule_.add_task(stage.index, {std::move(stage.whole.step), std::move(stage.arguments)});
+    return {target.tensor, target.arguments.output, stage.index};
   }
 
   OpenStage open(std::span<const Value> inputs, const Target& target) {

@@ -23,7 +23,7 @@ std::vector<int> leaves_of(const Tree& tree) {
 /// Removes the nodes that entry `number` of the path names from the list, and returns them.
 std::vector<int> take(std::vector<int>& list, const Path& path, std::size_t number) {
   const auto refusal = [&](std::string_view fault) {
-    return Error(fmt::format("einsum: entry {} of the path, ({}), {}", number + 1,
+    return Error(fmt::format("entry {} of the path, ({}), {}", number + 1,
                              fmt::join(path[number], ", "), fault));
   };
   if (path[number].empty()) throw refusal("is empty");
@@ -66,7 +66,7 @@ Tree follow_path(const Network& network, const Path& path, Search search) {
     list.push_back(node);
   }
   if (list.size() > 1) {
-    throw Error(fmt::format("einsum: the path must contract {} operands into one, but leaves {}",
+    throw Error(fmt::format("the path must contract {} operands into one, but leaves {}",
                             tree.leaves(), list.size()));
   }
   return tree;

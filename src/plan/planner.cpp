@@ -34,11 +34,11 @@ Network network_of(const Problem& problem) {
 
 class Planner {
  public:
-  Planner(const Einsum& einsum, const Backend& backend)
-      : einsum_(einsum),
-        options_(einsum.options),
+  Planner(const Call& call, const Backend& backend)
+      : call_(call),
+        options_(call.options),
         backend_(backend),
-        problem_(make_problem(einsum)),
+        problem_(make_problem(call)),
         network_(network_of(problem_)),
         room_(std::min({options_.workspace_limit, memory_room(), physical_memory()})) {}
 
@@ -60,7 +60,7 @@ class Planner {
 
  private:
   std::size_t memory_room() const {
-    return options_.memory_limit - std::min(options_.memory_limit, einsum_.result_bytes);
+    return options_.memory_limit - std::min(options_.memory_limit, call_.result_bytes);
   }
 
   Tree order() const {
@@ -71,7 +71,7 @@ class Planner {
   }
 
   double largest_intermediate(const Tree& tree) const {
-    if (problem_.empty) return 0;
+    if (problem_.empty || problem_.join) return 0;
     double size = 0;
     for (int node = tree.leaves(); node < tree.nodes() - 1; ++node) {
       size = std::max(size, tree.size(node));
@@ -89,7 +89,7 @@ class Planner {
     const Arena arena = pack_arena(schedule.buffers);
     const std::size_t spare = room_ - std::min(room_, arena.bytes + Allocator::alignment);
     Program program(std::move(schedule), arena, backend_, std::min(max_scratch, spare));
-    if (program.workspace_bytes() > room_ || einsum_.result_bytes > options_.memory_limit) {
+    if (program.workspace_bytes() > room_ || call_.result_bytes > options_.memory_limit) {
       least_workspace_ = std::min(least_workspace_, program.workspace_bytes());
       return {};
     }
@@ -101,27 +101,27 @@ class Planner {
     const std::size_t needed = least_workspace_;
     if (needed == unlimited) {
       return fmt::format(
-          "einsum: this contraction order needs an intermediate of {} bytes, but the machine has "
+          "this contraction order needs an intermediate of {} bytes, but the machine has "
           "{} bytes of memory",
           least_intermediate_ < 0x1p63 ? fmt::format("{:.0f}", least_intermediate_) : "over 2^63",
           physical_memory());
     }
     if (needed > options_.workspace_limit) {
-      return fmt::format("einsum: the plan needs {} bytes of workspace, but workspace_limit is {}",
-                         needed, options_.workspace_limit);
+      return fmt::format("the plan needs {} bytes of workspace, but workspace_limit is {}", needed,
+                         options_.workspace_limit);
     }
-    if (needed + einsum_.result_bytes > options_.memory_limit) {
+    if (needed + call_.result_bytes > options_.memory_limit) {
       return fmt::format(
-          "einsum: the call needs {} bytes ({} of workspace and {} for the result), but "
+          "the call needs {} bytes ({} of workspace and {} for the result), but "
           "memory_limit is {}",
-          needed + einsum_.result_bytes, needed, einsum_.result_bytes, options_.memory_limit);
+          needed + call_.result_bytes, needed, call_.result_bytes, options_.memory_limit);
     }
     return fmt::format(
-        "einsum: the plan needs {} bytes of workspace, but the machine has {} bytes of memory",
-        needed, physical_memory());
+        "the plan needs {} bytes of workspace, but the machine has {} bytes of memory", needed,
+        physical_memory());
   }
 
-  const Einsum& einsum_;
+  const Call& call_;
   const Options& options_;
   const Backend& backend_;
   Problem problem_;
@@ -135,8 +135,6 @@ class Planner {
 
 }  // namespace
 
-Planned plan_einsum(const Einsum& einsum, const Backend& backend) {
-  return Planner(einsum, backend).run();
-}
+Planned plan_call(const Call& call, const Backend& backend) { return Planner(call, backend).run(); }
 
 }  // namespace ricci

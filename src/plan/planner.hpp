@@ -11,6 +11,6 @@ struct Planned {
 };
 
 /// Throws `Error` for a bad path, and if no plan fits the limits or the machine's memory.
-Planned plan_einsum(const Einsum& einsum, const Backend& backend);
+Planned plan_call(const Call& call, const Backend& backend);
 
 }  // namespace ricci

@@ -74,19 +74,61 @@ Step copy_step(const Layout& from, const Layout& to) {
   return step;
 }
 
-void set_output(Problem& problem, const Binding& binding, const Layout& output, const Operand* c) {
+bool only_sums(const Passes& passes) {
+  return std::ranges::all_of(passes.list, [](auto& pass) { return pass.reducer == Reducer::sum; });
+}
+
+void set_output(Problem& problem, const Call& call, const Layout& output, const Operand* c) {
+  const Binding& binding = call.binding;
   problem.output = dissolve(binding, binding.output, output, false);
   if (c != nullptr) problem.addend = dissolve(binding, binding.output, c->layout, c->conjugate);
-  problem.fills = fill_steps(binding, output, c, problem.dtype, problem.precision);
+  if (!only_sums(call.passes)) return;
+  problem.fills = fill_steps(binding, output, c, call.passes.dtype, problem.precision);
 }
 
 Access by_label(const Strided& tensor, const Labels& labels) {
   Access access{tensor.dtype, tensor.conjugate, SmallVector<Index>(labels.size(), 0),
-                tensor.partial};
+                tensor.partial, tensor.unary};
   for (const Mode& mode : tensor.modes) {
     access.strides[std::ranges::find(labels, mode.label) - labels.begin()] = mode.stride;
   }
   return access;
+}
+
+/// What a pass leaves of its inputs, in their order in memory and still without strides.
+Strided intermediate(const Problem& problem, const Pass& pass, std::span<const Strided> inputs) {
+  Strided tensor{partial_dtype(pass.dtype, problem.precision), false, {}, true};
+  for (const Strided& input : inputs) {
+    for (const auto [label, stride] : input.modes) {
+      if (tensor.has(label) || std::ranges::count(pass.reduced, label) > 0) continue;
+      tensor.modes.push_back({label, 0});
+    }
+  }
+  return tensor;
+}
+
+/// Gives a tensor row-major strides, and returns its size.
+std::size_t make_compact(const Problem& problem, Strided& tensor) {
+  AxisValues extents;
+  for (const Mode& mode : tensor.modes) extents.push_back(problem.extents[mode.label]);
+  const Layout layout = contiguous_layout(tensor.dtype, extents);
+  for (std::size_t i = 0; i < extents.size(); ++i) tensor.modes[i].stride = layout.byte_strides[i];
+  return static_cast<std::size_t>(contiguous_bytes(tensor.dtype, extents));
+}
+
+/// Moves the output behind the later passes.
+void add_links(Problem& problem, std::span<const Pass> passes) {
+  const Strided output = problem.output;
+  Strided* result = &problem.output;
+  std::span<const Strided> inputs = problem.inputs;
+  problem.links.reserve(passes.size());
+  for (std::size_t i = 1; i < passes.size(); ++i) {
+    *result = intermediate(problem, passes[i - 1], inputs);
+    const std::size_t bytes = make_compact(problem, *result);
+    inputs = {result, 1};
+    problem.links.push_back({passes[i].reducer, passes[i].dtype, bytes, output});
+    result = &problem.links.back().output;
+  }
 }
 
 }  // namespace
@@ -101,31 +143,38 @@ Labels Strided::labels() const {
   return labels;
 }
 
-Problem make_problem(const Einsum& einsum) {
-  const Binding& binding = einsum.binding;
+Problem make_problem(const Call& call) {
+  const Binding& binding = call.binding;
   Problem problem;
   problem.extents = binding.extents;
-  problem.dtype = einsum.dtype;
-  problem.precision = einsum.options.precision;
-  problem.empty = std::ranges::count(binding.extents, 0) > 0;
-  problem.inputs.reserve(einsum.inputs.size());
-  for (std::size_t i = 0; i < einsum.inputs.size(); ++i) {
-    const Operand& input = einsum.inputs[i];
+  const std::span<const Pass> passes = call.passes.list;
+  problem.dtype = passes[0].dtype;
+  problem.reducer = passes[0].reducer;
+  if (call.formula.verb == Verb::map) problem.join = call.formula.join;
+  problem.precision = call.options.precision;
+  problem.empty = std::ranges::count(call.output.extents, 0) > 0 ||
+                  (only_sums(call.passes) && std::ranges::count(binding.extents, 0) > 0);
+  problem.inputs.reserve(call.inputs.size());
+  for (std::size_t i = 0; i < call.inputs.size(); ++i) {
+    const Operand& input = call.inputs[i];
     problem.inputs.push_back(dissolve(binding, binding.inputs[i], input.layout, input.conjugate));
+    if (!call.formula.transforms.empty())
+      problem.inputs[i].unary = call.formula.transforms[i].unary;
   }
   drop_broadcasts(problem);
 
-  const Operand* c = einsum.options.c ? &*einsum.options.c : nullptr;
-  const Index bytes = contiguous_bytes(einsum.output.dtype, einsum.output.extents);
-  if (einsum.may_alias && bytes > 0) {
-    const Layout temporary = compact_layout(einsum.output);
-    const Operand old_contents{.layout = einsum.output};
-    set_output(problem, binding, temporary, c != nullptr ? c : &old_contents);
-    problem.copy = copy_step(temporary, einsum.output);
+  const Operand* c = call.options.c ? &*call.options.c : nullptr;
+  const Index bytes = contiguous_bytes(call.output.dtype, call.output.extents);
+  if (call.may_alias && bytes > 0) {
+    const Layout temporary = compact_layout(call.output);
+    const Operand old_contents{.layout = call.output};
+    set_output(problem, call, temporary, c != nullptr ? c : &old_contents);
+    problem.copy = copy_step(temporary, call.output);
     problem.temporary_bytes = static_cast<std::size_t>(bytes);
   } else {
-    set_output(problem, binding, einsum.output, c);
+    set_output(problem, call, call.output, c);
   }
+  if (passes.size() > 1 && !problem.empty) add_links(problem, passes);
   return problem;
 }
 
@@ -139,7 +188,9 @@ LabelledStep make_step(const Problem& problem, std::span<const Strided* const> i
       if (std::ranges::count(labels, mode.label) == 0) labels.push_back(mode.label);
     }
   }
-  step.kind = inputs.size() == 1 ? StepKind::map : StepKind::contract;
+  step.kind = inputs.size() == 1 || problem.join ? StepKind::map : StepKind::contract;
+  step.reducer = problem.reducer;
+  step.join = problem.join;
   step.dtype = problem.dtype;
   step.precision = problem.precision;
   for (const int label : labels) {

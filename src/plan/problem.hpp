@@ -4,12 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "notation/binding.hpp"
+#include "plan/passes.hpp"
 #include "plan/sub_range.hpp"
 
 namespace ricci {
-
-using Labels = SmallVector<int>;
 
 /// One label of a tensor, with its stride in bytes.
 struct Mode {
@@ -24,18 +22,19 @@ struct Strided {
   SmallVector<Mode> modes;
   /// As in `Access`.
   bool partial = false;
+  Unary unary = Unary::identity;
 
   bool has(int label) const;
   Labels labels() const;
 };
 
-/// An einsum with its shapes bound and its dtype fixed.
-struct Einsum {
+/// A call with its shapes bound and its dtype fixed.
+struct Call {
+  const Formula& formula;
   const Binding& binding;
   std::span<const Operand> inputs;
   const Layout& output;
-  /// The compute dtype.
-  DType dtype;
+  const Passes& passes;
   /// Stands in for `options.may_alias`.
   bool may_alias;
   /// What the result adds to the memory that the call takes.
@@ -43,17 +42,31 @@ struct Einsum {
   const Options& options;
 };
 
-/// A contraction with its diagonals, groups and broadcasts dissolved, and no label of extent 1.
+/// A Map that reads the result of the pass before it.
+struct Link {
+  Reducer reducer;
+  DType dtype;
+  /// The size of what it reads.
+  std::size_t input_bytes;
+  Strided output;
+};
+
+/// A call with its diagonals, groups and broadcasts dissolved, and no label of extent 1.
 struct Problem {
   /// Indexed by label. Borrowed from the binding.
   std::span<const Index> extents;
   std::vector<Strided> inputs;
+  /// Of the first pass: an intermediate if there are links.
   Strided output;
+  std::vector<Link> links;
+  /// For the last pass.
   std::optional<Strided> addend;
-  /// As in `Step`.
+  // As in `Step`, for the first pass.
   DType dtype = DType::float64;
+  Reducer reducer = Reducer::sum;
+  std::optional<Join> join;
   Precision precision = Precision::full;
-  /// Whether some label has extent 0, so that there is nothing to multiply.
+  /// Whether there is nothing to compute: the output is empty, or each element an empty sum.
   bool empty = false;
   /// `D = beta * C` on the elements that the contraction leaves out.
   std::vector<SubStep> fills;
@@ -65,7 +78,7 @@ struct Problem {
   DType partial() const { return partial_dtype(dtype, precision); }
 };
 
-Problem make_problem(const Einsum& einsum);
+Problem make_problem(const Call& call);
 
 /// A step, with the problem's label for each of its own.
 struct LabelledStep {
@@ -73,7 +86,8 @@ struct LabelledStep {
   Labels labels;
 };
 
-/// The Map of one input or the Contract of two, which sums every label that the output lacks.
+/// The Map of one input or of a join, or else the Contract of two inputs. It reduces every label
+/// that the output lacks.
 LabelledStep make_step(const Problem& problem, std::span<const Strided* const> inputs,
                        const Strided& output, const Strided* addend = nullptr);
 

@@ -89,6 +89,7 @@ void Program::run(const RunData& data, const Context& context) const {
                .addend = readable(arguments.addend, data, arena),
                .alpha = arguments.scaled ? data.alpha : one,
                .beta = value_of(arguments.beta, data),
+               .scales = data.scales,
                .scratch = arena + arena_bytes_},
               context, progress);
   }

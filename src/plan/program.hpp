@@ -17,6 +17,8 @@ struct RunData {
   const void* addend;
   const Scalar& alpha;
   const Scalar& beta;
+  /// One for each operand of a map.
+  const Scalar* scales;
   /// `Program::workspace_bytes()` bytes, at any alignment.
   std::byte* workspace;
 };

@@ -15,7 +15,10 @@ double flops_of(const Step& step) {
   const bool complex = kind_of(step.dtype) == Kind::complex;
   if (step.kind == StepKind::contract) return (complex ? 8 : 2) * volume_of(step);
   const bool sums = std::ranges::count(step.summed, true) > 0;
-  return sums ? (complex ? 2 : 1) * volume_of(step) : 0;
+  const auto unaries = std::ranges::count_if(
+      step.inputs, [](const Access& input) { return input.unary != Unary::identity; });
+  const auto operations = (sums ? 1 : 0) + unaries + std::ssize(step.inputs) - 1;
+  return static_cast<double>((complex ? 2 : 1) * operations) * volume_of(step);
 }
 
 double bytes_of(const Step& step, const Access& access) {
@@ -48,8 +51,8 @@ int Schedule::add_stage(Stage stage) {
 
 void Schedule::add_task(int stage, Task task) {
   if (volume_of(task.step) > max_volume) {
-    throw Error(fmt::format("einsum: one step has {:.3g} terms, which overflows 64 bits",
-                            volume_of(task.step)));
+    throw Error(
+        fmt::format("one step has {:.3g} terms, which overflows 64 bits", volume_of(task.step)));
   }
   const std::size_t now = tasks.size();
   const auto touch = [&](const Place& place) {

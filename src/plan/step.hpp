@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <ricci/core/formula.hpp>
 #include <ricci/core/operand.hpp>
 #include <ricci/core/options.hpp>
 
@@ -18,18 +19,22 @@ struct Access {
   SmallVector<Index> strides;
   /// An intermediate, whose values keep the precision of partial sums.
   bool partial = false;
+  /// For an input of a Map that has a join. It takes a real number as real and a complex one as
+  /// complex, whatever the compute dtype, if it is `abs` or that dtype is complex.
+  Unary unary = Unary::identity;
 
   friend bool operator==(const Access&, const Access&) = default;
 };
 
 enum class StepKind : std::uint8_t {
   contract,  ///< `D = alpha * sum(A * B) + beta * C`
-  map,       ///< `D = alpha * sum(A) + beta * C`
+  map,       ///< `D = alpha * reduce(A) + beta * C`, where A may be a join of several inputs
 };
 
 /// One loop nest over labels, free of addresses and of the values of alpha and beta.
 /// The output has every label that is not summed, and overlaps neither itself nor an input.
-/// A sum over a label of extent 0 reads no input and gives `D = beta * C`.
+/// A sum over a label of extent 0 reads no input and gives `D = beta * C`. Other reducers give what
+/// `Reduction` does before its first element; `min` and `max` always have one.
 struct Step {
   StepKind kind = StepKind::map;
   /// The compute dtype. Inputs, C and the result are cast through it unless they are `partial`, and
@@ -37,7 +42,13 @@ struct Step {
   DType dtype = DType::float64;
   Precision precision = Precision::full;
   SmallVector<Index> extents;
+  /// Whether the reducer takes the label away.
   SmallVector<bool> summed;
+  /// For a Map. `any`, `all` and the norms take elements in their own dtype, and need a compute
+  /// dtype that is not complex.
+  Reducer reducer = Reducer::sum;
+  /// For a Map of `scale * unary(input)` for each input. Without it there is one, as it is.
+  std::optional<Join> join;
   std::vector<Access> inputs;
   Access output;
   /// C. Without it, C is the output's old contents.
@@ -54,6 +65,8 @@ struct StepData {
   const std::byte* addend = nullptr;
   Scalar alpha = 1;
   Scalar beta = 0;
+  /// One for each input, if the step has a join.
+  const Scalar* scales = nullptr;
   /// `PreparedStep::scratch_bytes()` bytes that start on a cache line.
   std::byte* scratch = nullptr;
 };

@@ -6,8 +6,8 @@
 
 namespace ricci {
 
-/// The layout under which the result is the very elements of the only input. Null if anything is
-/// summed, conjugated, cast or placed on a diagonal, or if an axis of the result is a group.
-std::unique_ptr<const Layout> view_layout(const Einsum& einsum);
+/// The layout under which the result is the very elements of the only input. Null if any value
+/// changes or is placed on a diagonal, or if the labels of an axis do not continue each other.
+std::unique_ptr<const Layout> view_layout(const Call& call);
 
 }  // namespace ricci

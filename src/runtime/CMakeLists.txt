@@ -1,4 +1,5 @@
 target_sources(ricci PRIVATE
+  opaque.cpp
   plan.cpp
   plan_cache.cpp
   planned_layout.cpp

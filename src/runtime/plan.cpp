@@ -5,7 +5,9 @@
 #include <ricci/core/error.hpp>
 #include <ricci/runtime/plan.hpp>
 
+#include "core/block.hpp"
 #include "core/memory.hpp"
+#include "core/refusal.hpp"
 #include "plan/explain.hpp"
 #include "runtime/plan_cache.hpp"
 #include "runtime/run_checks.hpp"
@@ -19,23 +21,6 @@ constexpr std::size_t stack_workspace = 4 * kibibyte;
 int threads_of(const Options& options) {
   return options.context.threads != 0 ? options.context.threads : num_threads();
 }
-
-/// A block that is borrowed from an allocator for one scope.
-class Block {
- public:
-  Block(Allocator& allocator, std::size_t bytes)
-      : allocator_(allocator), bytes_(bytes), data_(allocator.allocate(bytes)) {}
-  Block(const Block&) = delete;
-  Block& operator=(const Block&) = delete;
-  ~Block() { allocator_.deallocate(data_, bytes_); }
-
-  std::byte* data() const { return static_cast<std::byte*>(data_); }
-
- private:
-  Allocator& allocator_;
-  std::size_t bytes_;
-  void* data_;
-};
 
 /// Pooled blocks count against the memory limit, so those that it has no room for go back.
 void trim_pool(const detail::SharedPlan& plan) {
@@ -62,18 +47,26 @@ Plan::Plan(const detail::Request& request)
       beta_(request.options.beta),
       c_(request.options.c ? request.options.c->data : nullptr),
       context_(request.options.context) {
-  detail::check_factors(*shared_, alpha_, beta_);
+  const std::span<const Transform> transforms = request.formula.transforms;
+  for (std::size_t i = 0; i < transforms.size(); ++i) scales_[i] = transforms[i].scale;
+  on_behalf_of(request.name.empty() ? shared_->verb() : request.name, [&] {
+    detail::check_factors(*shared_, alpha_, beta_, {scales_.data(), transforms.size()});
+  });
 }
 
 const Layout& Plan::result_layout() const { return shared_->result; }
 
 const Layout* Plan::view_layout() const {
-  return alpha_.is_one() && beta_.is_zero() ? shared_->view.get() : nullptr;
+  return alpha_.is_one() && beta_.is_zero() && scales_[0].is_one() ? shared_->view.get() : nullptr;
 }
+
+bool Plan::repeats() const { return shared_->repeats; }
 
 void Plan::check_new_result() const {
   if (beta_.is_zero() || shared_->signature.addend) return;
-  throw Error("einsum: beta is not 0, but there is neither an output nor a C for it to scale");
+  throw Error(
+      fmt::format("{}: beta is not 0, but there is neither an output nor a C for it to scale",
+                  shared_->verb()));
 }
 
 std::size_t Plan::workspace_bytes() const { return shared_->planned.program.workspace_bytes(); }
@@ -87,7 +80,7 @@ const Path& Plan::path() const { return shared_->planned.path; }
 std::string Plan::explain() const {
   const detail::SharedPlan& plan = *shared_;
   return fmt::format(
-      "einsum {} in {}, result {}\n{}", plan.signature.pattern, name_of(plan.dtype),
+      "{} {} in {}, result {}\n{}", plan.verb(), plan.signature.pattern, name_of(plan.dtype),
       format_tuple(plan.result.extents),
       ricci::explain(plan.planned.program, plan.names, plan.signature.settings.threads));
 }
@@ -97,42 +90,53 @@ void Plan::run(const Output& output, std::span<const Operand> inputs,
   const detail::SharedPlan& plan = *shared_;
   const Scalar& alpha = options.alpha ? *options.alpha : alpha_;
   const Scalar& beta = options.beta ? *options.beta : beta_;
-  detail::check_factors(plan, alpha, beta);
-  if (options.c != nullptr && !plan.signature.addend) {
-    throw Error("einsum: the run was given a C, but the plan was made without one");
-  }
   const void* c = options.c != nullptr ? options.c : c_;
-  const bool reads_c = plan.signature.addend && !beta.is_zero();
-  detail::check_tensors(plan, output, inputs, c, reads_c);
-  detail::check_workspace(plan, workspace, output.data, inputs, reads_c ? c : nullptr);
+  on_behalf_of(plan.verb(), [&] {
+    const std::size_t scaled = plan.signature.operators.verb == Verb::map ? inputs.size() : 0;
+    if (!options.scales.empty() && options.scales.size() != scaled) {
+      throw Error(
+          fmt::format("the run was given {} scales, but takes {}", options.scales.size(), scaled));
+    }
+    detail::check_factors(plan, alpha, beta, options.scales);
+    if (options.c != nullptr && !plan.signature.addend) {
+      throw Error("the run was given a C, but the plan was made without one");
+    }
+    const bool reads_c = plan.signature.addend && !beta.is_zero();
+    detail::check_tensors(plan, output, inputs, c, reads_c);
+    detail::check_workspace(plan, workspace, output.data, inputs, reads_c ? c : nullptr);
+  });
+  const Scalar* scales = options.scales.empty() ? scales_.data() : options.scales.data();
   plan.planned.program.run(
-      {inputs, output.data, addend_of(c, output), alpha, beta, workspace.data()},
+      {inputs, output.data, addend_of(c, output), alpha, beta, scales, workspace.data()},
       options.context ? *options.context : context_);
 }
 
 void Plan::run(const Output& output, std::span<const Operand> inputs) const {
   const detail::SharedPlan& plan = *shared_;
   const Program& program = plan.planned.program;
-  detail::check_tensors(plan, output, inputs, c_, plan.signature.addend && !beta_.is_zero());
+  on_behalf_of(plan.verb(), [&] {
+    detail::check_tensors(plan, output, inputs, c_, plan.signature.addend && !beta_.is_zero());
+  });
   const auto run_in = [&](std::byte* workspace) {
     trim_pool(plan);
-    program.run({inputs, output.data, addend_of(c_, output), alpha_, beta_, workspace}, context_);
+    program.run(
+        {inputs, output.data, addend_of(c_, output), alpha_, beta_, scales_.data(), workspace},
+        context_);
   };
   if (program.workspace_bytes() <= stack_workspace) {
     std::array<std::byte, stack_workspace> workspace;
     run_in(workspace.data());
   } else {
-    Allocator& allocator =
-        context_.allocator != nullptr ? *context_.allocator : default_allocator();
-    run_in(Block(allocator, program.workspace_bytes()).data());
+    run_in(Block(context_, program.workspace_bytes()).data());
   }
 }
 
-Plan plan_for_output(const Formula& formula, std::span<const Operand> inputs, const Output& output,
-                     const Options& options) {
-  detail::Request request{formula, inputs, &output.layout, options, false, threads_of(options)};
+Plan detail::plan_for_output(std::string_view name, const Formula& formula,
+                             std::span<const Operand> inputs, const Output& output,
+                             const Options& options) {
+  Request request{formula, inputs, &output.layout, options, false, threads_of(options), name};
   Plan plan(request);
-  if (detail::find_overlap(*plan.shared_, output.data, inputs, plan.c_)) {
+  if (find_overlap(*plan.shared_, output.data, inputs, plan.c_)) {
     request.may_alias = true;
     plan = Plan(request);
   }

@@ -7,14 +7,13 @@
 #include <ricci/core/error.hpp>
 
 namespace ricci {
-namespace {
 
 ByteRange checked_range(const Layout& layout, Role role) {
   if (static_cast<std::size_t>(layout.dtype) >= dtype_count) {
-    throw DTypeError(fmt::format("einsum: {} has no valid dtype", role.name()));
+    throw DTypeError(fmt::format("{} has no valid dtype", role.name()));
   }
   const auto refusal = [&](std::string_view fault) {
-    return Error(fmt::format("einsum: {} {}: {}", role.name(), fault, describe(layout, false)));
+    return Error(fmt::format("{} {}: {}", role.name(), fault, describe(layout, false)));
   };
   if (layout.extents.size() != layout.byte_strides.size()) {
     throw refusal("needs one stride for each axis");
@@ -27,8 +26,6 @@ ByteRange checked_range(const Layout& layout, Role role) {
   if (!range) throw refusal("spans more than 2^60 bytes, so that its offsets overflow");
   return *range;
 }
-
-}  // namespace
 
 std::string Role::name() const {
   if (kind == Kind::input) return fmt::format("operand {}", index + 1);

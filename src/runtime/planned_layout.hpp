@@ -12,17 +12,20 @@ namespace ricci {
 struct Role {
   enum class Kind : std::uint8_t { input, output, addend };
 
-  Kind kind;
+  Kind kind = Kind::input;
   /// Of an input, counted from 0.
   std::size_t index = 0;
 
   std::string name() const;
 };
 
+/// Throws `Error` unless the layout describes a tensor whose size and offsets fit an `Index`.
+ByteRange checked_range(const Layout& layout, Role role);
+
 /// A layout that has been checked, in a form that is small to keep and quick to compare.
 class PlannedLayout {
  public:
-  /// Throws `Error` unless the layout describes a tensor whose size and offsets fit an `Index`.
+  /// Throws as `checked_range` does.
   PlannedLayout(const Layout& layout, bool conjugate, Role role);
 
   /// Ignores strides that address nothing: those of an axis of extent 1, and of an empty tensor.

@@ -13,22 +13,18 @@ namespace {
   const std::complex<double> value = factor.value();
   const std::string shown = value.imag() == 0 ? fmt::format("{}", value.real())
                                               : fmt::format("{}{:+}i", value.real(), value.imag());
-  throw DTypeError(fmt::format("einsum: {} = {} does not fit the compute dtype, {}", name, shown,
-                               name_of(dtype)));
+  throw DTypeError(
+      fmt::format("{} = {} does not fit the compute dtype, {}", name, shown, name_of(dtype)));
 }
 
 [[noreturn]] void refuse_layout(Role role, const PlannedLayout& planned, const Layout& layout,
                                 bool conjugate) {
   const Layout expected = planned.layout();
   const std::string message =
-      fmt::format("einsum: {} is {}, but the plan was made for {}", role.name(),
+      fmt::format("{} is {}, but the plan was made for {}", role.name(),
                   describe(layout, conjugate), describe(expected, planned.conjugate()));
   if (layout.dtype != expected.dtype) throw DTypeError(message);
   throw Error(message);
-}
-
-[[noreturn]] void refuse_null(Role role) {
-  throw Error(fmt::format("einsum: {} has elements, but its data pointer is null", role.name()));
 }
 
 /// The first tensor that a run reads and that `range` and `layout()` at `data` overlap.
@@ -52,9 +48,33 @@ std::optional<Role> first_overlap(const SharedPlan& plan, const void* data, Byte
 
 }  // namespace
 
-void check_factors(const SharedPlan& plan, const Scalar& alpha, const Scalar& beta) {
-  if (!alpha.fits(plan.dtype)) refuse_factor("alpha", alpha, plan.dtype);
-  if (!beta.fits(plan.dtype)) refuse_factor("beta", beta, plan.dtype);
+void refuse_null(Role role) {
+  throw Error(fmt::format("{} has elements, but its data pointer is null", role.name()));
+}
+
+void check_distinct_elements(const Layout& output) {
+  if (!overlaps_itself(output)) return;
+  throw Error(fmt::format("the output overlaps itself: {}", describe(output, false)));
+}
+
+void check_given_dtype(const Options& options) {
+  if (options.dtype && static_cast<std::size_t>(*options.dtype) >= dtype_count) {
+    throw DTypeError("the option dtype is no valid dtype");
+  }
+}
+
+void check_fits(std::string_view name, const Scalar& number, DType dtype) {
+  if (!number.fits(dtype)) refuse_factor(name, number, dtype);
+}
+
+void check_factors(const SharedPlan& plan, const Scalar& alpha, const Scalar& beta,
+                   std::span<const Scalar> scales) {
+  check_fits("alpha", alpha, plan.dtype);
+  check_fits("beta", beta, plan.dtype);
+  for (const Scalar& scale : scales) check_fits("scale", scale, plan.scale_dtype);
+  if (plan.signature.settings.opaque && !(alpha.is_one() && beta.is_zero())) {
+    throw DTypeError("opaque elements can be moved, but take no alpha or beta");
+  }
 }
 
 std::optional<Role> find_overlap(const SharedPlan& plan, const void* output,
@@ -68,7 +88,7 @@ void check_tensors(const SharedPlan& plan, const Output& output, std::span<const
                    const void* c, bool reads_c) {
   const Signature& planned = plan.signature;
   if (inputs.size() != planned.inputs.size()) {
-    throw Error(fmt::format("einsum: the plan was made for {} operands, but was given {}",
+    throw Error(fmt::format("the plan was made for {} operands, but was given {}",
                             planned.inputs.size(), inputs.size()));
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -86,8 +106,8 @@ void check_tensors(const SharedPlan& plan, const Output& output, std::span<const
   if (reads_c && c == nullptr) refuse_null({Role::Kind::addend});
   if (planned.settings.may_alias) return;
   if (const auto role = find_overlap(plan, output.data, inputs, reads_c ? c : nullptr)) {
-    throw Error(fmt::format("einsum: the output overlaps {}, which needs a plan with may_alias",
-                            role->name()));
+    throw Error(
+        fmt::format("the output overlaps {}, which needs a plan with may_alias", role->name()));
   }
 }
 
@@ -97,8 +117,8 @@ void check_workspace(const SharedPlan& plan, std::span<std::byte> workspace, con
   if (needed == 0) return;
   const std::size_t given = workspace.data() == nullptr ? 0 : workspace.size();
   if (given < needed) {
-    throw Error(fmt::format("einsum: the plan needs {} bytes of workspace, but was given {}",
-                            needed, given));
+    throw Error(
+        fmt::format("the plan needs {} bytes of workspace, but was given {}", needed, given));
   }
   const ByteRange range{.begin = 0, .end = static_cast<Index>(needed)};
   const auto layout = [&] { return Layout{DType::uint8, {range.end}, {1}}; };
@@ -107,7 +127,7 @@ void check_workspace(const SharedPlan& plan, std::span<std::byte> workspace, con
       overlap(workspace.data(), layout(), output, plan.result)) {
     role = Role{Role::Kind::output};
   }
-  if (role) throw Error(fmt::format("einsum: the workspace overlaps {}", role->name()));
+  if (role) throw Error(fmt::format("the workspace overlaps {}", role->name()));
 }
 
 }  // namespace ricci::detail

@@ -6,8 +6,22 @@
 
 namespace ricci::detail {
 
-/// Throws `DTypeError` if the compute dtype would drop a part of alpha or beta.
-void check_factors(const SharedPlan& plan, const Scalar& alpha, const Scalar& beta);
+// No message of these names the verb.
+
+[[noreturn]] void refuse_null(Role role);
+
+/// Throws `Error` if the output overlaps itself.
+void check_distinct_elements(const Layout& output);
+
+/// Throws `DTypeError` if `options.dtype` is no dtype.
+void check_given_dtype(const Options& options);
+
+/// Throws `DTypeError` if a computation in `dtype` would drop a part of the number.
+void check_fits(std::string_view name, const Scalar& number, DType dtype);
+
+/// The same for each factor of a run. Opaque elements take none.
+void check_factors(const SharedPlan& plan, const Scalar& alpha, const Scalar& beta,
+                   std::span<const Scalar> scales);
 
 /// The first input that the output overlaps, or else C if it is not null and overlaps the output
 /// without being the very same elements. All have the planned layouts.

@@ -6,10 +6,12 @@
 
 #include <ricci/core/error.hpp>
 
-#include "core/overlap.hpp"
+#include "core/refusal.hpp"
 #include "cpu/backend.hpp"
 #include "notation/binding.hpp"
 #include "plan/view.hpp"
+#include "runtime/opaque.hpp"
+#include "runtime/run_checks.hpp"
 
 namespace ricci::detail {
 namespace {
@@ -17,47 +19,47 @@ namespace {
 std::unique_ptr<const Backend> choose_backend(const Request& request) {
   const Device device = request.options.device;
   if (device.type != Device::Type::cpu) {
-    throw Error(fmt::format("einsum: device cuda:{} is not available; this build runs on the CPU",
-                            device.index));
+    throw Error(
+        fmt::format("device cuda:{} is not available; this build runs on the CPU", device.index));
   }
   if (request.threads < 1) {
-    throw Error(
-        fmt::format("einsum: the thread count is {}, but must not be negative", request.threads));
+    throw Error(fmt::format("the thread count is {}, but must not be negative", request.threads));
   }
   return cpu::make_backend(request.options.tuning, request.threads);
 }
 
-/// Signed and unsigned integers count as one kind.
-Kind broad_kind(DType dtype) {
-  return kind_of(dtype) == Kind::unsigned_integer ? Kind::signed_integer : kind_of(dtype);
+template <Named Enum>
+void check_known(Enum value, std::string_view what) {
+  if (static_cast<std::size_t>(value) < names_of<Enum>.size()) return;
+  throw Error(fmt::format("{} is no valid {}", static_cast<int>(value), what));
 }
 
-DType compute_dtype(const Request& request) {
-  if (const std::optional<DType> given = request.options.dtype) {
-    if (static_cast<std::size_t>(*given) < dtype_count) return *given;
-    throw DTypeError("einsum: the option dtype is no valid dtype");
+/// All that can be checked before the pattern is read.
+Signature checked_signature(const Request& request) {
+  const Formula& formula = request.formula;
+  check_known(formula.reducer, "reducer");
+  check_known(formula.join, "join");
+  for (const Transform& transform : formula.transforms) check_known(transform.unary, "unary");
+  const std::size_t operands = request.inputs.size();
+  if (formula.verb != Verb::map) {
+    if (!formula.transforms.empty()) throw Error("only map takes unaries and scales");
+  } else if (operands > max_map_operands) {
+    throw Error(
+        fmt::format("{} operands were given, but the most is {}", operands, max_map_operands));
+  } else if (!formula.transforms.empty() && formula.transforms.size() != operands) {
+    throw Error(fmt::format("{} transforms were given for {} operands", formula.transforms.size(),
+                            operands));
   }
-  SmallVector<DType, 16> dtypes;
-  for (const Operand& input : request.inputs) dtypes.push_back(input.layout.dtype);
-  if (request.options.c) dtypes.push_back(request.options.c->layout.dtype);
-  if (request.output == nullptr) return promote(dtypes);
-
-  const DType output = request.output->dtype;
-  dtypes.push_back(output);
-  const DType dtype = promote(dtypes);
-  if (broad_kind(output) < broad_kind(dtype)) {
-    throw DTypeError(fmt::format(
-        "einsum: an output of {} cannot hold a result of {}; set dtype to cast it all the same",
-        name_of(output), name_of(dtype)));
-  }
-  return dtype;
+  check_given_dtype(request.options);
+  Signature signature(request);
+  if (request.options.opaque) check_opaque(request.inputs, request.output, request.options);
+  return signature;
 }
 
 Layout result_layout(const Request& request, const Binding& binding, DType dtype) {
   if (request.output != nullptr) {
-    if (!overlaps_itself(*request.output)) return *request.output;
-    throw Error(
-        fmt::format("einsum: the output overlaps itself: {}", describe(*request.output, false)));
+    check_distinct_elements(*request.output);
+    return *request.output;
   }
   AxisValues extents;
   for (const Binding::Axis& axis : binding.output) {
@@ -66,6 +68,38 @@ Layout result_layout(const Request& request, const Binding& binding, DType dtype
     extents.push_back(extent);
   }
   return contiguous_layout(dtype, extents);
+}
+
+SharedPlan plan_bound(const Request& request, Signature signature, Binding binding) {
+  const std::unique_ptr<const Backend> backend = choose_backend(request);
+  const Passes passes =
+      find_passes(request.formula, binding, request.inputs, request.output, request.options);
+  const Layout result = result_layout(request, binding, passes.dtype);
+  const PlannedLayout output(result, false, {Role::Kind::output});
+  const auto result_bytes =
+      static_cast<std::size_t>(request.output == nullptr ? output.range().end : 0);
+
+  const Call call{.formula = request.formula,
+                  .binding = binding,
+                  .inputs = request.inputs,
+                  .output = result,
+                  .passes = passes,
+                  .may_alias = request.may_alias,
+                  .result_bytes = result_bytes,
+                  .options = request.options};
+  Planned planned = plan_call(call, *backend);
+  const std::optional<Operand>& c = request.options.c;
+  return {.signature = std::move(signature),
+          .dtype = passes.dtype,
+          .scale_dtype = passes.list[0].dtype,
+          .result = result,
+          .output = output,
+          .result_bytes = result_bytes,
+          .addend_like_output = c && output.matches(c->layout),
+          .view = view_layout(call),
+          .repeats = has_repeats(binding),
+          .names = std::move(binding.names),
+          .planned = std::move(planned)};
 }
 
 }  // namespace
@@ -78,36 +112,18 @@ std::size_t SharedPlan::footprint() const {
 }
 
 std::shared_ptr<const SharedPlan> make_shared_plan(const Request& request) {
-  const std::unique_ptr<const Backend> backend = choose_backend(request);
-  Signature signature(request);
+  const Formula& formula = request.formula;
+  check_known(formula.verb, "verb");
+  const std::string_view name = request.name.empty() ? name_of(formula.verb) : request.name;
+  Signature signature = on_behalf_of(name, [&] { return checked_signature(request); });
   const std::optional<Operand>& c = request.options.c;
-  Binding binding =
-      ricci::bind(request.formula, request.inputs, request.output, c ? &c->layout : nullptr);
-  const DType dtype = compute_dtype(request);
-  const Layout result = result_layout(request, binding, dtype);
-  const PlannedLayout output(result, false, {Role::Kind::output});
-  const auto result_bytes =
-      static_cast<std::size_t>(request.output == nullptr ? output.range().end : 0);
-
-  const Einsum einsum{.binding = binding,
-                      .inputs = request.inputs,
-                      .output = result,
-                      .dtype = dtype,
-                      .may_alias = request.may_alias,
-                      .result_bytes = result_bytes,
-                      .options = request.options};
-  Planned planned = plan_einsum(einsum, *backend);
-  std::unique_ptr<const Layout> view = view_layout(einsum);
-  return std::make_shared<const SharedPlan>(
-      SharedPlan{.signature = std::move(signature),
-                 .dtype = dtype,
-                 .result = result,
-                 .output = output,
-                 .result_bytes = result_bytes,
-                 .addend_like_output = c && output.matches(c->layout),
-                 .view = std::move(view),
-                 .names = std::move(binding.names),
-                 .planned = std::move(planned)});
+  Binding binding = request.options.opaque ? bind_opaque(formula, request.inputs, request.output)
+                                           : ricci::bind(formula, request.inputs, request.output,
+                                                         c ? &c->layout : nullptr);
+  return on_behalf_of(name, [&] {
+    return std::make_shared<const SharedPlan>(
+        plan_bound(request, std::move(signature), std::move(binding)));
+  });
 }
 
 }  // namespace ricci::detail

@@ -15,6 +15,8 @@ struct SharedPlan {
   Signature signature;
   /// The compute dtype.
   DType dtype;
+  /// That of the first pass, which applies the scales.
+  DType scale_dtype;
   Layout result;
   /// The same layout.
   PlannedLayout output;
@@ -23,10 +25,12 @@ struct SharedPlan {
   /// Whether C has the output's dtype and strides, so that it may be the output itself.
   bool addend_like_output;
   std::unique_ptr<const Layout> view;
+  bool repeats;
   /// Indexed by label.
   std::vector<std::string> names;
   Planned planned;
 
+  std::string_view verb() const { return name_of(signature.operators.verb); }
   /// All the memory that this object takes.
   std::size_t footprint() const;
 };

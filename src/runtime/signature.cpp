@@ -18,6 +18,9 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
 
 std::uint64_t Request::hash() const {
   std::uint64_t hash = std::hash<std::string_view>{}(formula.pattern);
+  for (const AxisSize& size : formula.sizes) {
+    hash = mix(hash, static_cast<std::uint64_t>(size.extent));
+  }
   for (const Operand& input : inputs) {
     const Layout& layout = input.layout;
     const std::size_t rank = std::min(layout.extents.size(), layout.byte_strides.size());
@@ -33,7 +36,11 @@ std::uint64_t Request::hash() const {
 }
 
 Signature::Signature(const Request& request)
-    : settings(request), pattern(request.formula.pattern), path(request.options.optimize.path) {
+    : settings(request),
+      operators(request.formula),
+      pattern(request.formula.pattern),
+      path(request.options.optimize.path) {
+  for (const auto& [name, extent] : request.formula.sizes) sizes.emplace_back(name, extent);
   inputs.reserve(request.inputs.size());
   for (const Operand& input : request.inputs) {
     inputs.emplace_back(input.layout, input.conjugate, Role{Role::Kind::input, inputs.size()});
@@ -49,7 +56,12 @@ bool Signature::matches(const Request& request) const {
   const auto same = [](const PlannedLayout& planned, const Operand& input) {
     return planned.matches(input.layout, input.conjugate);
   };
+  const auto same_size = [](const auto& planned, const AxisSize& size) {
+    return planned.second == size.extent && planned.first == size.name;
+  };
   return pattern == request.formula.pattern && settings == Settings(request) &&
+         operators == Operators(request.formula) &&
+         std::ranges::equal(sizes, request.formula.sizes, same_size) &&
          std::ranges::equal(inputs, request.inputs, same) &&
          (output ? request.output != nullptr && output->matches(*request.output)
                  : request.output == nullptr) &&
@@ -58,6 +70,7 @@ bool Signature::matches(const Request& request) const {
 
 std::size_t Signature::footprint() const {
   std::size_t bytes = pattern.size() + (path ? footprint_of(*path) : 0);
+  for (const auto& size : sizes) bytes += sizeof(size) + size.first.size();
   for (const PlannedLayout& input : inputs) bytes += input.footprint();
   return bytes;
 }

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <ricci/core/formula.hpp>
@@ -23,9 +26,34 @@ struct Request {
   // These stand in for the options of the same name.
   bool may_alias;
   int threads;
+  /// What a refusal calls it, if not by its verb.
+  std::string_view name = {};
 
-  /// Of the pattern and the inputs' layouts, in which nearly all calls differ.
+  /// Of the pattern, the sizes and the inputs' layouts, in which nearly all calls differ.
   std::uint64_t hash() const;
+};
+
+/// The verb and the operators of a formula.
+struct Operators {
+  explicit Operators(const Formula& formula)
+      : verb(formula.verb),
+        reducer(formula.reducer),
+        join(formula.join),
+        transforms(
+            static_cast<std::uint8_t>(std::min(formula.transforms.size(), max_map_operands + 1))) {
+    for (std::size_t i = 0; i < transforms && i < max_map_operands; ++i) {
+      unaries[i] = formula.transforms[i].unary;
+    }
+  }
+
+  friend bool operator==(const Operators&, const Operators&) = default;
+
+  Verb verb;
+  Reducer reducer;
+  Join join;
+  /// Their number, or one more than any plan has.
+  std::uint8_t transforms;
+  std::array<Unary, max_map_operands> unaries{};
 };
 
 /// The options that shape a plan, apart from C and a given path.
@@ -39,7 +67,8 @@ struct Settings {
         dtype(request.options.dtype),
         precision(request.options.precision),
         search(request.options.optimize.search),
-        may_alias(request.may_alias) {}
+        may_alias(request.may_alias),
+        opaque(request.options.opaque) {}
 
   friend bool operator==(const Settings&, const Settings&) = default;
 
@@ -52,9 +81,10 @@ struct Settings {
   Precision precision;
   Search search;
   bool may_alias;
+  bool opaque;
 };
 
-/// All of a request that shapes its plan: no address, and neither alpha nor beta.
+/// All of a request that shapes its plan: no address, and no alpha, beta or scale.
 struct Signature {
   /// Throws `Error` for a layout that describes no tensor.
   explicit Signature(const Request& request);
@@ -64,7 +94,9 @@ struct Signature {
   std::size_t footprint() const;
 
   Settings settings;
+  Operators operators;
   std::string pattern;
+  std::vector<std::pair<std::string, Index>> sizes;
   std::vector<PlannedLayout> inputs;
   std::optional<PlannedLayout> output;
   std::optional<PlannedLayout> addend;

@@ -15,9 +15,17 @@
 
 namespace ricci {
 
+class Plan;
+
 namespace detail {
+
 struct Request;
 struct SharedPlan;
+
+/// Its refusals start with `name`, unless that is empty.
+Plan plan_for_output(std::string_view name, const Formula& formula, std::span<const Operand> inputs,
+                     const Output& output, const Options& options);
+
 }  // namespace detail
 
 /// What may change from one run of a plan to the next.
@@ -93,8 +101,8 @@ class Plan {
   }
 
  private:
-  friend Plan plan_for_output(const Formula&, std::span<const Operand>, const Output&,
-                              const Options&);
+  friend Plan detail::plan_for_output(std::string_view, const Formula&, std::span<const Operand>,
+                                      const Output&, const Options&);
 
   explicit Plan(const detail::Request& request);
 
@@ -108,8 +116,10 @@ class Plan {
 
 /// The plan for writing a formula's result into this very output: with `may_alias` if, and only if,
 /// the output overlaps an input or C.
-Plan plan_for_output(const Formula& formula, std::span<const Operand> inputs, const Output& output,
-                     const Options& options);
+inline Plan plan_for_output(const Formula& formula, std::span<const Operand> inputs,
+                            const Output& output, const Options& options) {
+  return detail::plan_for_output({}, formula, inputs, output, options);
+}
 /// The same for an einsum.
 inline Plan plan_for_output(std::string_view pattern, std::span<const Operand> inputs,
                             const Output& output, const Options& options) {
