@@ -1,0 +1,93 @@
+#include "runtime/pieces.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <ricci/core/error.hpp>
+
+#include "core/overlap.hpp"
+#include "core/progress.hpp"
+#include "plan/passes.hpp"
+#include "runtime/opaque.hpp"
+#include "runtime/run_checks.hpp"
+
+namespace ricci::detail {
+
+DType check_layouts(std::span<const Operand> inputs, const Layout* output, const Options& options) {
+  if (inputs.empty()) throw Error("there must be at least one operand");
+  check_given_dtype(options);
+  SmallVector<DType, 16> dtypes;
+  for (const Operand& input : inputs) {
+    checked_range(input.layout, {Role::Kind::input, dtypes.size()});
+    dtypes.push_back(input.layout.dtype);
+  }
+  if (output != nullptr) checked_range(*output, {Role::Kind::output});
+  if (options.c) checked_range(options.c->layout, {Role::Kind::addend});
+  if (options.opaque) check_opaque(inputs, output, options);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const std::size_t rank = rank_of(inputs[i].layout, options);
+    if (rank <= max_rank) continue;
+    throw Error(fmt::format("operand {} has {} axes, but the most is {}", i + 1, rank, max_rank));
+  }
+  return compute_dtype(dtypes, output, options);
+}
+
+void check_output(const Output& output, const AxisValues& extents, std::span<const Operand> inputs,
+                  const Options& options) {
+  const auto check = [&](const void* data, const Layout& layout, Role role) {
+    if (role.kind != Role::Kind::input && layout.extents != extents) {
+      throw Error(fmt::format("{} has shape {}, but the result has shape {}", role.name(),
+                              format_tuple(layout.extents), format_tuple(extents)));
+    }
+    const bool used = role.kind != Role::Kind::addend || !options.beta.is_zero();
+    if (used && data == nullptr && std::ranges::count(layout.extents, 0) == 0) refuse_null(role);
+  };
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    check(inputs[i].data, inputs[i].layout, {Role::Kind::input, i});
+  }
+  check(output.data, output.layout, {Role::Kind::output});
+  if (options.c) check(options.c->data, options.c->layout, {Role::Kind::addend});
+  check_distinct_elements(output.layout);
+}
+
+Operand PieceList::set_aside(const Operand& tensor) {
+  if (!overlap(output_.data, output_.layout, tensor.data, tensor.layout)) return tensor;
+  const Layout layout = compact_layout(tensor.layout);
+  const auto bytes = static_cast<std::size_t>(contiguous_bytes(layout.dtype, layout.extents));
+  copied_bytes_ += bytes;
+  const std::size_t limit = std::min(options_.workspace_limit, options_.memory_limit);
+  if (copied_bytes_ > limit) {
+    throw Error(fmt::format(
+        "{}: copies of what the output overlaps need {} bytes of workspace, but the limit is {}",
+        name_, copied_bytes_, limit));
+  }
+  std::byte* copy = copies_.emplace_back(options_.context, bytes).data();
+  add({copy, layout}, tensor,
+      {.opaque = options_.opaque, .context = options_.context, .tuning = options_.tuning});
+  return {copy, layout};
+}
+
+void PieceList::add(const Output& to, const Operand& from, const Options& options) {
+  if (std::ranges::count(to.layout.extents, 0) > 0) return;
+  pieces_.push_back({plan_for_output(name_, {"...->..."}, {&from, 1}, to, options), to, from});
+}
+
+void PieceList::run() {
+  Context context = options_.context;
+  if (context.monitor != nullptr) context.monitor = this;
+  Progress progress(context.monitor);
+  for (const auto& [plan, to, from] : pieces_) {
+    progress.report(0);
+    if (progress.cancelled()) throw Interrupted();
+    plan.with_context(context).run(to, {&from, 1});
+    ++finished_;
+  }
+}
+
+bool PieceList::keep_going(double done) noexcept {
+  return options_.context.monitor->keep_going((static_cast<double>(finished_) + done) /
+                                              static_cast<double>(pieces_.size()));
+}
+
+}  // namespace ricci::detail
