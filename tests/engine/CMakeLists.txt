@@ -3,7 +3,7 @@
 
 # These touch every element, which is too slow without optimisation. GCC 12's SLP vectoriser
 # drops the rounding when a pair of doubles is cast to float and back, as the oracle does.
-set(element_loops array.cpp oracle.cpp values.cpp)
+set(element_loops array.cpp oracle.cpp values.cpp word_oracle.cpp)
 set_source_files_properties(${element_loops}
   PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-slp-vectorize")
 
@@ -18,7 +18,9 @@ ricci_add_test(engine
   problem.cpp
   spelling.cpp
   verify.cpp
+  word_generator.cpp
 
+  assemble_test.cpp
   oracle_test.cpp
   overlap_test.cpp
   pitfalls_test.cpp
@@ -27,5 +29,6 @@ ricci_add_test(engine
   rounding_test.cpp
   scale_test.cpp
   threads_test.cpp
+  words_test.cpp
   workspace_test.cpp)
 target_link_libraries(engine PRIVATE OpenMP::OpenMP_CXX)

@@ -24,6 +24,7 @@ std::ostream& operator<<(std::ostream& text, const Array& array) {
 }  // namespace
 
 DType Case::compute_dtype() const {
+  if (words) return words->dtype;
   std::vector<DType> dtypes{output.layout.dtype};
   for (const Array& input : inputs) dtypes.push_back(input.layout.dtype);
   if (c) dtypes.push_back(c->layout.dtype);
@@ -44,6 +45,7 @@ Options Case::call_options() const {
 }
 
 Plan Case::plan() const {
+  if (words) return plan_for_output(words->formula(), operands(), output.output(), call_options());
   return plan_for_output(problem.pattern(), operands(), output.output(), call_options());
 }
 
@@ -59,7 +61,14 @@ std::size_t Case::run(const Plan& plan, const RunOptions& overrides) const {
 
 std::string Case::describe() const {
   std::ostringstream text;
-  text << origin << "\npattern " << problem.pattern() << '\n';
+  text << origin << "\npattern " << (words ? words->pattern : problem.pattern()) << '\n';
+  if (words) {
+    text << "  reducer " << name_of(words->reducer) << ", join " << name_of(words->join);
+    for (const auto& [unary, scale] : words->transforms) {
+      text << ", " << scale.value() << ' ' << name_of(unary);
+    }
+    text << '\n';
+  }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     text << "  input " << i + 1 << ": " << inputs[i] << '\n';
   }

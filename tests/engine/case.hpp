@@ -11,12 +11,15 @@
 
 #include "array.hpp"
 #include "problem.hpp"
+#include "words.hpp"
 
 namespace ricci::test {
 
 /// One call, with its data.
 struct Case {
   Problem problem;
+  /// Without them, the call is an einsum.
+  std::optional<Words> words;
   std::vector<Array> inputs;
   std::optional<Array> c;
   Array output;

@@ -20,18 +20,6 @@ struct DTypes {
   std::optional<DType> given = std::nullopt;
 };
 
-/// Any dtype up to a kind, and most often one with kernels of its own.
-DType random_dtype(Random& random, Kind highest = Kind::complex) {
-  using enum DType;
-  while (true) {
-    const DType dtype =
-        random.chance(0.5)
-            ? random.pick({float32, float32, float64, float64, complex64, complex128})
-            : static_cast<DType>(random.below(dtype_count));
-    if (kind_of(dtype) <= highest) return dtype;
-  }
-}
-
 /// Whether an output may be cast both from the compute dtype and, for beta, to it. Only a given
 /// compute dtype lets integers into a bool. Floats into integers could be out of range.
 bool castable(DType compute, DType output, bool given) {
@@ -68,6 +56,27 @@ DTypes random_dtypes(std::size_t operands, bool has_c, Random& random) {
   return dtypes;
 }
 
+Numbers random_numbers(const Case& call, Random& random) {
+  if (kind_of(call.compute_dtype()) == Kind::real && random.chance(0.15))
+    return Numbers::non_finite;
+  // Past some hundreds of terms, the error bound of a float32 sum nears the size of one term.
+  const double whole = call.problem.sum_length() > 500 ? 0.8 : 0.4;
+  return random.chance(whole) ? Numbers::whole : Numbers::fractions;
+}
+
+}  // namespace
+
+DType random_dtype(Random& random, Kind highest) {
+  using enum DType;
+  while (true) {
+    const DType dtype =
+        random.chance(0.5)
+            ? random.pick({float32, float32, float64, float64, complex64, complex128})
+            : static_cast<DType>(random.below(dtype_count));
+    if (kind_of(dtype) <= highest) return dtype;
+  }
+}
+
 Scalar random_factor(DType compute, Numbers numbers, Random& random) {
   if (compute == DType::boolean || random.chance(0.3)) return 1;
   if (!is_float(compute)) return random.chance(0.5) ? Scalar(random.bits()) : Scalar(-3);
@@ -78,14 +87,6 @@ Scalar random_factor(DType compute, Numbers numbers, Random& random) {
   const double real = part();
   if (kind_of(compute) != Kind::complex || random.chance(0.3)) return real;
   return std::complex<double>(random.pick({real, real, real, 0.0, 1.0}), part());
-}
-
-Numbers random_numbers(const Case& call, Random& random) {
-  if (kind_of(call.compute_dtype()) == Kind::real && random.chance(0.15))
-    return Numbers::non_finite;
-  // Past some hundreds of terms, the error bound of a float32 sum nears the size of one term.
-  const double whole = call.problem.sum_length() > 500 ? 0.8 : 0.4;
-  return random.chance(whole) ? Numbers::whole : Numbers::fractions;
 }
 
 void draw_settings(Options& options, Random& random) {
@@ -104,8 +105,6 @@ void draw_settings(Options& options, Random& random) {
   options.optimize = random.pick(
       {Search::automatic, Search::automatic, Search::none, Search::greedy, Search::optimal});
 }
-
-}  // namespace
 
 Case random_case(Random& random, const Constraints& constraints) {
   Case call;

@@ -18,6 +18,12 @@ struct Constraints {
   Oddity oddest = Oddity::overlapping;
 };
 
+/// Any dtype up to a kind, and most often one with kernels of its own.
+DType random_dtype(Random& random, Kind highest = Kind::complex);
+Scalar random_factor(DType compute, Numbers numbers, Random& random);
+/// The tuning, the threads, the precision and the search.
+void draw_settings(Options& options, Random& random);
+
 /// Draws everything but the strategy and the instruction set.
 Case random_case(Random& random, const Constraints& constraints = {});
 

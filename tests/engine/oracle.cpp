@@ -10,6 +10,8 @@
 #include <string>
 #include <type_traits>
 
+#include "word_oracle.hpp"
+
 namespace ricci::test {
 namespace {
 
@@ -133,7 +135,13 @@ std::string index_text(std::size_t position, const AxisValues& extents) {
 }  // namespace
 
 Oracle::Oracle(const Case& call) : compute_(call.compute_dtype()), values_(load_addend(call)) {
-  if (is_float(compute_)) {
+  if (call.words) {
+    values_.clear();
+    for (const auto& [value, error] : evaluate_words(call)) {
+      values_.push_back(value);
+      if (is_float(compute_)) bounds_.push_back(error);
+    }
+  } else if (is_float(compute_)) {
     sum_floats(call);
   } else {
     sum_integers(call);
@@ -213,7 +221,9 @@ testing::AssertionResult Oracle::accepts(const Array& output) const {
         bounds_.empty() ? number == wanted.number && got[i].bits == wanted.bits
                         : within_bound(number.real(), wanted.number.real(), bounds_[i], dtype) &&
                               within_bound(number.imag(), wanted.number.imag(), bounds_[i], dtype);
-    if (right || ++wrong > most_shown) continue;
+    // Whether a NaN reaches the imaginary part depends on when a real number is made complex.
+    const bool both_nan = std::isnan(wanted.number.real()) && std::isnan(number.real());
+    if (right || both_nan || ++wrong > most_shown) continue;
     text << std::setprecision(17) << "  at (" << index_text(i, output.layout.extents) << "): got "
          << number << ", wanted " << wanted.number << " within " << std::setprecision(2)
          << (bounds_.empty() ? 0 : bounds_[i]) << '\n';
