@@ -45,6 +45,11 @@ if(RICCI_BUILD_CLI)
     REPOSITORY https://github.com/CLIUtils/CLI11.git TAG v2.1.2 FOLDER include)
 endif()
 
+if(RICCI_BUILD_TESTS OR RICCI_BUILD_BENCHMARKS)
+  ricci_use_headers(eigen PACKAGE Eigen3 MINIMUM 3.4 TARGET Eigen3::Eigen
+    REPOSITORY https://gitlab.com/libeigen/eigen.git TAG 3.4.0 FOLDER .)
+endif()
+
 if(RICCI_BUILD_TESTS)
   find_package(GTest 1.12 CONFIG QUIET)
   if(NOT TARGET GTest::gmock_main)

@@ -41,7 +41,7 @@ find_missing() {
   has ninja || required+=(ninja-build)
   if ((level >= 2)); then libraries+=(libcli11-dev); fi
   if ((level >= 3)); then
-    libraries+=(libgtest-dev libgmock-dev)
+    libraries+=(libgtest-dev libgmock-dev libeigen3-dev)
     has ccache || optional+=(ccache)
     has pkg-config || required+=(pkg-config)
     python_is_complete || required+=(python3 python3-venv python3-dev)

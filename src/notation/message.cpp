@@ -205,7 +205,7 @@ class Wording {
     for (const std::size_t index : labels_at(site)) {
       const Label& label = pattern_->labels[resolved_->to_pattern(index)];
       if (resolved_->extents[index] == unknown)
-        names.push_back("'" + spelling({label.place}) + "'");
+        names.push_back(fmt::format("'{}'", spelling({label.place})));
     }
     return fmt::format("{}", fmt::join(names, ", "));
   }

@@ -1,1 +1,2 @@
-target_sources(ricci PRIVATE any_tensor.cpp buffer.cpp packing.cpp shape.cpp verbs.cpp)
+target_sources(ricci PRIVATE
+  any_tensor.cpp buffer.cpp dlpack.cpp erased_call.cpp packing.cpp print.cpp shape.cpp verbs.cpp)

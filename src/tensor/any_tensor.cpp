@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <ricci/core/error.hpp>
-#include <ricci/verbs/einsum.hpp>
+#include <ricci/verbs/pattern_verbs.hpp>
 
 #include "core/layout.hpp"
 

@@ -1,41 +1,42 @@
 // The verbs whose patterns have one term and no arrow.
 
 #include <cstddef>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 
 #include <ricci/core/error.hpp>
 #include <ricci/notation/parse.hpp>
-#include <ricci/runtime/plan.hpp>
-#include <ricci/tensor/any_tensor.hpp>
 #include <ricci/verbs/erased.hpp>
 
 #include "core/layout.hpp"
-#include "core/overlap.hpp"
+#include "core/refusal.hpp"
 #include "notation/message.hpp"
+#include "runtime/pieces.hpp"
 
 namespace ricci::erased {
 namespace {
 
 using notation::Shape;
 
-Packing check_pack(std::string_view text, std::span<const Operand> inputs, const Layout* output,
-                   const Layout* c) {
-  SmallVector<Shape> shapes;
-  SmallVector<DType> dtypes;
-  for (const Operand& input : inputs) {
-    shapes.push_back(input.layout.extents);
-    dtypes.push_back(input.layout.dtype);
-  }
-  const Shape output_shape = output != nullptr ? Shape(output->extents) : Shape();
-  const Shape c_shape = c != nullptr ? Shape(c->extents) : Shape();
-  const notation::Pattern pattern = notation::parse(text, notation::pack_dialect);
-  const notation::Resolved resolved = notation::check_or_throw(
-      pattern,
-      {shapes, output != nullptr ? &output_shape : nullptr, c != nullptr ? &c_shape : nullptr});
+/// The shape that the pattern sees: without the axis along which an opaque element lies.
+Shape seen_shape(const Layout& layout, const Options& options) {
+  return {layout.extents.data(), detail::rank_of(layout, options)};
+}
 
-  Packing packing{contiguous_layout(promote(dtypes), resolved.result_shape()), {}};
+Packing check_pack(std::string_view text, std::span<const Operand> inputs, const Layout* output,
+                   const Options& options) {
+  const DType dtype =
+      on_behalf_of("pack", [&] { return detail::check_layouts(inputs, output, options); });
+  SmallVector<Shape> shapes;
+  for (const Operand& input : inputs) shapes.push_back(seen_shape(input.layout, options));
+  const notation::Pattern pattern = notation::parse(text, notation::pack_dialect);
+  AxisValues extents = notation::check_or_throw(pattern, {shapes}).result_shape();
+  if (options.opaque) extents.push_back(inputs[0].layout.extents.back());
+
+  Packing packing{contiguous_layout(dtype, extents), {}};
   for (const Shape shape : shapes) {
     const notation::Range star = pattern.star_axes(shape.size());
     packing.shapes.emplace_back(shape.data() + star.begin, shape.data() + star.end);
@@ -107,27 +108,6 @@ Layout split_axis(const Layout& layout, std::size_t axis, Shape shape) {
   return split;
 }
 
-void copy_parts(const Options& options, std::string_view pattern, const Output& output,
-                std::span<const Operand> inputs, const PackedShapes& shapes) {
-  const std::vector<Part> parts = unpack(pattern, output.layout, shapes);
-  const std::vector<Part> addends = options.c ? unpack(pattern, options.c->layout, shapes) : parts;
-  // Planning refuses what is wrong, so all of it comes before the first write.
-  std::vector<Output> targets;
-  std::vector<Plan> plans;
-  Options local = options;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    targets.push_back(
-        {static_cast<std::byte*>(output.data) + parts[i].byte_offset, parts[i].layout});
-    if (options.c) {
-      local.c->data = static_cast<const std::byte*>(options.c->data) + addends[i].byte_offset;
-      local.c->layout = addends[i].layout;
-    }
-    plans.push_back(plan_for_output({"... -> ...", Verb::rearrange}, inputs.subspan(i, 1),
-                                    targets.back(), local));
-  }
-  for (std::size_t i = 0; i < inputs.size(); ++i) plans[i].run(targets[i], inputs.subspan(i, 1));
-}
-
 }  // namespace
 
 bool has_axis(std::string_view pattern, Verb verb, std::string_view name) {
@@ -146,34 +126,45 @@ std::vector<AxisSize> parse_shape(std::string_view pattern, std::span<const Inde
   return sizes;
 }
 
-Packing pack_layout(std::string_view pattern, std::span<const Operand> inputs) {
-  return check_pack(pattern, inputs, nullptr, nullptr);
+Packing pack_layout(std::string_view pattern, std::span<const Operand> inputs,
+                    const Options& options) {
+  return check_pack(pattern, inputs, nullptr, options);
 }
 
 PackedShapes pack_into(const Options& options, std::string_view pattern, const Output& output,
                        std::span<const Operand> inputs) {
-  PackedShapes shapes =
-      check_pack(pattern, inputs, &output.layout, options.c ? &options.c->layout : nullptr).shapes;
-  if (overlaps_itself(output.layout)) throw Error("pack: the output overlaps itself");
-
-  // One part must not overwrite what a later one reads.
-  std::vector<AnyTensor> copies;
-  const auto apart = [&](const Operand& operand) -> Operand {
-    if (!overlap(output.data, output.layout, operand.data, operand.layout)) return operand;
-    return copies.emplace_back(operand);
-  };
+  Packing packing = check_pack(pattern, inputs, &output.layout, options);
+  on_behalf_of("pack",
+               [&] { detail::check_output(output, packing.layout.extents, inputs, options); });
+  detail::PieceList pieces("pack", output, options);
   std::vector<Operand> sources;
-  for (const Operand& input : inputs) sources.push_back(apart(input));
-  Options local = options;
-  if (options.c) local.c = apart(*options.c);
-  copy_parts(local, pattern, output, sources, shapes);
-  return shapes;
+  sources.reserve(inputs.size());
+  for (const Operand& input : inputs) sources.push_back(pieces.set_aside(input));
+  std::optional<Operand> c;
+  if (options.c && !options.beta.is_zero()) c = pieces.set_aside(*options.c);
+
+  const std::vector<Part> parts = unpack(pattern, output.layout, packing.shapes, options);
+  const std::vector<Part> addends =
+      c ? unpack(pattern, c->layout, packing.shapes, options) : std::vector<Part>();
+  Options piece = options;
+  piece.dtype = packing.layout.dtype;
+  piece.c = c;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (c) {
+      piece.c->data = static_cast<const std::byte*>(c->data) + addends[i].byte_offset;
+      piece.c->layout = addends[i].layout;
+    }
+    pieces.add({static_cast<std::byte*>(output.data) + parts[i].byte_offset, parts[i].layout},
+               sources[i], piece);
+  }
+  pieces.run();
+  return std::move(packing.shapes);
 }
 
-std::vector<Part> unpack(std::string_view pattern, const Layout& packed,
-                         const PackedShapes& shapes) {
+std::vector<Part> unpack(std::string_view pattern, const Layout& packed, const PackedShapes& shapes,
+                         const Options& options) {
   const notation::Pattern parsed = notation::parse(pattern, notation::unpack_dialect);
-  const Shape shape = packed.extents;
+  const Shape shape = seen_shape(packed, options);
   notation::check_or_throw(parsed, {{&shape, 1}});
   const std::size_t axis = parsed.star_axes(shape.size()).begin;
   const std::optional<ByteRange> range = byte_range(packed);

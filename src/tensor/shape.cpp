@@ -10,6 +10,7 @@
 #include <ricci/tensor/extents.hpp>
 #include <ricci/tensor/tensor.hpp>
 #include <ricci/tensor/view.hpp>
+#include <ricci/verbs/shape_rules.hpp>
 
 #include "core/layout.hpp"
 
@@ -24,7 +25,40 @@ std::string type_shape_text(std::span<const Index> extents) {
   return fmt::format("({})", fmt::join(parts, ", "));
 }
 
+std::string sentence(const Misfit& misfit, const std::string& shape) {
+  const auto [kind, axis, first, second, later, earlier] = misfit;
+  switch (kind) {
+    case MisfitKind::target_rank:
+      return fmt::format("{} has rank {}, but {} is wanted", shape, first, second);
+    case MisfitKind::target_extent:
+      return fmt::format("axis {} has extent {} in {}, but {} is wanted", axis, first, shape,
+                         second);
+    case MisfitKind::element_count:
+      return fmt::format("{} has {} elements, but the new shape has {}", shape, first, second);
+    case MisfitKind::indivisible:
+      return fmt::format(
+          "{} has {} elements, which is not divisible by {}, the product of the extents that are "
+          "given",
+          shape, first, second);
+    case MisfitKind::negative:
+      return fmt::format("axis {} of the new shape has the negative extent {}", axis, first);
+    case MisfitKind::overflow:
+      return fmt::format("the result is too large: joining {} and {} overflows 64 bits", first,
+                         second);
+    case MisfitKind::zero_step: return fmt::format("the step along axis {} is 0", axis);
+    case MisfitKind::index_range:
+      return fmt::format("axis {} has extent {} in {}, so the index {} is out of range", axis,
+                         first, shape, second);
+    // The compiler has ruled out the others.
+    default: return fmt::format("{} does not fit", shape);
+  }
+}
+
 }  // namespace
+
+void throw_misfit(std::string_view verb, const Misfit& misfit, Shape shape) {
+  throw Error(fmt::format("{}: {}", verb, sentence(misfit, "shape " + format_tuple(shape))));
+}
 
 void refuse_shape(const char* verb, std::span<const Index> wanted, std::span<const Index> given) {
   const std::string shape = "shape " + format_tuple(given);

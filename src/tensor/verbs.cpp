@@ -1,11 +1,17 @@
-// The verbs once their types are erased.
+// The parts of the typed verbs that do not depend on types.
+
+#include <cstdint>
 
 #include <fmt/format.h>
 
 #include <ricci/core/error.hpp>
 #include <ricci/verbs/cast.hpp>
-#include <ricci/verbs/einsum.hpp>
-#include <ricci/verbs/static_einsum.hpp>
+#include <ricci/verbs/pack.hpp>
+#include <ricci/verbs/parse_shape.hpp>
+#include <ricci/verbs/reduce_axes.hpp>
+#include <ricci/verbs/views.hpp>
+
+#include "core/layout.hpp"
 
 namespace ricci::detail {
 
@@ -14,35 +20,31 @@ const Options& default_options() {
   return options;
 }
 
-AnyTensor run_einsum(const Options& options, std::string_view pattern,
-                     std::span<const Operand> inputs) {
-  const Plan plan(pattern, inputs, nullptr, options);
-  plan.check_new_result();
-  const Layout& layout = plan.result_layout();
-  AnyTensor result(uninitialized, layout.dtype, layout.extents, options.context.allocator);
-  plan.run(result, inputs);
-  return result;
+void refuse_axis_name(std::string_view name) {
+  throw Error(fmt::format("there is no size for an axis '{}'", name));
 }
 
-void run_einsum_into(const Options& options, std::string_view pattern, const Output& output,
-                     std::span<const Operand> inputs) {
-  plan_for_output(pattern, inputs, output, options).run(output, inputs);
+void check_result_dtype(std::string_view verb, DType typed, DType actual) {
+  if (typed == actual) return;
+  throw DTypeError(fmt::format(
+      "{0}: the operands' types make the result a Tensor of {1}, but the options make it {2}; "
+      "use {0}_into with an output of {2}",
+      verb, name_of(typed), name_of(actual)));
 }
 
-Plan plan_typed_result(const Options& options, std::string_view pattern,
-                       std::span<const Operand> inputs, DType dtype) {
-  Plan plan(pattern, inputs, nullptr, options);
-  plan.check_new_result();
-  if (plan.result_layout().dtype != dtype) {
-    throw DTypeError(fmt::format(
-        "einsum: the operands' types make the result a Tensor of {0}, but the options make it {1}; "
-        "use einsum_into with an output of {1}",
-        name_of(dtype), name_of(plan.result_layout().dtype)));
+void check_new_result(std::string_view verb, const Options& options, const Layout& layout) {
+  if (!options.beta.is_zero() && !options.c) {
+    throw Error(
+        fmt::format("{}: beta is not 0, but a new result has no old contents; pass C", verb));
   }
-  return plan;
+  const auto bytes = static_cast<std::size_t>(contiguous_bytes(layout.dtype, layout.extents));
+  if (bytes > options.memory_limit) {
+    throw Error(fmt::format("{}: the result needs {} bytes, but the memory limit is {}", verb,
+                            bytes, options.memory_limit));
+  }
 }
 
-void check_cast(const Layout& source, DType dtype, std::span<const Index> static_extents) {
+void check_cast(const Layout& source, DType dtype, Shape static_extents) {
   if (source.dtype != dtype) {
     throw DTypeError(fmt::format("cast: the elements are {}, but the type holds {}",
                                  name_of(source.dtype), name_of(dtype)));
@@ -52,8 +54,63 @@ void check_cast(const Layout& source, DType dtype, std::span<const Index> static
   }
 }
 
-void copy(const Output& target, const Operand& source) {
-  run_einsum_into(default_options(), "...->...", target, {&source, 1});
+void check_viewable(const Operand& source) {
+  const Layout& layout = source.layout;
+  if (source.conjugate) throw Error("cast: a View cannot conjugate its elements");
+  const Index alignment = size_of(real_dtype(layout.dtype));
+  bool aligned = reinterpret_cast<std::uintptr_t>(source.data) % alignment == 0;
+  for (std::size_t axis = 0; axis < layout.extents.size(); ++axis) {
+    aligned = aligned &&
+              (layout.extents[axis] < 2 || layout.byte_strides[axis] % size_of(layout.dtype) == 0);
+  }
+  if (aligned) return;
+  throw Error(
+      fmt::format("cast: a View of {} needs an aligned address and strides of whole elements, but "
+                  "the strides are {} bytes",
+                  name_of(layout.dtype), format_tuple(layout.byte_strides)));
+}
+
+void convert(const Options& options, const Output& target, const Operand& source) {
+  Options settings = options;
+  if (!settings.dtype) settings.dtype = target.layout.dtype;
+  const std::span inputs(&source, 1);
+  plan_for_output("cast", {"...->..."}, inputs, target, settings).run(target, inputs);
+}
+
+AnyTensor converted_to(const Options& options, const Operand& source, DType dtype) {
+  auto result =
+      new_result<AnyTensor>("cast", options, contiguous_layout(dtype, source.layout.extents));
+  convert(options, result, source);
+  return result;
+}
+
+void refuse_reshape_view(Shape extents, Shape strides, Shape wanted) {
+  throw Error(
+      fmt::format("reshape_view: no strides turn shape {}, with strides {}, into shape {}; reshape "
+                  "makes a copy",
+                  format_tuple(extents), format_tuple(strides), format_tuple(wanted)));
+}
+
+Operand with_an_axis(Operand operand) {
+  if (operand.layout.extents.empty()) operand.layout = {operand.layout.dtype, {1}, {0}};
+  return operand;
+}
+
+AnySizes named_extents(std::string_view pattern, Shape shape) {
+  AnySizes sizes;
+  for (const auto& [name, extent] : erased::parse_shape(pattern, shape))
+    sizes.emplace(name, extent);
+  return sizes;
+}
+
+std::vector<AnyTensor> copy_parts(std::string_view pattern, const Operand& packed,
+                                  const PackedShapes& shapes) {
+  std::vector<AnyTensor> copies;
+  for (const auto& [offset, layout] : erased::unpack(pattern, packed.layout, shapes)) {
+    copies.emplace_back(
+        Operand{static_cast<const std::byte*>(packed.data) + offset, layout, packed.conjugate});
+  }
+  return copies;
 }
 
 }  // namespace ricci::detail

@@ -16,6 +16,8 @@ struct Call {
   std::vector<AxisValues> inputs = {};
   std::optional<AxisValues> output = std::nullopt;
   std::optional<AxisValues> c = std::nullopt;
+  Verb verb = Verb::einsum;
+  std::vector<AxisSize> sizes = {};
 };
 
 /// Binds a pattern to tensors that have nothing but shapes.
@@ -28,7 +30,7 @@ inline Binding bind_shapes(const Call& call) {
   for (const AxisValues& shape : call.inputs) inputs.push_back({nullptr, layout(shape)});
   const Layout output = layout(call.output.value_or(AxisValues()));
   const Layout c = layout(call.c.value_or(AxisValues()));
-  return ricci::bind({call.pattern}, inputs, call.output ? &output : nullptr,
+  return ricci::bind({call.pattern, call.verb, call.sizes}, inputs, call.output ? &output : nullptr,
                      call.c ? &c : nullptr);
 }
 
@@ -44,8 +46,10 @@ inline std::string message_of(const Call& call) {
 inline std::vector<Index> result_shape(const Binding& binding) {
   std::vector<Index> shape;
   shape.reserve(binding.output.size());
-  for (const Binding::Axis& axis : binding.output)
-    shape.push_back(binding.extents.at(axis.front()));
+  for (const Binding::Axis& axis : binding.output) {
+    shape.push_back(1);
+    for (const int label : axis) shape.back() *= binding.extents.at(label);
+  }
   return shape;
 }
 

@@ -1,5 +1,7 @@
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -69,6 +71,46 @@ TEST(Message, SaysWhenWordsWouldFit) {
       "  ^^^^^\n"
       "The ranks would fit if each word were one label, but einsum reads each character as one. "
       "Use contract, which reads words.");
+}
+
+std::string word_message(Verb verb, std::string_view pattern, std::vector<AxisValues> inputs,
+                         std::vector<AxisSize> sizes = {}) {
+  return message_of(
+      {.pattern = pattern, .inputs = std::move(inputs), .verb = verb, .sizes = std::move(sizes)});
+}
+
+TEST(Message, SaysWhenCharactersWouldFit) {
+  EXPECT_EQ(word_message(Verb::contract, "ij,j->i", {{2, 3}, {3}}),
+            "contract: operand 1, shape (2, 3), has rank 2, but its term names 1 axis\n"
+            "  ij,j->i\n"
+            "  ^^\n"
+            "The ranks would fit if each character were one label, but this pattern is read as "
+            "words. Put spaces between the labels, or use einsum with the pattern first.");
+}
+
+TEST(Message, NamesTheSizesOfAGroup) {
+  using testing::StartsWith;
+  EXPECT_EQ(word_message(Verb::rearrange, "b (h p) -> b h p", {{5, 7}}, {{"p", 2}}),
+            "rearrange: axis '(h p)' has extent 7 in operand 1, shape (5, 7), which is not "
+            "divisible by 2 (p = 2)\n"
+            "  b (h p) -> b h p\n"
+            "    ^^^^^");
+  EXPECT_THAT(word_message(Verb::einops, "sum(...) (h:3 p:2) -> h p", {{5, 7}}),
+              StartsWith("einops: axis '(h:3 p:2)' has extent 7 in operand 1, shape (5, 7), but "
+                         "its size is 6 (h = 3, p = 2)\n"));
+  EXPECT_THAT(word_message(Verb::reduce, "(h p) -> h", {{6}}),
+              StartsWith("reduce: axis '(h p)' has extent 6 in operand 1, shape (6), but only one "
+                         "of its sizes can be inferred, and these are missing: 'h', 'p'\n"));
+  EXPECT_EQ(word_message(Verb::repeat, "h -> h", {{6}}, {{"n", 2}}),
+            "repeat: the size 2 is given for 'n', but the pattern has no such axis\n  h -> h");
+}
+
+TEST(Message, CountsTheDestinationOfAnAssignment) {
+  EXPECT_EQ(
+      word_message(Verb::contract, "D(a)=L(a,k)*R(k)", {{2, 3}, {4}}),
+      "contract: axis 'k' has extent 3 in operand 2, shape (2, 3), but 4 in operand 3, shape (4)\n"
+      "  D(a)=L(a,k)*R(k)\n"
+      "           ^    ^");
 }
 
 TEST(Message, CountsOperands) {

@@ -4,6 +4,7 @@
 set(code "#include <gtest/gtest.h>\n#include <ricci/ricci.hpp>\n#undef NDEBUG\n#include <cassert>\n")
 foreach(page IN LISTS PAGES)
   get_filename_component(name ${page} NAME_WE)
+  string(MAKE_C_IDENTIFIER ${name} name)
   file(READ ${page} rest)
   set(number 0)
   string(FIND "${rest}" "```cpp\n" begin)

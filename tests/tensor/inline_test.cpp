@@ -39,7 +39,8 @@ static_assert([] {
 
 template <notation::Text Pattern, class... Xs>
 void expect_routes_agree(const Xs&... operands) {
-  static_assert(detail::static_call<Pattern, detail::NoOutput, Xs...>.nest.tiny);
+  static_assert(
+      detail::static_call<Pattern, Verb::einsum, detail::Choices{}, detail::NoOutput, Xs...>.nest.tiny);
   const auto inlined = einsum<Pattern>(operands...);
   using Result = std::remove_const_t<decltype(inlined)>;
   EXPECT_TRUE(inlined == cast<Result>(einsum(Pattern.view(), operands...))) << Pattern.view();
@@ -61,6 +62,7 @@ TEST(Inline, AgreesWithTheEngineOnPatterns) {
   expect_routes_agree<"...k,...->k">(a, v);
   expect_routes_agree<"ijk,kl,l,->ji">(a, b, v, 2);
   expect_routes_agree<"ac,b->abc">(b, v);
+  expect_routes_agree<"ij,kj">(random<float, 2, 3>(9), random<std::int8_t, 6, 3>(10));
   expect_routes_agree<"ij->jij">(b);
   expect_routes_agree<"jij,j">(random<double, 3, 2, 3>(4), v);
   expect_routes_agree<"ij,ij->ji">(random<double, 4, 1>(5), random<double, 1, 3>(6));

@@ -17,7 +17,8 @@ namespace ricci {
 
 /// The one place where a type becomes an operand with a shape that the compiler checks: specialise
 /// it with a static function `view` that returns a `View` of the object's own elements. The type is
-/// also an output if that gives a writable view.
+/// also an output if that gives a writable view. A type whose rank and dtype are values has the
+/// functions `operand` and, if it can be written, `output` instead.
 template <class X>
 struct Adapter {};
 
@@ -46,14 +47,19 @@ using ViewOf = decltype(Adapter<std::remove_cvref_t<X>>::view(std::declval<X>())
 template <class X>
 concept Typed = requires { typename ViewOf<const X&>; };
 
+/// An operand whose adapter gives it with its type erased.
+template <class X>
+concept Erasable = requires(const X& x) { Adapter<X>::operand(x); };
+
 /// Anything that a verb can read.
 template <class X>
-concept Readable = Typed<X> || std::is_convertible_v<const X&, Operand>;
+concept Readable = Typed<X> || Erasable<X> || std::is_convertible_v<const X&, Operand>;
 
 /// Anything that a verb can write, as a forwarding reference deduces it. A temporary that owns its
 /// elements is not, since the result would be lost.
 template <class X>
-concept Writable = std::is_convertible_v<X, Output> || std::is_convertible_v<ViewOf<X>, Output>;
+concept Writable = std::is_convertible_v<X, Output> || std::is_convertible_v<ViewOf<X>, Output> ||
+                   requires(X x) { Adapter<std::remove_cvref_t<X>>::output(x); };
 
 /// A container or span of operands.
 template <class X>
@@ -73,6 +79,8 @@ template <Readable X>
 Operand as_operand(const X& x) {
   if constexpr (std::is_convertible_v<const X&, Operand>) {
     return x;
+  } else if constexpr (Erasable<X>) {
+    return Adapter<X>::operand(x);
   } else {
     return Adapter<X>::view(x);
   }
@@ -82,6 +90,8 @@ template <Writable X>
 Output as_output(X&& x) {
   if constexpr (std::is_convertible_v<X, Output>) {
     return std::forward<X>(x);
+  } else if constexpr (Erasable<std::remove_cvref_t<X>>) {
+    return Adapter<std::remove_cvref_t<X>>::output(x);
   } else {
     return Adapter<std::remove_cvref_t<X>>::view(std::forward<X>(x));
   }

@@ -1,37 +1,191 @@
 #pragma once
 
+#include <limits>
 #include <span>
+#include <type_traits>
 
 #include <ricci/core/operand.hpp>
-#include <ricci/tensor/adapter.hpp>
-#include <ricci/tensor/tensor.hpp>
+#include <ricci/verbs/elements.hpp>
+#include <ricci/verbs/erased_call.hpp>
+#include <ricci/verbs/forms.hpp>
+#include <ricci/verbs/shape_error.hpp>
+#include <ricci/verbs/views.hpp>
 
 namespace ricci {
 namespace detail {
 
-void check_cast(const Layout& source, DType dtype, std::span<const Index> static_extents);
+/// Throws unless a layout has this dtype, and fits these extents.
+void check_cast(const Layout& source, DType dtype, Shape static_extents);
 
-/// Copies between tensors of one shape.
-void copy(const Output& target, const Operand& source);
+/// Throws unless a pointer to the operand's type can reach its elements as they are to be read.
+void check_viewable(const Operand& source);
+
+/// Copies between tensors of one shape, in the target's dtype whatever that loses.
+void convert(const Options& options, const Output& target, const Operand& source);
 
 template <class X>
 inline constexpr bool is_tensor = false;
 template <class T, Index... E>
 inline constexpr bool is_tensor<Tensor<T, E...>> = true;
+template <class X>
+inline constexpr bool is_view = false;
+template <class T, Index... E>
+inline constexpr bool is_view<View<T, E...>> = true;
+
+template <class X>
+inline constexpr Fitted own_shape = as_fitted(static_shape<X>);
+
+/// The extents of a typed operand as those of a `Target`.
+template <class Target, class X>
+constexpr auto cast_extents(const X& operand) {
+  using Wanted = typename Target::extents_type;
+  const auto shape = detail::view(operand).extents().all();
+  if (!fits_shape(Wanted::static_extents, shape))
+    refuse_shape("cast", Wanted::static_extents, shape);
+  return Wanted(shape);
+}
+
+/// Returns false where C++ does not convert as a plan does: for a real number out of an integer's
+/// range, and for one that would be rounded twice on its way to a half.
+template <class T, class From>
+constexpr bool try_convert(From value, T& result) {
+  if constexpr (std::is_same_v<T, bool>) {
+    result = static_cast<Partial<From>>(value) != Partial<From>{};
+  } else if constexpr (is_complex<From> && !is_complex<T>) {
+    return try_convert(value.real(), result);
+  } else if constexpr (std::is_integral_v<T> && !std::is_integral_v<From>) {
+    const auto real = static_cast<double>(value);
+    using Limits = std::numeric_limits<T>;
+    if (!(real >= static_cast<double>(Limits::min()) && real < static_cast<double>(Limits::max())))
+      return false;
+    result = static_cast<T>(real);
+  } else if constexpr (is_half<T>) {
+    result = static_cast<float>(value);
+    return static_cast<float>(value) == static_cast<double>(value);
+  } else {
+    result = widen<T>(value);
+  }
+  return true;
+}
+
+template <class Result, class Settings, class X>
+constexpr Result converted(const Settings& settings, const X& operand,
+                           const typename Result::extents_type& extents) {
+  if constexpr (may_inline<Settings> && is_tiny_result<Result> && Typed<X>) {
+    if constexpr (are_static<X>) {
+      Result result(uninitialized, extents);
+      auto* next = result.data();
+      bool defined = true;
+      for_each_value(operand,
+                     [&](auto value) { defined = try_convert(value, *next++) && defined; });
+      if (defined) return result;
+    }
+  }
+  const Options& options = settings;
+  auto result = new_result<Result>("cast", options,
+                                   contiguous_layout(dtype_of<ValueOf<Result>>, extents.all()));
+  convert(options, result, ricci::as_operand(operand));
+  return result;
+}
+
+AnyTensor converted_to(const Options& options, const Operand& source, DType dtype);
+
+template <class T, class Settings, class X>
+constexpr auto cast_elements(const Settings& options, const X& operand) {
+  if constexpr (Typed<X>) {
+    return converted<ResultTensor<own_shape<X>, T>>(options, operand,
+                                                    detail::view(operand).extents());
+  } else {
+    return converted_to(options, ricci::as_operand(operand), dtype_of<T>);
+  }
+}
+
+template <class Target, class X>
+constexpr Misfit cast_misfit() {
+  if constexpr (Typed<X>) return matched(static_shape<X>, static_shape<Target>).misfit;
+  return {};
+}
 
 }  // namespace detail
 
-/// Copies an operand into a `Tensor` of the given type. Throws `DTypeError` if the dtypes differ,
-/// and `Error` if the rank or a static extent does.
+/// Copies an operand into a `Tensor` of the given type, whose extents may be more or less static.
+/// Throws `DTypeError` if the dtypes differ. A rank or an extent that differs is a compile error
+/// where the types show it, and throws `Error` otherwise.
 template <class Target, Readable X>
   requires detail::is_tensor<Target>
-Target cast(const X& x) {
-  using Shape = typename Target::extents_type;
-  const Operand source = ricci::as_operand(x);
-  detail::check_cast(source.layout, dtype_of<typename Target::value_type>, Shape::static_extents);
-  Target target(uninitialized, Shape(source.layout.extents));
-  detail::copy(target, source);
-  return target;
+constexpr auto cast(const X& operand) {
+  constexpr DType dtype = dtype_of<typename Target::value_type>;
+  if constexpr (!detail::fits<detail::cast_misfit<Target, X>()>) {
+    return detail::Refused();
+  } else if constexpr (detail::static_argument<X>.dtype == dtype && Typed<X>) {
+    return detail::converted<Target>(detail::NoOptions(), operand,
+                                     detail::cast_extents<Target>(operand));
+  } else {
+    const Operand source = ricci::as_operand(operand);
+    detail::check_cast(source.layout, dtype, detail::static_shape<Target>);
+    return detail::converted<Target>(detail::NoOptions(), source,
+                                     typename Target::extents_type(source.layout.extents));
+  }
+}
+
+/// The same as a `View`, without a copy.
+template <class Target, detail::Viewable X>
+  requires detail::is_view<Target> &&
+           std::is_convertible_v<detail::ElementOf<X> (*)[], typename Target::element_type (*)[]>
+constexpr auto cast(X&& operand) {
+  if constexpr (!detail::fits<detail::cast_misfit<Target, std::remove_cvref_t<X>>()>) {
+    return detail::Refused();
+  } else {
+    const auto view = detail::view(operand);
+    return Target(view.data(), detail::cast_extents<Target>(view), view.strides());
+  }
+}
+
+/// The same for an `Operand` or a DLPack tensor, which must be aligned. The elements of an
+/// `AnyTensor` are reached through its guard instead.
+template <class Target, class X>
+  requires detail::is_view<Target> && (!Typed<std::remove_cvref_t<X>>) &&
+           (std::is_same_v<std::remove_cvref_t<X>, Operand> || Erasable<std::remove_cvref_t<X>>)
+Target cast(X&& operand) {
+  using T = typename Target::element_type;
+  const Operand source = ricci::as_operand(operand);
+  detail::check_cast(source.layout, dtype_of<T>, detail::static_shape<Target>);
+  detail::check_viewable(source);
+  if constexpr (std::is_const_v<T>) {
+    return detail::view_with<Target>(static_cast<T*>(source.data), source.layout);
+  } else {
+    return detail::view_with<Target>(static_cast<T*>(ricci::as_output(operand).data),
+                                     source.layout);
+  }
+}
+
+/// Converts the elements to `T`, even where that loses information. The shape stays.
+template <Element T, Readable X>
+constexpr auto cast(const X& operand) {
+  return detail::cast_elements<T>(detail::NoOptions(), operand);
+}
+template <Element T, Readable X>
+auto cast(const Options& options, const X& operand) {
+  return detail::cast_elements<T>(options, operand);
+}
+
+template <Readable X>
+AnyTensor cast(const Options& options, DType dtype, const X& operand) {
+  return detail::converted_to(options, ricci::as_operand(operand), dtype);
+}
+template <Readable X>
+AnyTensor cast(DType dtype, const X& operand) {
+  return ricci::cast(detail::default_options(), dtype, operand);
+}
+
+/// The same, to the element type of `output`.
+template <Writable Out, Readable X>
+void cast_into(const Options& options, Out&& output, const X& operand) {
+  detail::convert(options, ricci::as_output(output), ricci::as_operand(operand));
+}
+template <Writable Out, Readable X>
+void cast_into(Out&& output, const X& operand) {
+  ricci::cast_into(detail::default_options(), output, operand);
 }
 
 }  // namespace ricci

@@ -1,56 +1,57 @@
 #pragma once
 
-// einsum with a pattern that is known at run time. The operands are listed one by one, or passed in
-// one container or span. A refused call throws `Error` and leaves its output untouched.
+// The forms that only einsum has: with the pattern last, and as a `Plan`.
 
-#include <span>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
+#include <ricci/core/formula.hpp>
 #include <ricci/core/operand.hpp>
 #include <ricci/core/options.hpp>
 #include <ricci/runtime/plan.hpp>
 #include <ricci/tensor/adapter.hpp>
 #include <ricci/tensor/any_tensor.hpp>
+#include <ricci/verbs/erased_call.hpp>
+#include <ricci/verbs/forms.hpp>
 
 namespace ricci {
 namespace detail {
 
-const Options& default_options();
+template <class X>
+concept IsText = !Readable<X> && std::is_convertible_v<const X&, std::string_view>;
 
-AnyTensor run_einsum(const Options& options, std::string_view pattern,
-                     std::span<const Operand> inputs);
-void run_einsum_into(const Options& options, std::string_view pattern, const Output& output,
-                     std::span<const Operand> inputs);
+/// One or more operands, then a pattern.
+template <class... Args>
+concept PatternLast = sizeof...(Args) > 1 && (0 + ... + (Readable<Args> ? 0 : 1)) == 1 &&
+                      IsText<typename Nth<sizeof...(Args) - 1, Args...>::type>;
 
 }  // namespace detail
 
-/// `alpha * result + beta * C` as a new row-major tensor.
-template <class... Xs>
-  requires OperandList<Xs...>
-AnyTensor einsum(const Options& options, std::string_view pattern, const Xs&... operands) {
-  return detail::run_einsum(options, pattern, detail::erase(operands...));
+/// einops' einsum, whose labels are words: `einsum(a, b, "row k, k col -> row col")`.
+template <class... Args>
+  requires detail::PatternLast<Args...>
+AnyTensor einsum(const Options& options, const Args&... arguments) {
+  return detail::ErasedCall({{}, Verb::word_einsum}, arguments...).template run<AnyTensor>(options);
 }
 
-template <class... Xs>
-  requires OperandList<Xs...>
-AnyTensor einsum(std::string_view pattern, const Xs&... operands) {
-  return ricci::einsum(detail::default_options(), pattern, operands...);
+template <class... Args>
+  requires detail::PatternLast<Args...>
+AnyTensor einsum(const Args&... arguments) {
+  return ricci::einsum(detail::default_options(), arguments...);
 }
 
-/// Writes into `output`, which has the result's shape and may overlap the operands.
-template <Writable Out, class... Xs>
-  requires OperandList<Xs...>
-void einsum_into(const Options& options, std::string_view pattern, Out&& output,
-                 const Xs&... operands) {
-  detail::run_einsum_into(options, pattern, ricci::as_output(std::forward<Out>(output)),
-                          detail::erase(operands...));
+template <Writable Out, class... Args>
+  requires detail::PatternLast<Args...>
+void einsum_into(const Options& options, Out&& output, const Args&... arguments) {
+  detail::ErasedCall({{}, Verb::word_einsum}, arguments...)
+      .run_into(options, ricci::as_output(output));
 }
 
-template <Writable Out, class... Xs>
-  requires OperandList<Xs...>
-void einsum_into(std::string_view pattern, Out&& output, const Xs&... operands) {
-  ricci::einsum_into(detail::default_options(), pattern, std::forward<Out>(output), operands...);
+template <Writable Out, class... Args>
+  requires detail::PatternLast<Args...>
+void einsum_into(Out&& output, const Args&... arguments) {
+  ricci::einsum_into(detail::default_options(), output, arguments...);
 }
 
 /// The plan of `einsum` for operands laid out like these, whose elements are not read.

@@ -25,13 +25,14 @@ bool has_axis(std::string_view pattern, Verb verb, std::string_view name);
 std::vector<AxisSize> parse_shape(std::string_view pattern, std::span<const Index> shape);
 
 struct Packing {
-  /// Row-major, in the promotion of the inputs' dtypes.
+  /// Row-major, in the compute dtype.
   Layout layout;
   PackedShapes shapes;
 };
 
 /// What `pack` makes of these inputs, whose elements are not read.
-Packing pack_layout(std::string_view pattern, std::span<const Operand> inputs);
+Packing pack_layout(std::string_view pattern, std::span<const Operand> inputs,
+                    const Options& options = {});
 
 /// Packs into `output`, which has the extents of `pack_layout` and may overlap the inputs.
 PackedShapes pack_into(const Options& options, std::string_view pattern, const Output& output,
@@ -44,8 +45,9 @@ struct Part {
 };
 
 /// The views that `unpack` cuts from a tensor. One extent among all the `shapes` may be -1.
-std::vector<Part> unpack(std::string_view pattern, const Layout& packed,
-                         const PackedShapes& shapes);
+/// Of the options, only `opaque` counts.
+std::vector<Part> unpack(std::string_view pattern, const Layout& packed, const PackedShapes& shapes,
+                         const Options& options = {});
 
 }  // namespace erased
 }  // namespace ricci

@@ -3,149 +3,181 @@
 // Runs a `LoopNest` as plain loops that the compiler sees whole, by the engine's arithmetic rules.
 
 #include <cstddef>
-#include <cstdint>
 #include <type_traits>
 #include <utility>
 
-#include <ricci/core/dtype.hpp>
-#include <ricci/core/options.hpp>
-#include <ricci/tensor/conj.hpp>
-#include <ricci/tensor/view.hpp>
-#include <ricci/verbs/loop_nest.hpp>
+#include <ricci/core/operators.hpp>
+#include <ricci/verbs/arguments.hpp>
+#include <ricci/verbs/cursors.hpp>
+#include <ricci/verbs/elements.hpp>
+#include <ricci/verbs/static_call.hpp>
 
 namespace ricci::detail {
 
-/// The type of products and sums. Integers are unsigned and at least as wide as `int`, so they
-/// wrap.
-template <class T>
-using Partial = std::conditional_t<std::is_integral_v<T> && !std::is_same_v<T, bool>,
-                                   std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>,
-                                   TypeOf<partial_dtype(dtype_of<T>, Precision::full)>>;
-
-template <class P, class T>
-constexpr P widen(T value) {
-  if constexpr (is_complex<P> && !is_complex<T>) {
-    return P(static_cast<typename P::value_type>(value));
-  } else {
-    return static_cast<P>(value);
-  }
+template <Join J, class P, class... Rest>
+[[gnu::always_inline]] constexpr P joined(P first, Rest... rest) {
+  ((first = apply_join<J>(first, rest)), ...);
+  return first;
 }
 
-template <class P>
-constexpr P sum_of(P left, P right) {
-  if constexpr (std::is_same_v<P, bool>) {
-    return left || right;
-  } else {
-    return left + right;
+/// The loops of one call. `I` numbers its inputs.
+template <const StaticCall& Call, Verb V, class Inputs = std::make_index_sequence<Call.inputs>>
+struct Loops;
+
+template <const StaticCall& Call, Verb V, std::size_t... I>
+struct Loops<Call, V, std::index_sequence<I...>> {
+  static constexpr const LoopNest& nest = Call.nest;
+  /// Up to a product of 4 x 4 matrices, straight-line code keeps the factors in vector registers.
+  /// Below -O3 the compiler has to be asked for it.
+  static constexpr bool unrolls = sizeof...(I) > 1 && nest.turns <= 64;
+
+  /// Writes the result, which overlaps no input.
+  template <std::size_t Level = 0, class Result, class... Inputs>
+  [[gnu::always_inline]] static constexpr void write(Result result, Inputs... inputs) {
+    if constexpr (Level < nest.kept && unrolls) {
+      constexpr LoopNest::Loop loop = nest.loops[Level];
+      Index done = 0;
+      if constexpr (has_vectors<Level, std::remove_reference_t<decltype(*result.view.data())>>) {
+        if (!std::is_constant_evaluated())
+          done = write_vectors<Level>(result.view.data() + result.offset, inputs...);
+      }
+#pragma GCC unroll 4
+      for (Index i = done; i < loop.extent; ++i) {
+        write<Level + 1>(
+            result.template advanced<loop.result.axes, loop.result.factor>(i),
+            inputs.template advanced<loop.inputs[I].axes, loop.inputs[I].factor>(i)...);
+      }
+    } else if constexpr (Level < nest.kept) {
+      constexpr LoopNest::Loop loop = nest.loops[Level];
+      for (Index i = 0; i < loop.extent; ++i) {
+        write<Level + 1>(
+            result.template advanced<loop.result.axes, loop.result.factor>(i),
+            inputs.template advanced<loop.inputs[I].axes, loop.inputs[I].factor>(i)...);
+      }
+    } else {
+      auto& element = result.view.data()[result.offset];
+      element = value<std::remove_reference_t<decltype(element)>>(inputs...);
+    }
   }
-}
 
-template <class P, class... Rest>
-constexpr P product_of(P left, Rest... rest) {
-  if constexpr (std::is_same_v<P, bool>) {
-    return (left && ... && rest);
-  } else if constexpr (is_complex<P>) {
-    // std::complex's own product calls into the run-time library to repair infinities.
-    ((left = {(left.real() * rest.real()) - (left.imag() * rest.imag()),
-              (left.real() * rest.imag()) + (left.imag() * rest.real())}),
-     ...);
-    return left;
-  } else {
-    return (left * ... * rest);
-  }
-}
+ private:
+  /// Whether a loop runs along a row of sums that is long enough for a vector.
+  template <std::size_t Level, class T>
+  static constexpr bool has_vectors = std::is_floating_point_v<T> && Level + 1 == nest.kept &&
+                                      nest.kept < nest.depth && nest.turns > 0 && !nest.has_gaps &&
+                                      nest.loops[Level].extent >= vector_bytes / Index{sizeof(T)};
 
-/// A position in a view. It holds an offset, since a pointer may not leave an empty operand.
-template <class V, bool Conjugate = false, class Axes = std::make_index_sequence<V::rank()>>
-struct Cursor;
-
-template <class V, bool Conjugate, std::size_t... Axis>
-struct Cursor<V, Conjugate, std::index_sequence<Axis...>> {
-  const V& view;
-  Index offset = 0;
-
-  /// `steps` further along each of the axes whose bits are set.
-  template <std::uint64_t Axes>
-  [[gnu::always_inline]] constexpr Cursor advanced(Index steps) const {
-    const Index stride = (Index{0} + ... + (((Axes >> Axis) & 1U) != 0 ? view.stride(Axis) : 0));
-    return {view, offset + (steps * stride)};
+  /// Writes the whole vectors of a row, and returns how many elements that is. Left to itself, the
+  /// compiler forms vectors across the ends of rows, which costs shuffles.
+  template <std::size_t Level, class T, class... Inputs>
+  [[gnu::always_inline]] static Index write_vectors(T* row, Inputs... inputs) {
+    using Vector [[gnu::vector_size(vector_bytes)]] = T;
+    constexpr LoopNest::Loop loop = nest.loops[Level];
+    constexpr Index lanes = vector_bytes / Index{sizeof(T)};
+#pragma GCC unroll 4
+    for (Index i = 0; i < loop.extent / lanes; ++i) {
+      const Vector sums = summed<nest.kept>(
+          -Vector{},
+          LaneCursor<Inputs, loop.inputs[I].axes, loop.inputs[I].factor>{
+              inputs.template advanced<loop.inputs[I].axes, loop.inputs[I].factor>(i * lanes)}...);
+      __builtin_memcpy(row + (i * lanes), &sums, sizeof sums);
+    }
+    return loop.extent / lanes * lanes;
   }
 
-  template <class P>
-  [[gnu::always_inline]] constexpr P load() const {
-    const auto value = view.data()[offset];
-    return widen<P>(Conjugate ? ricci::conj(value) : value);
+  template <class T, class... Inputs>
+  [[gnu::always_inline]] static constexpr T value(Inputs... inputs) {
+    using P = Partial<T>;
+    if constexpr (V == Verb::map) {
+      return static_cast<T>(joined<Call.choices.join>(inputs.template load<P>()...));
+    } else if constexpr (!is_product(V) && nest.stage_count > 0) {
+      return static_cast<T>(reduced<0>(inputs...));
+    } else if constexpr (nest.kept < nest.depth) {
+      // Unlike 0, -0 changes no number that it is added to, so the first addition can be dropped.
+      constexpr P start =
+          std::is_floating_point_v<P> && nest.turns > 0 ? static_cast<P>(-0.0) : P{};
+      return static_cast<T>(summed<nest.kept>(start, inputs...));
+    } else if constexpr (sizeof...(Inputs) == 1) {
+      return (inputs.template load<T>(), ...);
+    } else {
+      return static_cast<T>(joined<Join::multiply>(inputs.template load<P>()...));
+    }
+  }
+
+  template <std::size_t Level, class P, class... Inputs>
+  [[gnu::always_inline]] static constexpr P summed(P sum, Inputs... inputs) {
+    if constexpr (Level == nest.depth) {
+      return apply_join<Join::add>(sum, joined<Join::multiply>(inputs.template load<P>()...));
+    } else {
+      constexpr LoopNest::Loop loop = nest.loops[Level];
+#pragma GCC unroll 4
+      for (Index i = 0; i < loop.extent; ++i) {
+        sum = summed<Level + 1>(
+            sum, inputs.template advanced<loop.inputs[I].axes, loop.inputs[I].factor>(i)...);
+      }
+      return sum;
+    }
+  }
+
+  /// What the stages from `Stage` inwards make of the only input.
+  template <std::size_t Stage, class View, bool Conjugate>
+  [[gnu::always_inline]] static constexpr auto reduced(Cursor<View, Conjugate> input) {
+    if constexpr (Stage == nest.stage_count) {
+      return input.template load<Partial<typename View::value_type>>();
+    } else {
+      constexpr Reducer reducer = nest.stages[Stage].reducer;
+      using Term = decltype(reduced<Stage + 1>(input));
+      using T = TypeOf<*result_dtype(reducer, dtype_of<Term>)>;
+      using Addend = std::conditional_t<is_complex<Term> || std::is_same_v<T, bool>, Term, T>;
+      Reduction<reducer, T> reduction;
+      add<Stage, Stage == 0 ? nest.kept : nest.stages[Stage - 1].end, Addend>(reduction, input);
+      return reduction.result();
+    }
+  }
+
+  template <std::size_t Stage, std::size_t Level, class Addend, class Total, class Input>
+  [[gnu::always_inline]] static constexpr void add(Total& total, Input input) {
+    if constexpr (Level == nest.stages[Stage].end) {
+      total.add(static_cast<Addend>(reduced<Stage + 1>(input)));
+    } else {
+      constexpr LoopNest::Loop loop = nest.loops[Level];
+      for (Index i = 0; i < loop.extent; ++i) {
+        add<Stage, Level + 1, Addend>(
+            total, input.template advanced<loop.inputs[0].axes, loop.inputs[0].factor>(i));
+      }
+    }
   }
 };
 
-template <const auto& Call, std::size_t Level, class P, std::size_t... I, class... Inputs>
-[[gnu::always_inline]] constexpr P summed_loops(std::index_sequence<I...> order, P sum,
-                                                Inputs... inputs) {
-  if constexpr (Level == Call.nest.depth) {
-    return sum_of(sum, product_of(inputs.template load<P>()...));
+template <std::size_t I, class First, class... Rest>
+[[gnu::always_inline]] constexpr const auto& nth(const First& first, const Rest&... rest) {
+  if constexpr (I == 0) {
+    return first;
   } else {
-    constexpr LoopNest::Loop loop = Call.nest.loops[Level];
-    for (Index i = 0; i < loop.extent; ++i) {
-      sum = summed_loops<Call, Level + 1>(order, sum,
-                                          inputs.template advanced<loop.input_axes[I]>(i)...);
-    }
-    return sum;
+    return nth<I - 1>(rest...);
   }
 }
 
-/// Writes the result of `Call.nest`, computed in the result's dtype. It overlaps no input.
-template <const auto& Call, std::size_t Level = 0, std::size_t... I, class Result, class... Inputs>
-[[gnu::always_inline]] constexpr void kept_loops(std::index_sequence<I...> order, Result result,
-                                                 Inputs... inputs) {
-  if constexpr (Level < Call.nest.kept) {
-    constexpr LoopNest::Loop loop = Call.nest.loops[Level];
-    for (Index i = 0; i < loop.extent; ++i) {
-      kept_loops<Call, Level + 1>(order, result.template advanced<loop.result_axes>(i),
-                                  inputs.template advanced<loop.input_axes[I]>(i)...);
-    }
-  } else {
-    auto& element = result.view.data()[result.offset];
-    using T = std::remove_reference_t<decltype(element)>;
-    if constexpr (Level == Call.nest.depth) {
-      // Adding to 0 would lose the sign of -0.
-      element = static_cast<T>(product_of(inputs.template load<Partial<T>>()...));
-    } else {
-      element = static_cast<T>(summed_loops<Call, Level>(order, Partial<T>{}, inputs...));
-    }
-  }
+/// The result of a tiny call, whose operands come first among its arguments.
+template <const StaticCall& Call, Verb V, class Result, std::size_t... I, class... Args>
+[[gnu::always_inline]] constexpr Result run_inline(std::index_sequence<I...> /*inputs*/,
+                                                   const Args&... arguments) {
+  Result result(uninitialized, {});
+  if constexpr (Call.nest.has_gaps) result = Result();
+  Loops<Call, V>::write(Cursor<ViewOf<Result&>>{result.view()},
+                        cursor_of < ((Call.conjugated >> I) & 1U) !=
+                            0 > (nth<I>(arguments...), view_inside(nth<I>(arguments...)))...);
+  return result;
 }
 
-/// Copies row-major elements into a view of a static shape, and returns the end of those read.
-template <std::size_t Axis = 0, class T, class V>
-[[gnu::always_inline]] constexpr const T* scatter(const T* source, const V& target,
-                                                  Index offset = 0) {
-  if constexpr (Axis == V::rank()) {
-    target.data()[offset] = *source++;
+/// Whether an argument has no scale that a plan would refuse.
+template <class X>
+constexpr bool scale_fits(const X& argument, DType dtype) {
+  if constexpr (is_transformed<X>) {
+    return argument.scale.fits(dtype);
   } else {
-    for (Index i = 0; i < V::static_extent(Axis); ++i) {
-      source = scatter<Axis + 1>(source, target, offset + (i * target.stride(Axis)));
-    }
+    return true;
   }
-  return source;
-}
-
-/// A quick proof that a view does not overlap itself: each stride clears all the smaller ones.
-template <class V>
-constexpr bool has_nested_strides(const V& view) {
-  const auto magnitude = [&view](std::size_t axis) {
-    const auto stride = static_cast<std::uint64_t>(view.stride(axis));
-    return view.stride(axis) < 0 ? -stride : stride;
-  };
-  for (std::size_t axis = 0; axis != V::rank(); ++axis) {
-    std::uint64_t reach = 0;
-    for (std::size_t other = 0; other != V::rank(); ++other) {
-      if (other == axis || V::static_extent(other) < 2) continue;
-      const auto steps = static_cast<std::uint64_t>(V::static_extent(other) - 1);
-      if (magnitude(other) <= magnitude(axis)) reach += magnitude(other) * steps;
-    }
-    if (V::static_extent(axis) > 1 && magnitude(axis) <= reach) return false;
-  }
-  return true;
 }
 
 }  // namespace ricci::detail

@@ -2,109 +2,202 @@
 
 // What the compiler works out about a call with a static pattern.
 
-#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 
-#include <ricci/core/dtype.hpp>
-#include <ricci/core/options.hpp>
+#include <ricci/core/formula.hpp>
+#include <ricci/core/operators.hpp>
+#include <ricci/notation/assignment.hpp>
 #include <ricci/notation/check.hpp>
 #include <ricci/notation/parse.hpp>
 #include <ricci/notation/text.hpp>
-#include <ricci/tensor/adapter.hpp>
-#include <ricci/tensor/conj.hpp>
-#include <ricci/tensor/tensor.hpp>
+#include <ricci/verbs/arguments.hpp>
 #include <ricci/verbs/loop_nest.hpp>
+#include <ricci/verbs/result.hpp>
 
 namespace ricci::detail {
 
+/// What the type of an argument tells.
+struct StaticArgument {
+  enum class Role : std::uint8_t { typed, untyped, sizes, other };
+
+  Role role = Role::other;
+  notation::Shape shape = {};
+  DType dtype = DType::float64;
+  Unary unary = Unary::identity;
+  std::span<const AxisSize> sizes = {};
+};
+
+template <class X>
+inline constexpr StaticArgument static_argument = {Readable<X> || std::is_same_v<X, AnyTransformed>
+                                                       ? StaticArgument::Role::untyped
+                                                       : StaticArgument::Role::other};
+template <Typed X>
+inline constexpr StaticArgument static_argument<X> = {StaticArgument::Role::typed, static_shape<X>,
+                                                      dtype_of<ValueOf<X>>};
+template <class X, Unary U>
+inline constexpr StaticArgument static_argument<Transformed<X, U>> = {
+    static_argument<std::remove_cvref_t<X>>.role, static_argument<std::remove_cvref_t<X>>.shape,
+    static_argument<std::remove_cvref_t<X>>.dtype, U};
+template <const auto& Static>
+inline constexpr StaticArgument static_argument<Sizes<Static>> = {
+    .role = StaticArgument::Role::sizes, .sizes = Static};
+
+/// The template arguments that may follow a pattern.
+struct Choices {
+  Reducer reducer = Reducer::sum;
+  Join join = Join::add;
+
+  constexpr Choices() = default;
+  constexpr explicit Choices(Reducer chosen) : reducer(chosen) {}
+  constexpr explicit Choices(Join chosen) : join(chosen) {}
+};
+
 struct StaticCall {
   notation::Fault fault = {};
-  /// The text that the fault is about.
+  /// The text that the fault is about, and the number that the caller gives the first input.
   std::string_view subject = {};
   std::size_t first_operand = 1;
-  /// The result's shape, if every operand is typed.
-  std::size_t rank = 0;
-  Index extents[max_rank] = {};
+  Choices choices = {};
+  std::size_t inputs = 0;
+  /// Whether every operand is typed. If not, the rest has no meaning.
+  bool typed = false;
+  /// The result's. None if an operator does not take its operands' dtype.
+  std::optional<DType> dtype = std::nullopt;
+  Fitted result = {};
+  /// The axis of the result that `*` stands for.
+  std::size_t star = 0;
+  /// What an assignment says, for a tiny call: `+=`, and a bit for each input to conjugate.
+  bool accumulates = false;
+  unsigned conjugated = 0;
   LoopNest nest = {};
 };
 
-/// Empty for a tensor that is not typed.
-using StaticShape = std::optional<notation::Shape>;
+/// Whether a verb multiplies its operands and sums, in one dtype. To move elements is a case of it.
+constexpr bool is_product(Verb verb) {
+  return verb != Verb::reduce && verb != Verb::einops && verb != Verb::map;
+}
 
-/// If an input has no static shape, all shapes are left for run time.
-constexpr StaticCall check_call(std::string_view text, StaticShape output,
-                                std::initializer_list<StaticShape> inputs) {
-  const notation::Pattern pattern = notation::parse(text, notation::dialect_of(Verb::einsum));
-  const auto refused = [&](const notation::Fault& fault) {
-    return StaticCall{fault, pattern.text_at(fault.first.place)};
-  };
-  SmallVector<notation::Shape, 2> shapes;
-  for (const StaticShape& shape : inputs) {
-    if (!shape) return refused(notation::check_without_shapes(pattern, inputs.size(), {}));
-    shapes.push_back(*shape);
-  }
-  const notation::Resolved resolved = notation::check(
-      pattern, {.inputs = shapes, .output = output ? &*output : nullptr, .from_types = true});
-  if (resolved.fault) return refused(resolved.fault);
+/// Fills a `StaticCall`.
+class StaticChecker {
+ public:
+  using Arguments = std::initializer_list<StaticArgument>;
 
-  StaticCall call{.rank = resolved.result.size(), .nest = make_loop_nest(resolved)};
-  for (std::size_t axis = 0; axis < call.rank; ++axis) {
-    call.extents[axis] = resolved.axes[resolved.result.begin + axis].extent;
+  constexpr StaticChecker(const notation::Pattern& pattern, Arguments arguments, StaticCall& call)
+      : pattern_(&pattern), call_(&call) {
+    call.typed = true;
+    call.first_operand = pattern.number_of(0);
+    for (const StaticArgument& argument : arguments) {
+      for (const AxisSize& size : argument.sizes) sizes_.push_back(size);
+      if (argument.role > StaticArgument::Role::untyped) continue;
+      shapes_.push_back(argument.shape);
+      dtypes_.push_back(argument.dtype);
+      call.typed = call.typed && argument.role == StaticArgument::Role::typed;
+      if (argument.unary == Unary::identity) continue;
+      const std::optional<DType> dtype = result_dtype(argument.unary, argument.dtype);
+      defined_ = defined_ && dtype;
+      dtypes_.back() = dtype.value_or(argument.dtype);
+    }
+    call.inputs = shapes_.size();
   }
+
+  /// If an input is not typed, all shapes are left for run time.
+  constexpr void run(Verb verb, const StaticArgument& output) {
+    if (!call_->typed)
+      return refuse(notation::check_without_shapes(*pattern_, call_->inputs, sizes_));
+    const bool has_output = output.role == StaticArgument::Role::typed;
+    const notation::Resolved resolved = notation::check(
+        *pattern_, {shapes_, has_output ? &output.shape : nullptr, nullptr, sizes_, true});
+    if (resolved.fault) return refuse(resolved.fault);
+
+    call_->result.rank = resolved.result.size();
+    for (std::size_t axis = 0; axis < call_->result.rank; ++axis) {
+      call_->result.extents[axis] = resolved.axes[resolved.result.begin + axis].extent;
+    }
+    if (pattern_->dialect.star != notation::Star::none) {
+      call_->star = pattern_->star_axes(call_->result.rank).begin;
+      call_->dtype = promote(dtypes_);
+      return;
+    }
+    const auto reducers = notation::reducers_of(*pattern_, resolved, call_->choices.reducer);
+    if (has_output && is_product(verb)) dtypes_.push_back(output.dtype);
+    if (defined_) call_->dtype = dtypes_.size() == 1 ? dtypes_[0] : promote(dtypes_);
+    if (!is_product(verb)) apply_operators(resolved, reducers);
+    if (!is_tiny(resolved) || has_dynamic_size()) return;
+    NestBuilder(resolved, call_->nest).run(reducers);
+    if (pattern_->is_assignment) read_signs();
+  }
+
+ private:
+  constexpr void refuse(const notation::Fault& fault) {
+    call_->fault = fault;
+    call_->subject = fault.kind == notation::FaultKind::unused_size
+                         ? sizes_[fault.first.axis].name
+                         : pattern_->text_at(fault.first.place);
+  }
+
+  constexpr void apply_operators(const notation::Resolved& resolved,
+                                 std::span<const Reducer> reducers) {
+    std::optional<DType>& dtype = call_->dtype;
+    if (dtype && call_->inputs > 1) dtype = result_dtype(call_->choices.join, *dtype);
+    SmallVector<bool> kept(reducers.size());
+    for (std::size_t at = resolved.result.begin; at < resolved.result.end; ++at) {
+      for (const std::size_t label : resolved.labels_of(resolved.axes[at])) kept[label] = true;
+    }
+    for (std::size_t label = reducers.size(); dtype && label-- > 0;) {
+      if (!kept[label]) dtype = result_dtype(reducers[label], *dtype);
+    }
+  }
+
+  /// Such a size has to be checked at run time, even where the shapes settle it.
+  constexpr bool has_dynamic_size() const {
+    bool found = false;
+    for (const AxisSize& size : sizes_) found = found || size.extent == dyn;
+    return found;
+  }
+
+  constexpr void read_signs() {
+    const notation::Assignment assignment = notation::read_assignment(pattern_->text);
+    call_->accumulates = assignment.accumulates;
+    for (std::size_t i = 0; i < call_->inputs; ++i) {
+      if (assignment.conjugated[i]) call_->conjugated |= 1U << i;
+    }
+  }
+
+  const notation::Pattern* pattern_;
+  StaticCall* call_;
+  SmallVector<notation::Shape, 2> shapes_;
+  SmallVector<DType, 3> dtypes_;
+  SmallVector<AxisSize, 1> sizes_;
+  bool defined_ = true;
+};
+
+constexpr StaticCall check_call(const notation::Pattern& pattern, Verb verb, Choices choices,
+                                const StaticArgument& output, StaticChecker::Arguments arguments) {
+  StaticCall call{.choices = choices};
+  StaticChecker(pattern, arguments, call).run(verb, output);
   return call;
 }
 
 /// Stands for the output of a call that has none.
 struct NoOutput {};
 
-template <class X>
-constexpr StaticShape static_shape() {
-  if constexpr (Typed<X>) {
-    return notation::Shape(ViewOf<const X&>::extents_type::static_extents);
-  } else {
-    return std::nullopt;
-  }
-}
-
-template <notation::Text Pattern, class Out, class... Xs>
+// NOLINTBEGIN(google-readability-casting): it takes a substituted enumerator for a cast.
+template <notation::Text Pattern, Verb V, Choices How, class Out, class... Args>
 inline constexpr StaticCall static_call =
-    check_call(Pattern.view(), static_shape<Out>(), {static_shape<Xs>()...});
+    check_call(notation::parse(Pattern.view(), notation::dialect_of(V)), V, How,
+               static_argument<Out>, {static_argument<Args>...});
+// NOLINTEND(google-readability-casting)
 
-template <Typed X>
-using ValueOf = typename ViewOf<const X&>::value_type;
-
-template <Typed... Xs>
-inline constexpr DType promoted = promote(std::array{dtype_of<ValueOf<Xs>>...});
-
-template <const StaticCall& Call, class T, std::size_t... Axis>
-Tensor<T, Call.extents[Axis]...>* result_tensor(std::index_sequence<Axis...>);
-
-template <const StaticCall& Call, DType D>
-using ResultOf = std::remove_pointer_t<decltype(result_tensor<Call, TypeOf<D>>(
-    std::make_index_sequence<Call.rank>()))>;
-
-/// The value of a call that has failed to compile. It accepts what is commonly done with a result,
-/// so that the first error stays the only one.
-struct Refused {
-  template <class T>
-    requires(!std::is_same_v<T, Options>)
-  operator T() const;
-  double& operator()(auto...) const;
-  double* data() const;
-  double* begin() const;
-  double* end() const;
-  Index extent(std::size_t axis) const;
-  Index size() const;
-};
-
-template <class X>
-inline constexpr bool is_refused = std::is_same_v<X, Refused>;
-template <class X>
-inline constexpr bool is_refused<Conjugated<X>> = is_refused<std::remove_cvref_t<X>>;
+/// For the verbs whose pattern has one term. Their loops have no meaning.
+template <notation::Text Pattern, const notation::Dialect& Dialect, class Out, class... Args>
+inline constexpr StaticCall static_term =
+    check_call(notation::parse(Pattern.view(), Dialect), Verb::rearrange, {}, static_argument<Out>,
+               {static_argument<Args>...});
 
 }  // namespace ricci::detail

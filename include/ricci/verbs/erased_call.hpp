@@ -1,0 +1,91 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include <ricci/core/formula.hpp>
+#include <ricci/core/options.hpp>
+#include <ricci/core/small_vector.hpp>
+#include <ricci/runtime/plan.hpp>
+#include <ricci/tensor/adapter.hpp>
+#include <ricci/tensor/any_tensor.hpp>
+#include <ricci/verbs/arguments.hpp>
+#include <ricci/verbs/result.hpp>
+
+namespace ricci::detail {
+
+/// A call with a pattern, once the types of its arguments are erased. It borrows from them.
+class ErasedCall {
+ public:
+  template <class... Args>
+  explicit ErasedCall(const Formula& formula, const Args&... arguments) : ErasedCall(formula) {
+    (add(arguments), ...);
+    finish();
+  }
+  ErasedCall(const ErasedCall&) = delete;
+  ErasedCall& operator=(const ErasedCall&) = delete;
+  ~ErasedCall();
+
+  /// The result as a new `Tensor` or `AnyTensor`.
+  template <class Result>
+  Result run(const Options& options) const {
+    const Plan planned = plan(options);
+    auto result = allocate<Result>(name_of(formula_.verb), options, planned.result_layout());
+    planned.run(result, inputs_);
+    return result;
+  }
+
+  /// An assignment's signs apply here.
+  void run_into(const Options& options, const Output& output);
+
+  /// The result as a view of the only operand. Throws `Error` if no strides give it.
+  Operand view() const;
+
+ private:
+  explicit ErasedCall(const Formula& formula);
+
+  template <class X>
+  void add(const X& argument) {
+    if constexpr (Readable<X>) {
+      add_input(ricci::as_operand(argument));
+    } else if constexpr (ReadableRange<X>) {
+      add_list(detail::erase(argument));
+    } else if constexpr (is_transformed<X>) {
+      add_input(ricci::as_operand(argument.operand), transform_of(argument));
+    } else if constexpr (std::is_same_v<X, Reducer>) {
+      formula_.reducer = argument;
+    } else if constexpr (std::is_same_v<X, Join>) {
+      formula_.join = argument;
+    } else if constexpr (std::is_same_v<X, AxisSize>) {
+      sizes_.push_back(argument);
+    } else if constexpr (SizeRange<X>) {
+      for (const auto& [name, extent] : argument) sizes_.push_back({name, extent});
+    } else {
+      formula_.pattern = argument;
+    }
+  }
+
+  static Transform transform_of(const AnyTransformed& argument) { return argument.transform; }
+  template <class X, Unary U>
+  static Transform transform_of(const Transformed<X, U>& argument) {
+    return {U, argument.scale};
+  }
+
+  void add_input(Operand&& input, const Transform& transform = {});
+  /// A verb of one operand stacks a list on a new first axis. For the others it lists operands.
+  void add_list(std::span<const Operand> list);
+  void finish();
+  Plan plan(const Options& options) const;
+
+  Formula formula_;
+  SmallVector<Operand, 4> inputs_;
+  SmallVector<AxisSize, 4> sizes_;
+  SmallVector<Transform, max_map_operands> transforms_;
+  SmallVector<AnyTensor, 1> stacks_;
+};
+
+[[noreturn]] void refuse_destination();
+
+}  // namespace ricci::detail

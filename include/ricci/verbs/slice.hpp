@@ -1,0 +1,194 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include <ricci/runtime/slice.hpp>
+#include <ricci/verbs/patterned.hpp>
+#include <ricci/verbs/shape_error.hpp>
+
+namespace ricci {
+
+/// In a `range`, a bound that is left out.
+inline constexpr Index unbounded = std::numeric_limits<Index>::min();
+
+template <Index Start, Index Stop, Index Step>
+struct StaticSlice {};
+
+/// Python's `Start:Stop:Step`, known to the compiler. `Slice` is the same at run time.
+template <Index Start, Index Stop = unbounded, Index Step = 1>
+inline constexpr StaticSlice<Start, Stop, Step> range;
+
+/// A whole axis.
+inline constexpr auto all = range<unbounded>;
+
+template <Index Extent>
+struct Window {
+  Index start = 0;
+};
+
+/// `Extent` indices from `start` on, which must all lie in the axis.
+template <Index Extent>
+  requires(Extent >= 0)
+constexpr Window<Extent> window(Index start) {
+  return {start};
+}
+
+namespace detail {
+
+/// What to take from one axis.
+struct Cut {
+  enum class Kind : std::uint8_t { slice, window, index };
+
+  Kind kind = Kind::slice;
+  /// For the other kinds, it holds the start.
+  Slice slice = {};
+  Index extent = 1;
+  /// False where the compiler sees a cut whose values come at run time.
+  bool known = true;
+};
+
+template <Index Start, Index Stop, Index Step>
+constexpr Cut cut_of(StaticSlice<Start, Stop, Step> /*range*/) {
+  const auto bound = [](Index given) {
+    return given == unbounded ? std::nullopt : std::optional(given);
+  };
+  return {.slice = {bound(Start), bound(Stop), Step}};
+}
+constexpr Cut cut_of(const Slice& slice) { return {.slice = slice}; }
+template <Index Extent>
+constexpr Cut cut_of(Window<Extent> window) {
+  return {Cut::Kind::window, {window.start}, Extent};
+}
+constexpr Cut cut_of(std::integral auto index) {
+  return {Cut::Kind::index, {static_cast<Index>(index)}};
+}
+
+template <class C>
+concept Cuts = requires(const C& cut) { detail::cut_of(cut); };
+
+template <class C>
+constexpr Cut static_cut() {
+  Cut cut = detail::cut_of(C());
+  cut.known = std::is_empty_v<C>;
+  return cut;
+}
+
+/// The first index that a cut takes from an axis, how many it takes, and its step.
+struct Taken {
+  Index first = 0;
+  Index count = 0;
+  Index step = 1;
+};
+
+constexpr Taken taken_by(const Cut& cut, Index extent) {
+  if (cut.kind == Cut::Kind::slice) {
+    if (extent == dyn || !cut.known) return {.count = dyn};
+    return {cut.slice.first(extent), cut.slice.count(extent), cut.slice.step};
+  }
+  const Index start = *cut.slice.start;
+  return {start < 0 ? start + extent : start, cut.extent};
+}
+
+constexpr Fitted sliced(Shape shape, std::span<const Cut> cuts) {
+  if (cuts.size() > shape.size()) {
+    return {{MisfitKind::entry_count, 0, signed_rank(shape), static_cast<Index>(cuts.size())}};
+  }
+  Fitted fitted;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Cut cut = axis < cuts.size() ? cuts[axis] : Cut();
+    if (cut.slice.step == 0) return {{MisfitKind::zero_step, static_cast<Index>(axis)}};
+    const auto [first, count, step] = taken_by(cut, shape[axis]);
+    if (cut.kind != Cut::Kind::slice && shape[axis] != dyn &&
+        (first < 0 || first > shape[axis] - count)) {
+      const bool starts_inside = first >= 0 && first < shape[axis];
+      return {{MisfitKind::index_range, static_cast<Index>(axis), shape[axis],
+               starts_inside ? shape[axis] : *cut.slice.start}};
+    }
+    if (cut.kind != Cut::Kind::index) fitted.extents[fitted.rank++] = count;
+  }
+  return fitted;
+}
+
+template <class X, class... Cs>
+inline constexpr Fitted sliced_shape =
+    sliced(static_shape<X>, std::array<Cut, sizeof...(Cs)>{static_cut<Cs>()...});
+
+}  // namespace detail
+
+/// A view of a part of a tensor, with one cut for each of its first axes: `all`, a `range`, a
+/// `Slice`, a `window`, or an index, which removes the axis. Negative indices count from the end.
+template <detail::Viewable X, detail::Cuts... Cs>
+constexpr auto slice(X&& operand, const Cs&... given) {
+  constexpr detail::Fitted shape = detail::sliced_shape<std::remove_cvref_t<X>, Cs...>;
+  if constexpr (!detail::fits<shape.misfit>) {
+    return detail::Refused();
+  } else {
+    using Result = detail::ResultView<shape, typename ViewOf<X&>::element_type>;
+    const auto view = detail::view(operand);
+    const auto own = view.extents().all();
+    const std::array<detail::Cut, ViewOf<X&>::rank()> cuts = {detail::cut_of(given)...};
+    const auto extents = detail::extents_or_throw<typename Result::extents_type>(
+        "slice", detail::sliced(own, cuts), own);
+    typename Result::Strides strides = {};
+    Index offset = 0;
+    for (std::size_t axis = 0, next = 0; axis != own.size() && extents.size() > 0; ++axis) {
+      const auto [first, count, step] = detail::taken_by(cuts[axis], own[axis]);
+      offset += first * view.stride(axis);
+      if (cuts[axis].kind != detail::Cut::Kind::index)
+        strides[next++] = view.stride(axis) * (count > 1 ? step : 1);
+    }
+    return Result(view.data() + offset, extents, strides);
+  }
+}
+
+namespace detail {
+
+template <notation::Text Assignment, class Settings, class Out, class X, class... Cs>
+constexpr auto write_slice(std::string_view verb, const Settings& options, Out& target,
+                           const X& source, const Cs&... cuts) {
+  const auto part = ricci::slice(target, cuts...);
+  using Part = std::remove_const_t<decltype(part)>;
+  if constexpr (Typed<X> && Typed<Part>) {
+    if constexpr (fits<matched(static_shape<X>, static_shape<Part>).misfit>) {
+      const auto shape = detail::view(source).extents().all();
+      check(verb, matched(shape, part.extents().all()).misfit, shape);
+      Patterned<Verb::contract>::write<Assignment>(options, part, source);
+    }
+  } else if constexpr (Typed<Part>) {
+    const AxisValues shape = ricci::as_operand(source).layout.extents;
+    check(verb, matched(shape, part.extents().all()).misfit, shape);
+    Patterned<Verb::contract>::write<Assignment>(options, part, source);
+  }
+}
+
+}  // namespace detail
+
+/// `slice(target, cuts...) = alpha * source`, where the two have one shape and may overlap.
+template <Writable Out, Readable X, detail::Cuts... Cs>
+constexpr auto insert(Out&& target, const X& source, const Cs&... cuts) {
+  detail::write_slice<"D(...)=X(...)">("insert", detail::NoOptions(), target, source, cuts...);
+}
+template <Writable Out, Readable X, detail::Cuts... Cs>
+auto insert(const Options& options, Out&& target, const X& source, const Cs&... cuts) {
+  detail::write_slice<"D(...)=X(...)">("insert", options, target, source, cuts...);
+}
+
+/// The same with `+=`.
+template <Writable Out, Readable X, detail::Cuts... Cs>
+constexpr auto accumulate(Out&& target, const X& source, const Cs&... cuts) {
+  detail::write_slice<"D(...)+=X(...)">("accumulate", detail::NoOptions(), target, source, cuts...);
+}
+template <Writable Out, Readable X, detail::Cuts... Cs>
+auto accumulate(const Options& options, Out&& target, const X& source, const Cs&... cuts) {
+  detail::write_slice<"D(...)+=X(...)">("accumulate", options, target, source, cuts...);
+}
+
+}  // namespace ricci
