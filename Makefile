@@ -23,7 +23,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export CCACHE_BASEDIR := $(CURDIR)
 
 .NOTPARALLEL:
-.PHONY: build install demo test test-cpp test-python test-sanitize test-packaging test-torch \
+.PHONY: build install demo bench-cpp test test-cpp test-python test-sanitize test-packaging test-torch \
 	lint format clean configure build-all tools-build tools-test tools-lint
 
 build: tools-build
@@ -38,6 +38,9 @@ demo:
 	$(cmake_env) cmake -B $(release) $(cmake_flags) -DRICCI_BUILD_EXAMPLES=ON -DRICCI_BUILD_CLI=OFF
 	cmake --build $(release) --target ricci_demo
 	$(release)/examples/ricci_demo
+
+bench-cpp: configure
+	cmake --build $(release) --target ricci_bench
 
 test: test-cpp test-python test-sanitize test-packaging
 
@@ -81,7 +84,7 @@ configure: tools-test
 	$(cmake_env) cmake -B $(release) $(cmake_flags) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
 		-DRICCI_BUILD_CLI=ON -DRICCI_BUILD_EXAMPLES=ON -DRICCI_BUILD_TESTS=ON \
 		-DRICCI_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(venv)/python" \
-		-DRICCI_CONSUMER_BINARY_DIR="$(CURDIR)/build/consumer"
+		-DRICCI_BUILD_BENCHMARKS=ON -DRICCI_CONSUMER_BINARY_DIR="$(CURDIR)/build/consumer"
 
 build-all: configure
 	cmake --build $(release)

@@ -1,0 +1,10 @@
+add_executable(ricci_small_products EXCLUDE_FROM_ALL small_products.cpp)
+target_link_libraries(ricci_small_products PRIVATE ricci::ricci ricci_eigen ricci_fmt)
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+add_custom_target(ricci_bench
+  COMMAND ricci_small_products
+  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compile_time.py
+    --compiler ${CMAKE_CXX_COMPILER}
+    --include "$<TARGET_PROPERTY:ricci_eigen,INTERFACE_INCLUDE_DIRECTORIES>"
+  COMMAND_EXPAND_LISTS USES_TERMINAL VERBATIM)
