@@ -55,8 +55,8 @@ DType draw_reducers(Case& call, DType dtype, Random& random) {
   Words& words = *call.words;
   const Labels& labels = problem.inputs[0].labels;
   int draws = 0;
-  for (auto label = labels.rbegin(); label != labels.rend(); ++label) {
-    if (has(problem.output.labels, *label)) continue;
+  for (const Label label : Labels(labels.rbegin(), labels.rend())) {
+    if (has(problem.output.labels, label)) continue;
     const bool changes =
         draws == 0 || (draws == 1 && words.verb == Verb::einops && random.chance(0.6));
     for (bool refused = changes; refused;) {
@@ -70,7 +70,7 @@ DType draw_reducers(Case& call, DType dtype, Random& random) {
       if (!refused) dtype = result;
     }
     draws += changes ? 1 : 0;
-    words.reducers[*label] = words.reducer;
+    words.reducers[label] = words.reducer;
   }
   return dtype;
 }

@@ -228,18 +228,18 @@ Table reduce_operand(const Case& call, const Arithmetic& arithmetic) {
   const Problem& problem = call.problem;
   const Labels& labels = problem.inputs[0].labels;
   Table table{labels, load(call.inputs[0])};
-  for (auto label = labels.rbegin(); label != labels.rend(); ++label) {
-    if (has(problem.output.labels, *label)) continue;
+  for (const Label label : Labels(labels.rbegin(), labels.rend())) {
+    if (has(problem.output.labels, label)) continue;
     Table rest{table.labels, {}};
-    std::erase(rest.labels, *label);
+    std::erase(rest.labels, label);
     Labels order = rest.labels;
-    order.push_back(*label);
+    order.push_back(label);
     const std::vector<Estimate> rows = spread(problem, table, order);
-    const Index length = problem.extents[*label];
+    const Index length = problem.extents[label];
     for (Index row = 0; row < count_of(problem.shape_of({rest.labels})); ++row) {
       const auto first = rows.begin() + (row * length);
       rest.elements.push_back(
-          arithmetic.reduce(call.words->reducers[*label], {first, first + length}));
+          arithmetic.reduce(call.words->reducers[label], {first, first + length}));
     }
     table = rest;
   }

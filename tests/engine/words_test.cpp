@@ -75,7 +75,7 @@ class OnEachIsa : public testing::TestWithParam<Isa> {
   template <class T>
   static void check_unaries();
 
-  Options options_{.tuning = {.isa = GetParam()}};
+  Options options{.tuning = {.isa = GetParam()}};
 };
 
 INSTANTIATE_TEST_SUITE_P(Words, OnEachIsa, testing::ValuesIn(cpu_info().isas),
@@ -109,7 +109,8 @@ std::vector<T> arguments() {
                         709.7,
                         710.4,
                         745};
-  for (int turn = 1; turn < 200; ++turn) all.push_back(static_cast<T>(turn * std::acos(0.0)));
+  for (int turn = 1; turn < 50000; turn += 1 + (turn / 30))
+    all.push_back(static_cast<T>(turn * std::acos(0.0)));
   Random random(1);
   for (int i = 0; i < 500; ++i) {
     const auto exponent = static_cast<int>(
@@ -164,15 +165,15 @@ TEST_P(OnEachIsa, UnariesAgreeWithLibm) {
 TEST_P(OnEachIsa, TwoNormNeitherOverflowsNorUnderflows) {
   const Formula norm = reduction("i j -> i", Reducer::norm2);
   const std::vector<float> x = {0x3p120F, 0x4p120F, 3, 4, 0x3p-149F, 0x4p-149F, 0, 0, 3e38F, 3e38F};
-  EXPECT_THAT(evaluate<float>(norm, {operand(x, {5, 2})}, options_),
+  EXPECT_THAT(evaluate<float>(norm, {operand(x, {5, 2})}, options),
               ElementsAre(0x5p120F, 5, 0x5p-149F, 0, std::numeric_limits<float>::infinity()));
   const std::vector<std::complex<double>> z = {{0x3p1000, 0x4p1000}, {0x3p-1074, 0x4p-1074}};
-  EXPECT_THAT(evaluate<double>(norm, {operand(z, {2, 1})}, options_),
+  EXPECT_THAT(evaluate<double>(norm, {operand(z, {2, 1})}, options),
               ElementsAre(0x5p1000, 0x5p-1074));
-  options_.tuning.cache_bytes = 4096;
-  options_.tuning.sum_parts = 3;
+  options.tuning.cache_bytes = 4096;
+  options.tuning.sum_parts = 3;
   const std::vector<float> many(900, 0x1p100F);
-  EXPECT_THAT(evaluate<float>(norm, {operand(many, {1, 900})}, options_),
+  EXPECT_THAT(evaluate<float>(norm, {operand(many, {1, 900})}, options),
               ElementsAre(30 * 0x1p100F));
 }
 
@@ -181,10 +182,10 @@ TEST_P(OnEachIsa, LongMeansDoNotDrift) {
   const float tenth = 0.1F;
   const Operand rows{&tenth, strided(float32, {4'000'000, 3}, {0, 0})};
   for (const std::string_view pattern : {"i j -> j", "i j ->"}) {
-    EXPECT_NEAR(evaluate<float>(reduction(pattern, Reducer::mean), {rows}, options_)[0], 0.1, 5e-6);
+    EXPECT_NEAR(evaluate<float>(reduction(pattern, Reducer::mean), {rows}, options)[0], 0.1, 5e-6);
   }
   const std::vector<double> ones(49, 1);
-  EXPECT_THAT(evaluate<double>(reduction("i ->", Reducer::mean), {operand(ones, {49})}, options_),
+  EXPECT_THAT(evaluate<double>(reduction("i ->", Reducer::mean), {operand(ones, {49})}, options),
               ElementsAre(1));
 }
 
@@ -350,7 +351,8 @@ TEST(Words, OpaqueElementsMoveWhole) {
 }
 
 TEST(Words, RefusalsNameTheVerbAndTheCause) {
-  const auto planning = [](Formula formula, DType dtype, Index extent = 2, Options options = {}) {
+  const auto planning = [](Formula formula, DType dtype, Index extent = 2,
+                           const Options& options = {}) {
     return [=] {
       const std::vector<Operand> inputs(std::ranges::count(formula.pattern, ',') + 1,
                                         {.layout = row_major(dtype, {extent})});

@@ -71,9 +71,7 @@ struct Unaries {
   /// Below `-underflow` an exponential is 0, and up to `safe` it is finite.
   static constexpr T underflow = sizeof(T) == 4 ? 110 : 750;
   static constexpr T safe = sizeof(T) == 4 ? 87 : 700;
-  /// Highway reduces an angle with a pi of few parts, so it loses digits near the zeros of far
-  /// turns.
-  static constexpr T max_angle = 100;
+  static constexpr T max_angle = 39000;
 
   static constexpr Range range_of(Unary unary) {
     switch (unary) {

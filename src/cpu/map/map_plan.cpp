@@ -86,7 +86,7 @@ MapPlan::MapPlan(const Step& step, const Machine& host, double scratch_limit)
 
   // A few blocks share level 1, unless a transposition needs long runs both ways.
   const auto lane_bytes = real(size_of(nest.lane));
-  double elements = machine.l1_bytes / 4 / lane_bytes;
+  double elements = machine.l1_bytes / 3 / lane_bytes;
   if (!is_one_run(nest, choose_block(nest, elements)))
     elements = machine.l2_bytes / 16 / lane_bytes;
   for (;; elements /= 2) {
