@@ -20,7 +20,7 @@ using cpu::real;
 
 constexpr double max_tensor_bytes = 160 << 20;
 constexpr double scratch_bytes = 40 << 20;
-/// About ten milliseconds of arithmetic.
+/// About ten milliseconds of arithmetic, or four times that for a heavy step.
 constexpr double max_multiply_add_bytes = 5e9;
 
 class Random {
@@ -95,7 +95,8 @@ std::vector<cpu::Schedule> draw_schedules(Random& random, const cpu::Nest& nest,
       estimate(schedule, sides, machine, scratch_bytes);
       if (random.below(4) == 0) {
         const bool fetch = schedule.prefetches == std::array<bool, 3>{};
-        schedule.prefetches = {fetch && !nest.is_map, fetch, fetch && !schedule.streams};
+        schedule.prefetches = {fetch && !nest.is_map, fetch,
+                               fetch && (!schedule.streams || schedule.sweep > 1)};
         schedule.cycles = cycles_of(schedule, sides, machine);
       }
     }
@@ -135,14 +136,18 @@ Step random_step(std::uint64_t seed) {
   step.kind = random.below(12) == 0 ? StepKind::map : StepKind::contract;
   step.dtype = dtypes[random.below(dtypes.size())];
   Holders holders(static_cast<std::size_t>(random.between(2, 14)));
+  // Every side of a heavy step is long.
+  const bool heavy = seed >= 1000 && (seed % 6 == 2 || seed >= 1000000);
+  if (heavy) holders.resize(3 + random.below(4));
   std::vector<double> appetites;
   for (std::size_t l = 0; l < holders.size(); ++l) {
     holders[l] = holders.size() > 2 && l < 3 && seed % 2 == 0 ? kinds[3 * l]
                                                               : kinds[random.below(kinds.size())];
+    if (heavy) holders[l] = kinds[3 * (l % 3)];
     if (step.kind == StepKind::map) holders[l] = l == 0 || random.below(3) == 0 ? 1 : 5;
     step.extents.push_back(2);
     step.summed.push_back((holders[l] & 4U) == 0);
-    appetites.push_back(random.between(seed % 4 == 0 ? 0.7 : 0.1, 1));
+    appetites.push_back(random.between(seed % 4 == 0 || heavy ? 0.7 : 0.1, 1));
   }
   const double limit =
       std::max(random.between(3e4, max_tensor_bytes), random.between(3e4, max_tensor_bytes));
@@ -153,8 +158,9 @@ Step random_step(std::uint64_t seed) {
         std::exchange(step.extents[l], step.extents[l] + 1 + (step.extents[l] / 5));
     const double largest = std::max(
         {size_with(step, holders, 1), size_with(step, holders, 2), size_with(step, holders, 4)});
-    room = largest <= limit &&
-           size_with(step, holders, 7) * cpu::parts_of(step.dtype) <= max_multiply_add_bytes;
+    room = largest <= (heavy ? max_tensor_bytes : limit) &&
+           size_with(step, holders, 7) * cpu::parts_of(step.dtype) <=
+               (heavy ? 4 : 1) * max_multiply_add_bytes;
     if (!room) step.extents[l] = before;
   }
   for (Index& extent : step.extents) {
@@ -186,7 +192,7 @@ Trial run_trial(std::uint64_t seed, int threads) {
   const auto runs = static_cast<int>(std::clamp(1e-3 / steps[0]->seconds(), 1.0, 30.0));
   trial.seconds.assign(steps.size(), 1e9);
   Progress progress(nullptr);
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < (steps[0]->seconds() > 0.01 ? 2 : 3); ++round) {
     for (std::size_t i = 0; i < steps.size() * runs; ++i) {
       const auto start = std::chrono::steady_clock::now();
       steps[i / runs]->run(data, {}, progress);

@@ -33,3 +33,9 @@ target_sources(ricci PRIVATE
   tiny.cpp
   transfer.cpp
 )
+
+# The kernels' loops are unrolled by hand. The compiler's further unrolling and unswitching would
+# double their size and build time, and gain nothing.
+set_source_files_properties(
+  kernels/complex_tiles.cpp kernels/integer_tiles.cpp kernels/real_tiles.cpp
+  TARGET_DIRECTORY ricci PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")

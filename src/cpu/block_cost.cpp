@@ -43,13 +43,16 @@ class Tiling {
     const double outputs = real(rows_) * real(columns_) * parts_of(sides_.nest.lane);
     const double tiles = down_ * across_;
     double cycles = tiles * terms_ * tile_.cycles * std::max(1.0, terms_ / max_chain);
+    if (!schedule_.packs[Y]) cycles += rate::direct_load * terms_ * real(columns_) * down_;
+    if (!schedule_.packs[X] && sides_.has_lanes(X))
+      cycles += rate::direct_load * terms_ * real(rows_) * across_;
     if (form == Form::outer) {
-      const bool overwrites = kind_of(sides_.nest.lane) == Kind::real && !is_masked() &&
-                              (run_ % (4 * per_vector_) == 0 || run_ > 8 * per_vector_ ||
-                               (runs_ == 1 && run_ % per_vector_ == 0));
+      const bool dense = kind_of(sides_.nest.lane) == Kind::real && !is_masked() &&
+                         (run_ % (4 * per_vector_) == 0 || run_ > 8 * per_vector_ ||
+                          (runs_ == 1 && run_ % per_vector_ == 0));
       cycles +=
-          (tiles * rate::outer_tile) + (outputs * (overwrites ? rate::overwrite : rate::finish));
-      if (!overwrites) cycles += tiles * rate::kernel_call;
+          (tiles * rate::outer_tile) + (outputs * (dense ? rate::finish_dense : rate::finish));
+      if (!dense) cycles += tiles * rate::kernel_call;
     } else if (form == Form::batched) {
       cycles += (tiles * rate::batched_tile) + (outputs * rate::finish);
     } else {
@@ -76,18 +79,23 @@ class Tiling {
     const auto [x_bytes, x_needs] = bytes_of(X, part);
     const double y_needs = bytes_of(Y, part).second;
     const double vector_lines = real(machine_.copies->vector_bytes) / line_bytes;
-    const double x_lines = std::min(x_bytes / line_bytes * down_, terms_ * real(rows_)) *
-                           (1 + ((across_ - 1) * spill(x_needs, rate::l1_panel_share * l1)));
-    const double y_lines =
-        terms_ * real(columns_) * vector_lines *
-        (1 + ((down_ - 1) * spill(y_needs + x_needs, rate::l1_block_share * l1)));
+    const auto reading = [&](Role role, double lines, double rereads) {
+      const bool packed = schedule_.packs[role];
+      if (!sides_.has_lanes(role)) {
+        return lines * (1 + rereads) *
+               (packed ? rate::broadcast_line : rate::direct_broadcast_line);
+      }
+      return lines * (packed ? (1 + rereads) * rate::packed_line
+                             : rate::direct_line + (rereads * rate::direct_reread_line));
+    };
+    const double x_cycles = reading(X, std::min(x_bytes / line_bytes * down_, terms_ * real(rows_)),
+                                    (across_ - 1) * spill(x_needs, rate::l1_panel_share * l1));
+    const double y_cycles =
+        reading(Y, terms_ * real(columns_) * vector_lines,
+                (down_ - 1) * spill(y_needs + x_needs, rate::l1_block_share * l1));
     const double d_lines =
         real(rows_) * real(columns_) *
         (sides_.form == Form::dot ? real(element_bytes_) / line_bytes : vector_lines);
-    const auto line = [&](Role role) {
-      if (!sides_.has_lanes(role)) return rate::broadcast_line;
-      return schedule_.packs[role] ? rate::packed_line : rate::direct_line;
-    };
     const bool staged = schedule_.stage != Stage::none;
     const bool aligned = run_ % per_vector_ == 0;
     const double written = staged || aligned ? rate::written_line : rate::direct_written_line;
@@ -103,18 +111,24 @@ class Tiling {
     // Buffers that all fit in level 1 never leave it.
     const double leaves = spill(all_bytes, rate::l1_block_share * l1);
     const auto kept = [&](bool buffered) { return buffered ? leaves : 1; };
-    cost.kernels.cache = (entries_ * ((x_lines * line(X) * kept(schedule_.packs[X])) +
-                                      (y_lines * line(Y) * kept(schedule_.packs[Y])) +
-                                      (d_lines * written * kept(staged)))) +
-                         (leaves * cost.table_bytes / line_bytes * rate::packed_line);
+    cost.kernels.cache =
+        (entries_ * ((x_cycles * kept(schedule_.packs[X])) + (y_cycles * kept(schedule_.packs[Y])) +
+                     (d_lines * written * kept(staged)))) +
+        (leaves * cost.table_bytes / line_bytes * rate::packed_line);
     for (BlockCost::Tensor& tensor : cost.tensors) tensor.copy.cache *= (1 + leaves) / 2;
 
     cost.tensors[X].reread = across_ > 1;
     cost.tensors[Y].reread = down_ > 1;
+    for (const int l : sides_.batch) part[l] = block[l];
     for (const Role role : {X, Y, D}) {
-      if (cost.tensors[role].buffer_bytes > 0) continue;
-      cost.tensors[role].streams =
-          Footprint(sides_.nest, role, sides_.loops_of[role], one_tile).runs;
+      BlockCost::Tensor& tensor = cost.tensors[role];
+      if (tensor.buffer_bytes > 0) continue;
+      const Order& loops = sides_.loops_of[role];
+      tensor.streams = Footprint(sides_.nest, role, loops, one_tile).runs;
+      const Footprint panel(sides_.nest, role, loops, part);
+      if (tensor.streams > panel.runs) {
+        tensor.stream_bytes = real(panel.run_bytes) * panel.runs / tensor.streams;
+      }
     }
   }
 
@@ -140,9 +154,8 @@ class Tiling {
     if (sides_.form == Form::batched) return true;
     const bool partial = run_ % per_vector_ != 0 && run_ < 4 * per_vector_;
     if (sides_.form == Form::dot) return partial;
-    const auto varies = [&](int l) { return schedule_.block[l] > 1; };
-    return !schedule_.packs[Y] && (partial || std::ranges::count_if(sides_.sum, varies) > 1 ||
-                                   (runs_ > 1 && run_ < 3 * per_vector_));
+
+    return !schedule_.packs[Y] && (partial || (runs_ > 1 && run_ < 3 * per_vector_));
   }
 
   /// Takes about `count` indices of a side of the block.

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "cpu/footprint.hpp"
 #include "cpu/machine.hpp"
+#include "cpu/rounding.hpp"
 #include "cpu/schedule.hpp"
 
 namespace ricci::cpu {
@@ -17,9 +19,12 @@ struct Effort {
   double cache = 0;
 };
 
-/// The time of two activities that mostly overlap.
+/// The time of two activities that overlap. `leak` is the share that shows if they are equally
+/// long, and a much shorter one is hidden.
 inline double overlapped(double a, double b, double leak) {
-  return a > b ? a + (leak * b) : b + (leak * a);
+  const double shorter = std::min(a, b);
+  const double longer = std::max(a, b);
+  return shorter > 0 ? longer + (leak * shorter * shorter / longer) : longer;
 }
 
 /// What one whole block of a schedule takes, with its data in the level-2 cache.
@@ -35,6 +40,8 @@ struct BlockCost {
     bool reread = false;
     /// The runs that one tile reads side by side.
     double streams = 1;
+    /// How far the kernels follow one of them.
+    double stream_bytes = real(footprint.run_bytes);
   };
 
   /// X, Y and D.

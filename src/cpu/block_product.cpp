@@ -52,7 +52,7 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
   const std::vector<Site> terms = list(sides.sum);
   terms_.reserve(terms.size());
   for (const Site& term : terms) terms_.push_back({term.x, term.y});
-  y_step_ = terms.size() > 1 ? terms[1].y : 0;
+
   run_length_ = terms[0].count;
 
   const TileKernels& kernels = machine.tiles(sides.nest.lane);
@@ -81,9 +81,6 @@ void BlockProduct::group_columns(Index panels, const Buffers& buffers, const Sid
   const TileKernels& kernels = machine.tiles(sides.nest.lane);
   const Index vector_bytes = machine.copies->vector_bytes;
   const Index whole = vector_bytes / size_of(sides.nest.lane) * parts_of(sides.nest.lane);
-  const bool even_terms = std::ranges::adjacent_find(terms_, [&](const Term& a, const Term& b) {
-                            return b.y - a.y != y_step_;
-                          }) == terms_.end();
   for (Index i = 0, first = 0; i < panels; ++i) {
     Panels panel{.first = first,
                  .size = piece_size(std::ssize(columns_), panels, i),
@@ -94,7 +91,7 @@ void BlockProduct::group_columns(Index panels, const Buffers& buffers, const Sid
       const Site& column = columns_[first + c];
       // A pack has room to load a whole vector where only a part is wanted.
       const bool loads_whole = column.count == whole || buffers.seen(Y).is_buffer();
-      if (!even_terms || !loads_whole || column.y != columns_[first].y + (c * vector_bytes)) {
+      if (!loads_whole || column.y != columns_[first].y + (c * vector_bytes)) {
         panel.table = &kernels.ragged_outer;
       }
       if (column.count != whole || column.d != columns_[first].d + (c * vector_bytes)) {
@@ -125,7 +122,7 @@ void BlockProduct::run(const std::byte* x, const std::byte* y, std::byte* d, con
                 .d = d,
                 .batch = {},
                 .terms = terms_,
-                .y_step = y_step_,
+
                 .run_length = run_length_,
                 .factors = &factors,
                 .prefetch = &prefetch};

@@ -41,7 +41,7 @@ class BlockProduct {
   std::vector<Panels> column_panels_;
   /// The batch entries that go through all tiles together.
   std::size_t batch_step_ = 1;
-  Index y_step_ = 0;
+
   Index run_length_ = 0;
   /// The tiles of a block and the terms of each, as `Prefetch` counts them.
   Index sums_ = 1;

@@ -74,7 +74,8 @@ class ContractStep final : public PreparedStep {
       Shape& shape =
           shapes_.emplace_back(Shape{BlockProduct(sides, buffers, extents, machine_), {}, {}});
       for (const Role role : {X, Y, D, C}) {
-        if (role != C && schedule.prefetches[role]) {
+        const bool streamed = role == D && schedule.streams && schedule.stage != Stage::none;
+        if (role != C && schedule.prefetches[role] && !streamed) {
           shape.lines[role] = list_lines(nest_, role, sides.loops_of[role], extents);
         }
         if (!buffers.seen(role == C ? D : role).is_buffer()) continue;
@@ -89,6 +90,7 @@ class ContractStep final : public PreparedStep {
       }
     }
     lay_out_scratch(sides, buffers, temporary_bytes);
+    if (schedule.prefetches[D] && schedule.sweep > 1) stage_lines_ = list_lines(stage_bytes_);
     description_ = describe_schedule(sides, schedule, shapes_[0]);
   }
 
@@ -96,7 +98,7 @@ class ContractStep final : public PreparedStep {
     return static_cast<std::size_t>(worker_bytes_ * schedule_.workers);
   }
   std::size_t footprint() const override {
-    std::size_t bytes = sizeof(*this);
+    std::size_t bytes = sizeof(*this) + (stage_lines_.size() * sizeof(Index));
     for (const Shape& shape : shapes_) {
       bytes += sizeof(shape) + shape.product.footprint();
       for (const auto& transfer : shape.transfers) bytes += transfer ? transfer->footprint() : 0;
@@ -176,7 +178,11 @@ class ContractStep final : public PreparedStep {
 
       Prefetch prefetch;
       const auto& lines = step_.shapes_[next.shape].lines;
-      if (unstage && last) prefetch.add(d, shape.lines[D]);
+      if (unstage && last && !shape.lines[D].empty()) {
+        prefetch.add(d, shape.lines[D]);
+      } else if (unstage && slot + 1 < step_.schedule_.sweep) {
+        prefetch.add(target + step_.stage_bytes_, step_.stage_lines_);
+      }
       if (!unstage && next.offset[D] != corner.offset[D]) {
         prefetch.add(data_.d + next.offset[D], lines[D]);
       }
@@ -271,6 +277,8 @@ class ContractStep final : public PreparedStep {
   ByRole<Index> buffer_{};
   ByRole<Index> temporary_{};
   Index stage_bytes_ = 0;
+  /// Empty unless the stages of a sweep are prefetched.
+  std::vector<Index> stage_lines_;
   Index cleared_bytes_ = 0;
   Index worker_bytes_ = 0;
   std::string description_;

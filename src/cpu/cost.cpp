@@ -111,7 +111,7 @@ class Estimate {
       std::array<bool, 3> trial{};
       for (const Role role : {X, Y, D}) {
         trial[role] = choice > (role == D ? 1 : 0) && fetches[role] > 0 &&
-                      !(role == D && streams_) &&
+                      !(role == D && streams_ && split.sweep == 1) &&
                       block_.tensors[role].footprint.lines() * line_bytes <= machine_.l2_bytes / 4;
       }
       if (forced != nullptr) trial = *forced;
@@ -125,7 +125,8 @@ class Estimate {
     outcome.cycles = cycles;
     if (outcome.workers > 1) {
       const double rounds = std::ceil(tasks / outcome.workers) + rate::straggle;
-      outcome.cycles = (cycles * rounds / tasks) + machine_.fork_cycles + sharing_cycles(tasks);
+      outcome.cycles =
+          (cycles * rounds / tasks) + machine_.fork_cycles + sharing_cycles(tasks, split.parts);
     }
     if (split.parts > 1) {
       outcome.cycles += (2 * machine_.block_cycles) +
@@ -203,8 +204,10 @@ class Estimate {
       const double fresh = stays ? 0 : std::min(distinct[role], visits[role]);
       const double again =
           role == D ? blocks_ - visits[D] : std::max(0.0, visits[role] - distinct[role]);
+      const Footprint& footprint = block_.tensors[role].footprint;
       cycles[role] = ((fresh * first) + (again * line_cycles(distance[role], 1))) *
-                     block_.tensors[role].footprint.lines() * fullness_[role];
+                     (footprint.lines() + (rate::run_start_lines * footprint.runs)) *
+                     fullness_[role];
     }
     cycles[D] *= rate::write_factor;
     return cycles;
@@ -213,7 +216,8 @@ class Estimate {
   /// The factor by which a tensor's runs slow its fetches.
   double run_factor(Role role, bool prefetched) const {
     const BlockCost::Tensor& tensor = block_.tensors[role];
-    const double cold = rate::ramp_bytes / (rate::ramp_bytes + real(tensor.footprint.run_bytes));
+    const double run_bytes = prefetched ? real(tensor.footprint.run_bytes) : tensor.stream_bytes;
+    const double cold = rate::ramp_bytes / (rate::ramp_bytes + run_bytes);
     if (prefetched) return rate::prefetched_factor * (1 + (rate::prefetched_ramp * cold));
     const double few = 1 + ((rate::one_stream_factor - 1) / tensor.streams);
     const double excess = std::clamp((tensor.streams / hardware_streams) - 0.75, 0.0, 1.0);
@@ -244,7 +248,8 @@ class Estimate {
       } else if (buffered && (role != D || split.sweep == 1)) {
         beside_copies += fetch;
       } else {
-        const double share = tensor.reread ? rate::reread_overlap : rate::streamed_overlap;
+        const double read = tensor.reread ? rate::reread_overlap : rate::streamed_overlap;
+        const double share = role == D ? rate::written_overlap : read;
         beside_kernels += share * fetch;
         stalled += (1 - share) * fetch;
       }
@@ -278,10 +283,12 @@ class Estimate {
   }
 
   /// Threads whose blocks of D meet inside cache lines pass these back and forth.
-  double sharing_cycles(double tasks) const {
-    const Footprint& d = block_.tensors[D].footprint;
-    if (d.run_bytes % line_bytes == 0 || result_bytes_ > machine_.l3_bytes) return 0;
-    return rate::shared_line * d.runs * std::min(1.0, 4 / tasks) * blocks_ / sum_.count;
+  double sharing_cycles(double tasks, double sum_tasks) const {
+    const Index solid_bytes = block_.tensors[D].footprint.solid_bytes;
+    if (solid_bytes % line_bytes == 0 || sum_tasks >= tasks) return 0;
+    // With many tasks, neighbours mostly go to one thread.
+    const double seams = sides_.bytes[D] / real(std::max(solid_bytes, line_bytes));
+    return rate::contended_line * seams * std::min(1.0, 4 * sum_tasks / tasks) / machine_.threads;
   }
 
   const Schedule& schedule_;

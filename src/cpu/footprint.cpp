@@ -31,11 +31,12 @@ std::vector<Index> interleave(const std::vector<Index>& lines) {
 }  // namespace
 
 Footprint::Footprint(const Nest& nest, Role role, const Order& loops, const PerLoop& block)
-    : run_bytes(size_of(nest.dtype[role])) {
+    : run_bytes(size_of(nest.dtype[role])), solid_bytes(run_bytes) {
   Index distances = 0;
   for (const int l : loops) {
     const Index stride = nest.loops[l].stride[role];
     if (distances == 0 && (block[l] == 1 || std::abs(stride) < run_bytes + line_bytes)) {
+      if (std::abs(stride) == solid_bytes) solid_bytes *= block[l];
       run_bytes += (block[l] - 1) * std::abs(stride);
       run_start += (block[l] - 1) * std::min<Index>(stride, 0);
       ++run_loops;
@@ -74,6 +75,12 @@ std::vector<Index> list_lines(const Nest& nest, Role role, const Order& loops,
       lines.push_back(lines[i - filled] + stride);
     }
   }
+  return interleave(lines);
+}
+
+std::vector<Index> list_lines(Index bytes) {
+  std::vector<Index> lines;
+  for (Index i = 0; i < bytes; i += line_bytes) lines.push_back(i);
   return interleave(lines);
 }
 

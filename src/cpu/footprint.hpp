@@ -19,6 +19,8 @@ struct Footprint {
   double cache_needed(double cache_bytes) const;
 
   Index run_bytes = 0;
+  /// The bytes that follow each other without any gap.
+  Index solid_bytes = 0;
   /// From the block's first element to the start of its run, which is not 0 if a stride is
   /// negative.
   Index run_start = 0;
@@ -32,5 +34,8 @@ struct Footprint {
 /// The offset of a byte in each cache line of the block, whatever its alignment.
 std::vector<Index> list_lines(const Nest& nest, Role role, const Order& loops,
                               const PerLoop& block);
+
+/// The same for a buffer that starts on a line.
+std::vector<Index> list_lines(Index bytes);
 
 }  // namespace ricci::cpu

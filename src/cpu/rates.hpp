@@ -9,87 +9,95 @@ namespace ricci::cpu::rate {
 // The kernels, with their data in level 1.
 
 /// What each load adds to a term, beyond the units that bound it.
-inline constexpr double load = 0.15;
-inline constexpr double kernel_call = 31;
-inline constexpr double outer_tile = 9.6;
-inline constexpr double batched_tile = 7.9;
-inline constexpr double dot_tile = 16;
-inline constexpr double dot_run = 3;
+inline constexpr double load = 0.17;
+/// What a vector from a caller's tensor adds, since it mostly straddles two lines.
+inline constexpr double direct_load = 1.4;
+inline constexpr double kernel_call = 21;
+inline constexpr double outer_tile = 3.2;
+inline constexpr double batched_tile = 8.9;
+inline constexpr double dot_tile = 8.4;
+inline constexpr double dot_run = 2.5;
 /// Finishing one vector of sums: from the registers, through the stack, and by adding up its lanes.
-inline constexpr double overwrite = 3.4;
-inline constexpr double finish = 2.4;
+inline constexpr double finish_dense = 4.3;
+inline constexpr double finish = 3.2;
 inline constexpr double finish_dot = 7.8;
 /// Visiting a block, apart from its work.
 inline constexpr double block = 260;
 
 // Copies, with their data in level 1.
 
-inline constexpr double copy_call = 35;
-inline constexpr double run = 2.5;
-inline constexpr double run_vector = 3;
+inline constexpr double copy_call = 78;
+inline constexpr double run = 2.2;
+inline constexpr double run_vector = 3.7;
 /// One round of a transposition, for one vector.
-inline constexpr double transpose_round = 0.91;
-inline constexpr double window = 2.2;
-inline constexpr double gather = 0.98;
+inline constexpr double transpose_round = 1.1;
+inline constexpr double window = 3;
+inline constexpr double gather = 1.2;
 inline constexpr double scatter = 3.1;
 inline constexpr double cast = 0.4;
 
 // One cache line from level 2.
 
-inline constexpr double packed_line = 0.69;
-/// A caller's tensor is seldom aligned, so that each vector straddles two lines.
-inline constexpr double direct_line = 2.5;
-inline constexpr double broadcast_line = 3;
-inline constexpr double written_line = 4.3;
-inline constexpr double direct_written_line = 2.3;
-inline constexpr double copied_line = 4;
+inline constexpr double packed_line = 0.86;
+/// From a caller's tensor: the first time in a block, and again.
+inline constexpr double direct_line = 1.4;
+inline constexpr double direct_reread_line = 1.5;
+inline constexpr double direct_broadcast_line = 3.2;
+inline constexpr double broadcast_line = 4.5;
+inline constexpr double written_line = 3.9;
+inline constexpr double direct_written_line = 2.1;
+inline constexpr double copied_line = 4.4;
 /// The shares of level 1 in which a panel of X, and then all of a block, are kept.
 inline constexpr double l1_panel_share = 0.15;
-inline constexpr double l1_block_share = 0.44;
+inline constexpr double l1_block_share = 0.46;
 /// The share of level 2 from which blocks evict each other, the further share by which they all
 /// miss, and the factor by which a line then slows.
 inline constexpr double l2_share = 0.55;
-inline constexpr double l2_overflow_share = 1.4;
-inline constexpr double l2_miss_factor = 2;
+inline constexpr double l2_overflow_share = 1.6;
+inline constexpr double l2_miss_factor = 2.2;
 
 // One cache line from further away.
 
 inline constexpr double l3_line = 1.7;
 inline constexpr double memory_line = 8.7;
+/// Starting a run costs as much as so many lines.
+inline constexpr double run_start_lines = 0.29;
 /// Factors: for a line that is written, and for one that is prefetched.
-inline constexpr double write_factor = 1.8;
-inline constexpr double prefetched_factor = 1.1;
+inline constexpr double write_factor = 1.2;
+inline constexpr double prefetched_factor = 1.2;
 /// Factors for reading in place a single run at a time, and more than the hardware follows.
-inline constexpr double one_stream_factor = 1.2;
-inline constexpr double many_streams_factor = 1.4;
+inline constexpr double one_stream_factor = 1.1;
+inline constexpr double many_streams_factor = 1.2;
 /// The hardware's prefetcher needs so many bytes of a run to get going, and shorter runs are slower
 /// by up to this share, or by the next if they are prefetched.
-inline constexpr double ramp_bytes = 2300;
-inline constexpr double ramp = 0.67;
-inline constexpr double prefetched_ramp = 0.42;
-inline constexpr double prefetch_issue = 2.1;
-inline constexpr double streamed_line = 5.7;
+inline constexpr double ramp_bytes = 1500;
+inline constexpr double ramp = 0.73;
+inline constexpr double prefetched_ramp = 0.37;
+inline constexpr double prefetch_issue = 2.2;
+inline constexpr double streamed_line = 3.8;
 /// Starting a run of streaming stores from a kernel, and from a buffer.
-inline constexpr double streamed_run = 6.8;
-inline constexpr double staged_run = 43;
+inline constexpr double streamed_run = 5.6;
+inline constexpr double staged_run = 35;
 
-// Of two activities that run side by side, this share of the shorter is not hidden.
+// Of two equally long activities that run side by side, this share of one is not hidden.
 
-inline constexpr double cache_leak = 0.57;
-inline constexpr double copy_leak = 0.57;
-inline constexpr double memory_leak = 0.25;
-inline constexpr double copy_memory_leak = 0.6;
-/// The share of an unprefetched fetch that overlaps a kernel, if that reads the block once or
-/// often.
-inline constexpr double streamed_overlap = 0.49;
-inline constexpr double reread_overlap = 0.13;
+inline constexpr double cache_leak = 0.68;
+inline constexpr double copy_leak = 0.43;
+inline constexpr double memory_leak = 0.36;
+inline constexpr double copy_memory_leak = 0.95;
+/// The share of an unprefetched fetch that overlaps a kernel: for D, and for an operand whose block
+/// is read once or often.
+inline constexpr double written_overlap = 0.22;
+inline constexpr double streamed_overlap = 0.41;
+inline constexpr double reread_overlap = 0.11;
 
 // Threads.
 
-inline constexpr double fork = 2300;
+inline constexpr double fork = 2100;
 /// Cores differ in speed, so this share of a task is lost waiting for the last.
-inline constexpr double straggle = 0.036;
-/// A line that one thread wrote and another reads or writes.
-inline constexpr double shared_line = 11;
+inline constexpr double straggle = 0.013;
+/// A line that two threads write, and one that one wrote and another reads.
+inline constexpr double contended_line = 54;
+inline constexpr double shared_line = 10;
 
 }  // namespace ricci::cpu::rate

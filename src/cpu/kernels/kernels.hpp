@@ -50,8 +50,6 @@ struct TileCall {
   Index repeats = 0;
   /// Never empty.
   std::span<const Term> terms;
-  /// For `TileKernels::outer`: the distance in Y from each term to the next.
-  Index y_step = 0;
   /// For `TileKernels::outer`: each tile's rows are whole vectors that follow each other in D.
   bool dense_rows = false;
   /// For `Form::dot`: the real numbers in each run.
@@ -73,8 +71,7 @@ using TileTable = std::array<std::array<TileKernel, max_tile_width>, max_tile_he
 
 /// The kernels for one dtype.
 struct TileKernels {
-  /// Reads the columns of a tile as whole vectors that follow each other in Y, and its terms at
-  /// even distances.
+  /// Reads the columns of a tile as whole vectors that follow each other in Y.
   TileTable outer{};
   /// Reads only what each column's site names.
   TileTable ragged_outer{};

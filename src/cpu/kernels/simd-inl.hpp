@@ -55,7 +55,9 @@ struct Vectors {
   static HWY_INLINE Vec pick(Vec low, Vec high) {
     constexpr int source[] = {Lane...};
     Vec result{};
-    for (int i = 0; i < lanes; ++i) result[i] = (source[i] < lanes ? low : high)[source[i] % lanes];
+    RICCI_UNROLL
+    for (int i = 0; i < lanes; ++i)
+      result[i] = source[i] < lanes ? low[source[i] % lanes] : high[source[i] % lanes];
     return result;
   }
 };
@@ -95,7 +97,16 @@ struct Vectors {
   /// The even lanes of `low`, then those of `high`.
   static HWY_INLINE Vec evens(Vec low, Vec high) { return hn::ConcatEven(Tag(), high, low); }
   static HWY_INLINE Vec odds(Vec low, Vec high) { return hn::ConcatOdd(Tag(), high, low); }
-  static HWY_INLINE T sum(Vec v) { return hn::GetLane(hn::SumOfLanes(Tag(), v)); }
+  static HWY_INLINE T sum(Vec v) {
+    if constexpr (std::is_floating_point_v<T>) {
+      return hn::GetLane(hn::SumOfLanes(Tag(), v));
+    } else {
+      // GCC's own reduction adds as signed numbers, which may overflow.
+      RICCI_UNROLL
+      for (int width = lanes; width > 1; width /= 2) v = evens(v, v) + odds(v, v);
+      return hn::GetLane(v);
+    }
+  }
 };
 
 #endif

@@ -39,86 +39,79 @@ struct Tile {
     }
   }
 
-  /// Adds one term: `Height` elements of X, each broadcast over `Width` vectors of Y.
-  static HWY_INLINE void add_outer(const std::byte* const (&x)[Height], Index x_offset,
-                                   const Vec (&right)[Width], Sums& sums) {
-    RICCI_UNROLL
-    for (int r = 0; r < Height; ++r) {
-      RICCI_UNROLL
-      for (int p = 0; p < Parts; ++p) {
-        const Vec left = S::splat(read<T>(x[r] + x_offset + (p * sizeof(T))));
-        RICCI_UNROLL
-        for (int c = 0; c < Width; ++c)
-          sums[r][c][p] = S::multiply_add(left, right[c], sums[r][c][p]);
-      }
-    }
-  }
-
   /// Where the terms end that may pass before the next prefetch.
   static HWY_INLINE const Term* next_stop(const TileCall& call, const Term* term) {
     const Term* const end = call.terms.data() + call.terms.size();
     return term + std::min<Index>(call.prefetch->tick(), end - term);
   }
 
+  /// For each term, loads `Width` vectors of Y and broadcasts `Height` elements of X over them.
   template <bool Ragged>
   static HWY_INLINE void outer_sums(const TileCall& call, const std::byte* const (&x)[Height],
                                     const std::byte* y, const Site* columns, Sums& sums) {
+    const std::byte* sources[Width];
+    Part<T> parts[Width];
+    RICCI_UNROLL
+    for (int c = 0; c < (Ragged ? Width : 1); ++c) {
+      sources[c] = opaque(y + columns[c].y);
+      parts[c] = Part<T>(columns[c].count);
+    }
     const Term* term = call.terms.data();
     const Term* const end = term + call.terms.size();
-    Vec right[Width];
-    if constexpr (Ragged) {
-      const std::byte* sources[Width];
-      Part<T> parts[Width];
-      RICCI_UNROLL
-      for (int c = 0; c < Width; ++c) {
-        sources[c] = opaque(y + columns[c].y);
-        parts[c] = Part<T>(columns[c].count);
-      }
+    do {
+      const Term* const stop = next_stop(call, term);
       do {
-        const Term* const stop = next_stop(call, term);
-        do {
+        Vec right[Width];
+        RICCI_UNROLL
+        for (int c = 0; c < Width; ++c) {
+          right[c] = Ragged ? parts[c].load(sources[c] + term->y)
+                            : S::load(sources[0] + term->y + (c * sizeof(Vec)));
+        }
+        RICCI_UNROLL
+        for (int r = 0; r < Height; ++r) {
           RICCI_UNROLL
-          for (int c = 0; c < Width; ++c) right[c] = parts[c].load(sources[c] + term->y);
-          add_outer(x, term->x, right, sums);
-        } while (++term != stop);
-      } while (term != end);
-    } else {
-      const Index step = call.y_step;
-      y += columns->y;
-      do {
-        const Term* const stop = next_stop(call, term);
-        do {
-          RICCI_UNROLL
-          for (int c = 0; c < Width; ++c) right[c] = S::load(y + (c * sizeof(Vec)));
-          y = opaque(y + step);
-          add_outer(x, term->x, right, sums);
-        } while (++term != stop);
-      } while (term != end);
-    }
+          for (int p = 0; p < Parts; ++p) {
+            const Vec left = S::splat(read<T>(x[r] + term->x + (p * sizeof(T))));
+            RICCI_UNROLL
+            for (int c = 0; c < Width; ++c)
+              sums[r][c][p] = S::multiply_add(left, right[c], sums[r][c][p]);
+          }
+        }
+      } while (++term != stop);
+    } while (term != end);
   }
 
-  /// The commonest ending of a short sum, done from the registers.
-  static HWY_INLINE void overwrite_rows(const TileCall& call, std::byte* d, const Sums& sums) {
-    const Vec alpha = S::splat(read<T>(call.factors->alpha.data()));
-    const std::uintptr_t cached = call.factors->streams ? 0 : 1;
+  /// The commonest endings of a real sum, done from the registers.
+  static HWY_INLINE void finish_dense(const TileCall& call, std::byte* d, const Sums& sums) {
+    const Factors& factors = *call.factors;
+    const Vec alpha = S::splat(read<T>(factors.alpha.data()));
+    const Vec beta = S::splat(read<T>(factors.beta.data()));
+    const bool accumulates = factors.accumulates;
+    const std::uintptr_t cached = factors.streams ? 0 : 1;
     const Site* const rows = call.rows;
     RICCI_UNROLL
     for (int r = 0; r < Height; ++r) {
       std::byte* row = d + rows[r].d;
+      Vec values[Width];
+      RICCI_UNROLL
+      for (int c = 0; c < Width; ++c) values[c] = alpha * sums[r][c][0];
+      if (accumulates) {
+        RICCI_UNROLL
+        for (int c = 0; c < Width; ++c)
+          values[c] = S::multiply_add(beta, S::load(row + (c * sizeof(Vec))), values[c]);
+      }
       if ((reinterpret_cast<std::uintptr_t>(row) | cached) % sizeof(Vec) == 0) {
         RICCI_UNROLL
-        for (int c = 0; c < Width; ++c) S::stream(row + (c * sizeof(Vec)), alpha * sums[r][c][0]);
+        for (int c = 0; c < Width; ++c) S::stream(row + (c * sizeof(Vec)), values[c]);
       } else {
         RICCI_UNROLL
-        for (int c = 0; c < Width; ++c) S::store(row + (c * sizeof(Vec)), alpha * sums[r][c][0]);
+        for (int c = 0; c < Width; ++c) S::store(row + (c * sizeof(Vec)), values[c]);
       }
     }
   }
 
   template <bool Ragged>
   static void outer(const TileCall& call) {
-    constexpr bool may_overwrite = !Ragged && Parts == 1 && std::is_floating_point_v<T>;
-    const bool overwrites = may_overwrite && call.dense_rows && !call.factors->accumulates;
     const Site* const end = call.columns + (call.repeats * Width);
     for (const Site& entry : call.batch) {
       const std::byte* x[Height];
@@ -130,9 +123,9 @@ struct Tile {
         Sums sums;
         clear(sums);
         outer_sums<Ragged>(call, x, y, columns, sums);
-        if constexpr (may_overwrite) {
-          if (overwrites) {
-            overwrite_rows(call, d + columns->d, sums);
+        if constexpr (!Ragged && Parts == 1 && std::is_floating_point_v<T>) {
+          if (call.dense_rows) {
+            finish_dense(call, d + columns->d, sums);
             continue;
           }
         }
