@@ -58,6 +58,7 @@ void expect_everywhere(const Result& expected, const Args&... arguments) {
   SCOPED_TRACE(Pattern.view());
   using Body = detail::Patterned<V>;
   static_assert(
+      // NOLINTNEXTLINE(google-readability-casting): a substituted enumerator is no cast.
       detail::static_call<Pattern, V, detail::Choices{How...}, detail::NoOutput, Args...>.nest.tiny);
   const Options options;
   expect_near(Body::template make<Pattern, How...>(detail::NoOptions(), arguments...), expected,

@@ -93,6 +93,7 @@ struct Patterned {
     } else {
       check_arguments<V, X, Rest..., decltype(How)...>();
       constexpr Choices how{How...};
+      // NOLINTNEXTLINE(google-readability-casting): a substituted enumerator is no cast.
       return make_checked<static_call<Pattern, V, how, NoOutput, X, Rest...>>(
           options, Pattern.view(), first, rest...);
     }
@@ -106,6 +107,7 @@ struct Patterned {
     } else {
       check_arguments<V, X, Rest..., decltype(How)...>();
       constexpr Choices how{How...};
+      // NOLINTNEXTLINE(google-readability-casting)
       write_checked<static_call<Pattern, V, how, std::remove_const_t<Out>, X, Rest...>>(
           options, Pattern.view(), output, first, rest...);
     }

@@ -48,27 +48,39 @@ struct Cut {
   enum class Kind : std::uint8_t { slice, window, index };
 
   Kind kind = Kind::slice;
-  /// For the other kinds, it holds the start.
-  Slice slice = {};
+  /// Plain numbers, since GCC takes an empty `std::optional` for uninitialised in its callers'
+  /// code.
+  Index start = 0;
+  Index stop = std::numeric_limits<Index>::max();
+  Index step = 1;
+  /// Of a window or an index.
   Index extent = 1;
   /// False where the compiler sees a cut whose values come at run time.
   bool known = true;
 };
 
+/// A bound that is left out lies beyond the end that it stands for.
+constexpr Cut cut_of(const Slice& slice) {
+  constexpr Index low = std::numeric_limits<Index>::min();
+  constexpr Index high = std::numeric_limits<Index>::max();
+  return {.start = slice.start.value_or(slice.step < 0 ? high : low),
+          .stop = slice.stop.value_or(slice.step < 0 ? low : high),
+          .step = slice.step};
+}
 template <Index Start, Index Stop, Index Step>
 constexpr Cut cut_of(StaticSlice<Start, Stop, Step> /*range*/) {
-  const auto bound = [](Index given) {
+  constexpr auto bound = [](Index given) {
     return given == unbounded ? std::nullopt : std::optional(given);
   };
-  return {.slice = {bound(Start), bound(Stop), Step}};
+  constexpr Cut cut = cut_of(Slice{bound(Start), bound(Stop), Step});
+  return cut;
 }
-constexpr Cut cut_of(const Slice& slice) { return {.slice = slice}; }
 template <Index Extent>
 constexpr Cut cut_of(Window<Extent> window) {
-  return {Cut::Kind::window, {window.start}, Extent};
+  return {.kind = Cut::Kind::window, .start = window.start, .extent = Extent};
 }
 constexpr Cut cut_of(std::integral auto index) {
-  return {Cut::Kind::index, {static_cast<Index>(index)}};
+  return {.kind = Cut::Kind::index, .start = static_cast<Index>(index)};
 }
 
 template <class C>
@@ -91,10 +103,10 @@ struct Taken {
 constexpr Taken taken_by(const Cut& cut, Index extent) {
   if (cut.kind == Cut::Kind::slice) {
     if (extent == dyn || !cut.known) return {.count = dyn};
-    return {cut.slice.first(extent), cut.slice.count(extent), cut.slice.step};
+    const Slice slice{cut.start, cut.stop, cut.step};
+    return {slice.first(extent), slice.count(extent), cut.step};
   }
-  const Index start = *cut.slice.start;
-  return {start < 0 ? start + extent : start, cut.extent};
+  return {cut.start < 0 ? cut.start + extent : cut.start, cut.extent};
 }
 
 constexpr Fitted sliced(Shape shape, std::span<const Cut> cuts) {
@@ -104,13 +116,13 @@ constexpr Fitted sliced(Shape shape, std::span<const Cut> cuts) {
   Fitted fitted;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const Cut cut = axis < cuts.size() ? cuts[axis] : Cut();
-    if (cut.slice.step == 0) return {{MisfitKind::zero_step, static_cast<Index>(axis)}};
+    if (cut.step == 0) return {{MisfitKind::zero_step, static_cast<Index>(axis)}};
     const auto [first, count, step] = taken_by(cut, shape[axis]);
     if (cut.kind != Cut::Kind::slice && shape[axis] != dyn &&
         (first < 0 || first > shape[axis] - count)) {
       const bool starts_inside = first >= 0 && first < shape[axis];
       return {{MisfitKind::index_range, static_cast<Index>(axis), shape[axis],
-               starts_inside ? shape[axis] : *cut.slice.start}};
+               starts_inside ? shape[axis] : cut.start}};
     }
     if (cut.kind != Cut::Kind::index) fitted.extents[fitted.rank++] = count;
   }

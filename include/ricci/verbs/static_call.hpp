@@ -43,7 +43,7 @@ inline constexpr StaticArgument static_argument<X> = {StaticArgument::Role::type
 template <class X, Unary U>
 inline constexpr StaticArgument static_argument<Transformed<X, U>> = {
     static_argument<std::remove_cvref_t<X>>.role, static_argument<std::remove_cvref_t<X>>.shape,
-    static_argument<std::remove_cvref_t<X>>.dtype, U};
+    static_argument<std::remove_cvref_t<X>>.dtype, U};  // NOLINT(google-readability-casting)
 template <const auto& Static>
 inline constexpr StaticArgument static_argument<Sizes<Static>> = {
     .role = StaticArgument::Role::sizes, .sizes = Static};
@@ -187,7 +187,7 @@ constexpr StaticCall check_call(const notation::Pattern& pattern, Verb verb, Cho
 /// Stands for the output of a call that has none.
 struct NoOutput {};
 
-// NOLINTBEGIN(google-readability-casting): it takes a substituted enumerator for a cast.
+// NOLINTBEGIN(google-readability-casting): a substituted enumerator is no cast.
 template <notation::Text Pattern, Verb V, Choices How, class Out, class... Args>
 inline constexpr StaticCall static_call =
     check_call(notation::parse(Pattern.view(), notation::dialect_of(V)), V, How,
