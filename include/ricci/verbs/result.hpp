@@ -52,15 +52,20 @@ void check_result_dtype(std::string_view verb, DType typed, DType actual);
 /// Throws `Error` if the options would read a new result's old contents, or leave it no room.
 void check_new_result(std::string_view verb, const Options& options, const Layout& layout);
 
-/// An unwritten `Tensor` or `AnyTensor` with a row-major layout.
+/// A `Tensor` or `AnyTensor` with a row-major layout, for a verb to write.
 template <class Result>
 Result allocate(std::string_view verb, const Options& options, const Layout& layout) {
   if constexpr (std::is_same_v<Result, AnyTensor>) {
     return {uninitialized, layout.dtype, layout.extents, options.context.allocator};
   } else {
     check_result_dtype(verb, dtype_of<typename Result::value_type>, layout.dtype);
-    return {uninitialized, typename Result::extents_type(layout.extents),
-            options.context.allocator};
+    const typename Result::extents_type extents(layout.extents);
+    // Elements that lie in the object may be copied as it is returned, and so need values.
+    if constexpr (Result::is_inline) {
+      return Result(extents);
+    } else {
+      return {uninitialized, extents, options.context.allocator};
+    }
   }
 }
 
