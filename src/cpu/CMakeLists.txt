@@ -34,8 +34,15 @@ target_sources(ricci PRIVATE
   transfer.cpp
 )
 
-# The kernels' loops are unrolled by hand. The compiler's further unrolling and unswitching would
+# The tiles' loops are unrolled by hand. The compiler's further unrolling and unswitching would
 # double their size and build time, and gain nothing.
+set(tile_options $<$<CONFIG:Release>:-O2>)
+if(RICCI_SANITIZE)
+  # These checks would keep the sums out of registers, and make the build five times as long.
+  list(APPEND tile_options -fno-sanitize-address-use-after-scope
+    -fno-sanitize=pointer-overflow,object-size,null,nonnull-attribute
+    $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+endif()
 set_source_files_properties(
   kernels/complex_tiles.cpp kernels/integer_tiles.cpp kernels/real_tiles.cpp
-  TARGET_DIRECTORY ricci PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2>")
+  TARGET_DIRECTORY ricci PROPERTIES COMPILE_OPTIONS "${tile_options}")

@@ -45,16 +45,18 @@ class BlockCopy {
            (shuffles_.size() * sizeof(Shuffle));
   }
 
-  void run(const std::byte* from, std::byte* to) const { run(kernel_, from, to); }
-  /// With another kernel that takes the same tables.
-  void run(CopyKernel kernel, const std::byte* from, std::byte* to) const {
+  /// With a null `kernel` it uses its own. Another must take the same tables.
+  void run(const std::byte* from, std::byte* to, Prefetch& prefetch,
+           CopyKernel kernel = nullptr) const {
+    if (kernel == nullptr) kernel = kernel_;
     kernel({.from = from,
             .to = to,
             .outer = outer_,
             .rows = rows_,
             .lanes = lanes_,
             .element_bytes = element_bytes_,
-            .shuffles = shuffles_});
+            .shuffles = shuffles_,
+            .prefetch = &prefetch});
   }
 
  private:

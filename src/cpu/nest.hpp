@@ -9,7 +9,7 @@
 namespace ricci::cpu {
 
 /// The tensors of `D = alpha * sum(X * Y) + beta * C`, as indices.
-enum Role : std::uint8_t { X, Y, D, C };
+enum Role : std::uint8_t { X, Y, D, C };  // NOLINT(readability-identifier-naming)
 
 template <class T>
 using ByRole = std::array<T, 4>;

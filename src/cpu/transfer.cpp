@@ -96,12 +96,15 @@ Transfer::Transfer(const Route& route)
       cast_count_(route.cast_count),
       copy_out_(route.copy_out ? BlockCopy(*route.copy_out) : BlockCopy()),
       first_buffer_bytes_(route.first_buffer_bytes),
-      stream_kernel_(route.stream_kernel) {}
+      stream_kernel_(route.stream_kernel),
+      copied_bytes_((route.copy_in ? route.copy_in->bytes : 0) +
+                    (route.copy_out ? route.copy_out->bytes : 0)) {}
 
-void Transfer::run(const std::byte* from, std::byte* to, std::byte* temporary,
-                   bool may_stream) const {
+void Transfer::run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream,
+                   Prefetch& prefetch) const {
+  prefetch.pace(1, copied_bytes_);
   if (copy_in_) {
-    copy_in_.run(from, temporary);
+    copy_in_.run(from, temporary, prefetch);
     from = temporary;
   }
   if (cast_count_ > 0) {
@@ -109,11 +112,7 @@ void Transfer::run(const std::byte* from, std::byte* to, std::byte* temporary,
     conversion_.run(from, target, cast_count_);
     from = target;
   }
-  if (stream_kernel_ != nullptr && may_stream) {
-    copy_out_.run(stream_kernel_, from, to);
-  } else if (copy_out_) {
-    copy_out_.run(from, to);
-  }
+  if (copy_out_) copy_out_.run(from, to, prefetch, may_stream ? stream_kernel_ : nullptr);
 }
 
 }  // namespace ricci::cpu

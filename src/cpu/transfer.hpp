@@ -56,7 +56,13 @@ class Transfer {
 
   std::size_t footprint() const { return copy_in_.footprint() + copy_out_.footprint(); }
   /// `temporary` holds `Route::temporary_bytes()`. Streaming stores are used only if `may_stream`.
-  void run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream) const;
+  void run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream) const {
+    Prefetch nothing;
+    run(from, to, temporary, may_stream, nothing);
+  }
+  /// The same, with the prefetches spread over the copies.
+  void run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream,
+           Prefetch& prefetch) const;
 
  private:
   BlockCopy copy_in_;
@@ -65,6 +71,7 @@ class Transfer {
   BlockCopy copy_out_;
   Index first_buffer_bytes_;
   CopyKernel stream_kernel_;
+  Index copied_bytes_;
 };
 
 }  // namespace ricci::cpu

@@ -35,6 +35,7 @@ void runs(const CopyCall& shared) {
     for (const Move row : call.rows) {
       copy_bytes(call.from + outer.from + row.from, call.to + outer.to + row.to,
                  call.element_bytes);
+      call.prefetch->advance(call.element_bytes);
     }
   }
 }
@@ -60,8 +61,11 @@ void stream_runs(const CopyCall& shared) {
       const Index head = std::min(gap(to), bytes);
       const Index tail = bytes - ((bytes - head) % line_bytes);
       copy_bytes(from, to, head);
-      for (Index i = head; i < tail; i += vector_bytes)
-        Words::stream(to + i, Words::load(from + i));
+      for (Index i = head; i < tail;) {
+        const Index stop = std::min(tail, i + (Prefetch::group * line_bytes));
+        call.prefetch->advance(stop - i);
+        for (; i < stop; i += vector_bytes) Words::stream(to + i, Words::load(from + i));
+      }
       copy_bytes(from + tail, to + tail, bytes - tail);
     }
   }
@@ -107,6 +111,7 @@ void transpose_as(const CopyCall& shared) {
         typename S::Vec v[side];
         RICCI_UNROLL
         for (Index i = 0; i < side; ++i) v[i] = rows.load(sources[i] + (r * Index{sizeof(T)}));
+        call.prefetch->advance(width * height * Index{sizeof(T)});
         transpose_square<S>(v);
         RICCI_UNROLL
         for (Index i = 0; i < side; ++i) {

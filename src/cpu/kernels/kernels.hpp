@@ -113,6 +113,8 @@ struct CopyCall {
   Index element_bytes = 0;
   /// Stands in for `lanes` in `CopyKernels::shuffle`.
   std::span<const Shuffle> shuffles;
+  /// Advanced by the bytes copied.
+  Prefetch* prefetch = nullptr;
 };
 
 using CopyKernel = void (*)(const CopyCall&);

@@ -49,6 +49,11 @@ class Prefetch {
     return interval_;
   }
 
+  /// For a single sum: ticks as often as is due after so many more terms.
+  [[gnu::always_inline]] void advance(Index terms) {
+    for (due_ -= terms; due_ < 0;) due_ += tick();
+  }
+
  private:
   static constexpr Index never = Index{1} << 30;
 
@@ -62,6 +67,7 @@ class Prefetch {
   Index burst_ = 1;
   Index interval_ = never;
   Index groups_ = 0;
+  Index due_ = 0;
   std::size_t waiting_count_ = 0;
   std::array<Queue, 2> waiting_;
 };

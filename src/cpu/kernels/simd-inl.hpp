@@ -118,7 +118,8 @@ class Part {
   using Vec = typename S::Vec;
 
  public:
-  HWY_INLINE Part() {}
+  // A defaulted constructor would not be compiled for the target.
+  HWY_INLINE Part() {}  // NOLINT(modernize-use-equals-default)
   HWY_INLINE bool whole() const { return count_ == S::lanes; }
 
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
