@@ -10,4 +10,5 @@ target_sources(ricci PRIVATE
   shared_plan.cpp
   signature.cpp
   slice.cpp
+  stacked.cpp
 )

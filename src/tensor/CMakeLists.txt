@@ -1,2 +1,3 @@
 target_sources(ricci PRIVATE
-  any_tensor.cpp buffer.cpp dlpack.cpp erased_call.cpp packing.cpp print.cpp shape.cpp verbs.cpp)
+  any_tensor.cpp assignment.cpp buffer.cpp dlpack.cpp erased_call.cpp packing.cpp
+  print.cpp recipe.cpp shape.cpp verbs.cpp)

@@ -1,18 +1,24 @@
 #include <ricci/verbs/erased_call.hpp>
 
-#include <cstddef>
-
 #include <fmt/format.h>
 
 #include <ricci/core/error.hpp>
 #include <ricci/notation/assignment.hpp>
 #include <ricci/notation/dialect.hpp>
-#include <ricci/verbs/concatenate.hpp>
+#include <ricci/verbs/erased.hpp>
+#include <ricci/verbs/forms.hpp>
 
 #include "core/layout.hpp"
-#include "core/refusal.hpp"
 
 namespace ricci::detail {
+namespace {
+
+[[noreturn]] void refuse_second_operand(Verb verb) {
+  throw Error(
+      fmt::format("{}: it takes one tensor or one list, but was given more", name_of(verb)));
+}
+
+}  // namespace
 
 ErasedCall::ErasedCall(const Formula& formula) : formula_(formula) {}
 
@@ -29,13 +35,12 @@ void ErasedCall::add_list(std::span<const Operand> list) {
     for (const Operand& operand : list) add_input(Operand(operand));
     return;
   }
-  stacks_.push_back(on_behalf_of(name_of(formula_.verb), [&] {
-    return Joined<true>::run<AnyTensor>(default_options(), 0, list);
-  }));
-  add_input(stacks_.back());
+  if (list_) refuse_second_operand(formula_.verb);
+  list_.emplace(list.begin(), list.end());
 }
 
 void ErasedCall::finish() {
+  if (list_ && !inputs_.empty()) refuse_second_operand(formula_.verb);
   formula_.sizes = sizes_;
   formula_.transforms = transforms_;
 }
@@ -50,25 +55,16 @@ void ErasedCall::run_into(const Options& options, const Output& output) {
   const auto run = [&](const Options& settings) {
     plan_for_output(formula_, inputs_, output, settings).run(output, inputs_);
   };
-  if (formula_.verb != Verb::contract) return run(options);
-  const notation::Assignment assignment = notation::read_assignment(formula_.pattern);
-  if (!assignment.present) return run(options);
-
-  if (!options.beta.is_zero() || options.c) {
-    throw Error("contract: an assignment takes no beta or C, since its '=' or '+=' sets them");
-  }
-  // Planning refuses a pattern with another number of factors.
-  for (std::size_t i = 0; i < inputs_.size() && i < assignment.conjugated.size(); ++i) {
-    const bool complex = kind_of(inputs_[i].layout.dtype) == Kind::complex;
-    if (complex && assignment.conjugated[i]) inputs_[i].conjugate = !inputs_[i].conjugate;
-  }
+  if (list_) return run_stacked(formula_, output, *list_, options);
+  if (formula_.verb != Verb::contract || !notation::read_assignment(formula_.pattern).present)
+    return run(options);
   Options settings = options;
-  settings.beta = assignment.accumulates ? 1 : 0;
+  erased::apply_assignment(formula_.pattern, inputs_, settings);
   run(settings);
 }
 
 Operand ErasedCall::view() const {
-  if (!stacks_.empty()) throw Error("rearrange_view: a list of tensors cannot be viewed as one");
+  if (list_) throw Error("rearrange_view: a list of tensors cannot be viewed as one");
   SmallVector<Operand, 1> stored(std::span<const Operand>{inputs_});
   for (Operand& operand : stored) operand.conjugate = false;
   const Plan planned(formula_, stored, nullptr, default_options());

@@ -216,6 +216,13 @@ TEST(Words, StackAList) {
   EXPECT_EQ((cast<Tensor<int, 6>>(rearrange("n i -> (i n)", many))), expected);
   EXPECT_THAT(message_of([] { rearrange("n -> n", std::vector<AnyTensor>()); }),
               StartsWith("rearrange: stack: "));
+  EXPECT_THROW(rearrange("n i -> (i n)", many, list[0]), Error);
+  // Only arithmetic needs room for the stack.
+  EXPECT_EQ((cast<Tensor<int, 6>>(rearrange({.workspace_limit = 0}, "n i -> (i n)", many))),
+            expected);
+  EXPECT_THAT(
+      message_of([&] { rearrange({.alpha = 2, .workspace_limit = 0}, "n i -> i n", many); }),
+      StartsWith("rearrange: stacking the list needs 24 bytes"));
 }
 
 TEST(Words, LeaveAnEmptyMaximumToThePlan) {

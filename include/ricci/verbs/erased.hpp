@@ -21,6 +21,10 @@ namespace erased {
 /// Whether a pattern has an axis of this name. One that does not parse has none.
 bool has_axis(std::string_view pattern, Verb verb, std::string_view name);
 
+/// Turns the signs of an assignment such as `D(a,b)+=L+(a,k)*R(k,b)` into the conjugation of its
+/// factors and into beta. The same pattern is then planned with the destination as the output.
+void apply_assignment(std::string_view pattern, std::span<Operand> factors, Options& options);
+
 /// The extent of each named axis, in the pattern's order. The names borrow `pattern`.
 std::vector<AxisSize> parse_shape(std::string_view pattern, std::span<const Index> shape);
 

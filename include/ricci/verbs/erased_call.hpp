@@ -1,14 +1,17 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <ricci/core/formula.hpp>
 #include <ricci/core/options.hpp>
 #include <ricci/core/small_vector.hpp>
 #include <ricci/runtime/plan.hpp>
+#include <ricci/runtime/stacked.hpp>
 #include <ricci/tensor/adapter.hpp>
 #include <ricci/tensor/any_tensor.hpp>
 #include <ricci/verbs/arguments.hpp>
@@ -31,6 +34,12 @@ class ErasedCall {
   /// The result as a new `Tensor` or `AnyTensor`.
   template <class Result>
   Result run(const Options& options) const {
+    if (list_) {
+      auto result = allocate<Result>(name_of(formula_.verb), options,
+                                     stacked_layout(formula_, *list_, options));
+      run_stacked(formula_, result, *list_, options);
+      return result;
+    }
     const Plan planned = plan(options);
     auto result = allocate<Result>(name_of(formula_.verb), options, planned.result_layout());
     planned.run(result, inputs_);
@@ -83,7 +92,7 @@ class ErasedCall {
   SmallVector<Operand, 4> inputs_;
   SmallVector<AxisSize, 4> sizes_;
   SmallVector<Transform, max_map_operands> transforms_;
-  SmallVector<AnyTensor, 1> stacks_;
+  std::optional<std::vector<Operand>> list_;
 };
 
 [[noreturn]] void refuse_destination();
