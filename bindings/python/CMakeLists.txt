@@ -11,6 +11,7 @@ find_package(nanobind CONFIG REQUIRED)
 # NOMINSIZE, since on tiny operands the time spent here is most of a call.
 nanobind_add_module(ricci_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOMAIN ricci
   src/arrays.cpp
+  src/assembly.cpp
   src/casts.cpp
   src/dtypes.cpp
   src/einsum.cpp
@@ -21,8 +22,12 @@ nanobind_add_module(ricci_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOM
   src/module.cpp
   src/plan.cpp
   src/results.cpp
-  src/settings.cpp)
+  src/settings.cpp
+  src/shapes.cpp
+  src/word_arguments.cpp
+  src/words.cpp)
 target_link_libraries(ricci_python PRIVATE ricci::ricci Python::NumPy)
+target_include_directories(ricci_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(ricci_python PRIVATE RICCI_PYTHON_VERSION="${PROJECT_VERSION}")
 if(NOT APPLE)
   target_link_options(ricci_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -56,7 +56,7 @@ def test_errors_of_the_interleaved_form_name_the_integers() -> None:
     with pytest.raises(TypeError, match="integers and Ellipsis"):
         ricci.einsum(A, [0, 1.5])
     with pytest.raises(TypeError, match="pattern must come before"):
-        ricci.einsum(A, B, "ij,jk")
+        ricci.plan(A, B, "ij,jk")
 
 
 @pytest.mark.parametrize("arguments", [(), ("i",), ("",), (A,)])

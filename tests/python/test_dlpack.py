@@ -29,6 +29,10 @@ class Bare:
 class Standard(Bare):
     """Follows the array API standard."""
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.array.shape
+
     def __dlpack__(self, **keywords: Any) -> object:
         return self.array.__dlpack__(**keywords)
 
@@ -46,6 +50,29 @@ def test_results_come_back_in_kind(dtype: str) -> None:
     ):
         assert type(result) is Standard
         assert_same(result.array, a @ b)
+
+
+def test_word_verbs_answer_in_kind() -> None:
+    x = Standard(B)
+    packed, shapes = ricci.pack([x, Standard(B[0])], "* b")
+    for result, expected in [
+        (ricci.rearrange(x, "a b -> (b a)"), B.T.ravel()),
+        (ricci.rearrange([B, x], "n a b -> b a n"), np.stack([B, B]).T),
+        (ricci.reduce(x, "a (b 2) -> b a", "max"), B.reshape(3, 2, 2).max(2).T),
+        (
+            ricci.reduce(x, "a b -> b 1", lambda y, axes: Standard(y.array.min(axes))),
+            B.min(0)[:, None],
+        ),
+        (ricci.map("a b -> b a", x, unary="abs"), abs(B).T),
+        (ricci.pad(x, 1), np.pad(B, 1)),
+        (packed, np.vstack([B, B[0]])),
+        (ricci.unpack(packed, shapes, "* b")[1], B[0]),
+    ]:
+        assert type(result) is Standard
+        assert_same(result.array, expected)
+    repeated = ricci.repeat(x, "a b -> a 2 b", copy=False).array
+    assert np.shares_memory(repeated, B)
+    assert not repeated.flags.writeable
 
 
 def test_rank_0_and_empty_results() -> None:

@@ -26,6 +26,17 @@ def test_tensors_in_tensors_out(torch: Any, name: str) -> None:
     assert torch.equal(result, torch.tensor(a.T @ b).to(dtype))
 
 
+def test_word_verbs(torch: Any) -> None:
+    x = torch.tensor(random_array((4, 6))).to(torch.bfloat16)
+    assert ricci.rearrange(x, "a (b p) -> p b a", p=2).data_ptr() == x.data_ptr()
+    assert torch.equal(ricci.rearrange([x, -x], "n a b -> (a n) b")[1::2], -x)
+    for reduction in ("max", torch.amax):
+        assert torch.equal(ricci.reduce(x, "a (b 2) -> (a b)", reduction), x.view(12, 2).amax(1))
+    assert torch.equal(ricci.repeat(x, "a b -> 2 a b", copy=False), x.expand(2, 4, 6))
+    assert ricci.parse_shape(x, "a _") == {"a": 4}
+    assert ricci.norm(x, np.inf) == x.abs().max()
+
+
 def test_keywords_take_torch_objects(torch: Any) -> None:
     x = torch.ones(3)
     total = ricci.einsum("i,i", x, np.ones(3, np.int8), dtype=torch.float64, device=x.device)

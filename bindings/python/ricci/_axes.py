@@ -1,6 +1,7 @@
-"""The verbs that name axes by position, as einsum patterns."""
+"""The verbs that name axes by position, as patterns."""
 
 import functools
+import math
 import operator
 from collections.abc import Iterable
 from typing import Any, SupportsIndex, TypeAlias
@@ -9,11 +10,12 @@ import numpy as np
 
 from ricci._hosts import Adopted
 from ricci._labels import letter
-from ricci._native import Error, einsum
+from ricci._native import Error, einsum, rearrange, reduce
 
 Axes: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
 _MAX_RANK = 64
+_NORMS = {1: "norm1", 2: "norm2", math.inf: "norm_max"}
 
 
 def tensordot(a: Any, b: Any, axes: SupportsIndex | Iterable[Axes] = 2) -> Any:
@@ -23,14 +25,14 @@ def tensordot(a: Any, b: Any, axes: SupportsIndex | Iterable[Axes] = 2) -> Any:
     of `a` and those of `b`. The result has the other axes of `a`, then those of `b`.
     """
     if type(a) is not np.ndarray or type(b) is not np.ndarray:
-        adopted = Adopted((a, b))
+        adopted = Adopted("tensordot", (a, b))
         return adopted.hand_back(_tensordot(*adopted.operands, axes=axes))
     return _tensordot(a, b, axes=axes)
 
 
 def transpose(a: Any, axes: Axes | None = None) -> Any:
     """Return a view whose axis i is axis `axes[i]` of `a`; by default the axes are reversed."""
-    adopted = Adopted((a,))
+    adopted = Adopted("transpose", (a,))
     (array,) = adopted.operands
     rank = len(array.shape)
     given = tuple(reversed(range(rank))) if axes is None else _as_tuple(axes)
@@ -39,6 +41,20 @@ def transpose(a: Any, axes: Axes | None = None) -> Any:
         raise Error(f"transpose: axes {given} do not cover the operand, of shape {array.shape}")
     pattern = f"{_term(range(rank))}->{_term(order)}"
     return adopted.hand_back(_as_array(einsum(pattern, array)))
+
+
+def norm(x: Any, ord: float = 2, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """Give the 1, 2 or `inf` norm of the elements along `axis`, or of all, taken as one vector."""
+    if ord not in _NORMS:
+        raise Error(f"norm: ord must be 1, 2 or inf, not {ord!r}")
+    rank = len(np.shape(x))
+    axes = range(rank) if axis is None else _resolve("norm", _as_tuple(axis), "the operand", rank)
+    names = [f"axis{i}" for i in range(rank)]
+    kept = [name if i not in axes else "1" * keepdims for i, name in enumerate(names)]
+    if not axes:
+        # Each element is a vector of its own.
+        x, names = rearrange(x, "... -> ... 1"), [*names, "element"]
+    return reduce(x, f"{' '.join(names)} -> {' '.join(kept)}", _NORMS[ord])
 
 
 def _tensordot(*arrays: Any, axes: Any) -> Any:

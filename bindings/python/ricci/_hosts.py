@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ricci._native import Error, Foreign
+from ricci._native import DTypeError, Error, Foreign, has_arithmetic
 
 Array: TypeAlias = NDArray[Any] | Foreign
 
@@ -21,10 +21,12 @@ _DLPACK_PINNED = 3
 class Adopted:
     """The arrays of one call, in the two forms that the native module reads."""
 
-    def __init__(self, operands: Sequence[object], out: object = None, c: object = None) -> None:
-        self.operands = tuple(adopt(x, f"operand {i}") for i, x in enumerate(operands, 1))
-        self.c = None if c is None else adopt(c, "c")
-        self.out = None if out is None else _adopt_output(out)
+    def __init__(
+        self, verb: str, operands: Sequence[object], out: object = None, c: object = None
+    ) -> None:
+        self.operands = tuple(adopt(x, f"{verb}: operand {i}") for i, x in enumerate(operands, 1))
+        self.c = None if c is None else adopt(c, f"{verb}: c")
+        self.out = None if out is None else _adopt_output(out, f"{verb}: out")
         self._out = out
         pairs = zip((*operands, c), (*self.operands, self.c), strict=True)
         self._model = next((given for given, array in pairs if isinstance(array, Foreign)), None)
@@ -40,26 +42,50 @@ class Adopted:
 
 
 def adopt(given: Any, role: str) -> Array:
-    """View an argument as an array; only what is no array yet, such as a list, is copied."""
+    """View an argument as an array; only what is no array yet, such as a list, is copied.
+
+    `role` is how an error starts, as in "einsum: operand 2".
+    """
     if type(given) is np.ndarray:
         return given
     if _is_tensor(given):
         return _adopt_tensor(given, role)
-    if hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray):
+    if is_dlpack(given):
         return _adopt_dlpack(given, role)
     if "numpy.ma" in sys.modules and _holds_mask(given):
-        raise TypeError(
-            f"einsum: {role} is a masked array, whose mask would be ignored; use its filled(0)"
+        raise DTypeError(
+            f"{role} is a masked array, whose mask would be ignored; use its filled(0)"
         )
     return np.asarray(given)
 
 
-def _adopt_output(out: Any) -> Array:
+def is_dlpack(given: object) -> bool:
+    """Tell whether this is an array of another library than NumPy."""
+    return hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray | np.generic)
+
+
+def needs_own_methods(given: object) -> bool:
+    """Tell whether this is an array with more to it than its bytes: a subclass, or references."""
+    return isinstance(given, np.ndarray) and (
+        type(given) is not np.ndarray or given.dtype.hasobject
+    )
+
+
+def with_common_dtype(arrays: Sequence[Array]) -> tuple[Array, ...]:
+    """Make the casts that the kernels lack: of byte order, and of dtypes without arithmetic."""
+    dtypes = {x.dtype for x in arrays if isinstance(x, np.ndarray)}
+    if all(has_arithmetic(dtype) and dtype.isnative for dtype in dtypes):
+        return tuple(arrays)
+    common = np.result_type(*dtypes)
+    return tuple(x.astype(common, copy=False) if isinstance(x, np.ndarray) else x for x in arrays)
+
+
+def _adopt_output(out: Any, role: str) -> Array:
     if not isinstance(out, np.ndarray) and not hasattr(out, "__dlpack__"):
-        raise TypeError(f"einsum: out must be an array, not {type(out).__name__}")
+        raise DTypeError(f"{role} must be an array, not {type(out).__name__}")
     if _is_tensor(out) and (out.is_conj() or out.is_neg()):
-        raise Error("einsum: out is a lazily conjugated or negated tensor, which cannot be written")
-    return adopt(out, "out")
+        raise Error(f"{role} is a lazily conjugated or negated tensor, which cannot be written")
+    return adopt(out, role)
 
 
 def _holds_mask(given: object) -> bool:
@@ -76,13 +102,13 @@ def _is_tensor(given: object) -> bool:
 def _adopt_tensor(tensor: Any, role: str) -> Foreign:
     torch = sys.modules["torch"]
     if not tensor.is_cpu:
-        raise Error(f"einsum: {role} is on the device {tensor.device}, not on the CPU")
+        raise Error(f"{role} is on the device {tensor.device}, not on the CPU")
     if tensor.layout != torch.strided:
-        raise TypeError(f"einsum: {role} has the layout {tensor.layout}; use its to_dense()")
+        raise DTypeError(f"{role} has the layout {tensor.layout}; use its to_dense()")
     tracked = tensor.requires_grad and torch.is_grad_enabled()
     if tracked or torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
-        raise TypeError(
-            f"einsum: {role} requires a gradient, which Ricci does not compute; "
+        raise DTypeError(
+            f"{role} requires a gradient, which Ricci does not compute; "
             "use its detach(), or torch.no_grad()"
         )
     # DLPack carries neither of PyTorch's lazy bits. The kernels conjugate as they read.
@@ -94,7 +120,7 @@ def _adopt_tensor(tensor: Any, role: str) -> Foreign:
 def _adopt_dlpack(array: Any, role: str) -> Foreign:
     device_type, _ = array.__dlpack_device__()
     if device_type not in (_DLPACK_CPU, _DLPACK_PINNED):
-        raise Error(f"einsum: {role} is on DLPack device type {int(device_type)}, not on the CPU")
+        raise Error(f"{role} is on DLPack device type {int(device_type)}, not on the CPU")
     try:
         capsule = array.__dlpack__(max_version=(1, 0))
     except TypeError:  # The protocol's way to tell that a library predates DLPack 1.0.

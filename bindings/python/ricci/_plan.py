@@ -32,7 +32,9 @@ def plan(
     The keywords are those of `einsum`, and hold for every call of the plan.
     """
     spelled = spell((pattern, *arrays_or_shapes))
-    operands = tuple(_array_or_shape(x, f"operand {i}") for i, x in enumerate(spelled.operands, 1))
+    operands = tuple(
+        _array_or_shape(x, f"plan: operand {i}") for i, x in enumerate(spelled.operands, 1)
+    )
     settings = {
         "dtype": dtype,
         "casting": casting,
@@ -54,5 +56,5 @@ def _array_or_shape(given: Any, role: str) -> Array | tuple[int, ...]:
         return adopt(given, role)
     shape = tuple(map(operator.index, given))
     if not all(0 <= extent <= sys.maxsize for extent in shape):
-        raise Error(f"plan: {role} has the shape {shape}, with an extent out of range")
+        raise Error(f"{role} has the shape {shape}, with an extent out of range")
     return shape

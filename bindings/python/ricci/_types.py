@@ -1,6 +1,6 @@
 """The types of the keyword arguments that the verbs share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -12,3 +12,6 @@ Search: TypeAlias = Literal["auto", "greedy", "optimal"]
 Path: TypeAlias = Sequence[str | Sequence[SupportsIndex]]
 Optimize: TypeAlias = bool | Search | tuple[Search, float] | Path | None
 Factor: TypeAlias = complex | np.number[Any]
+Reduction: TypeAlias = str | Callable[[Any, tuple[int, ...]], Any]
+Join: TypeAlias = Literal["add", "multiply", "min", "max"]
+PadMode: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap"]

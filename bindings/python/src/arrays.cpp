@@ -17,16 +17,22 @@ const Foreign& as_foreign(PyObject* array) { return *nb::inst_ptr<Foreign>(array
 
 [[noreturn]] void refuse_dtype(PyArray_Descr* descr, Role role) {
   const nb::str name(nb::handle(reinterpret_cast<PyObject*>(descr)));
-  throw DTypeError("einsum: " + role.text() + " has dtype " + name.c_str() +
+  throw DTypeError(role.text() + " has dtype " + name.c_str() +
                    ", but only bool, integers, float16, bfloat16, float32, float64, complex64 and "
-                   "complex128 can be contracted");
+                   "complex128 have arithmetic");
 }
 
-void read_layout(PyArrayObject* array, Role role, Layout& layout) {
+void read_layout(PyArrayObject* array, Role role, bool opaque, Layout& layout) {
+  const auto rank = static_cast<std::size_t>(PyArray_NDIM(array));
+  if (opaque) {
+    layout = opaque_layout(PyArray_ITEMSIZE(array),
+                           {reinterpret_cast<const Index*>(PyArray_DIMS(array)), rank},
+                           {reinterpret_cast<const Index*>(PyArray_STRIDES(array)), rank});
+    return;
+  }
   const std::optional<DType> dtype = find_dtype(PyArray_DESCR(array));
   if (!dtype) refuse_dtype(PyArray_DESCR(array), role);
   layout.dtype = *dtype;
-  const int rank = PyArray_NDIM(array);
   layout.extents.assign(PyArray_DIMS(array), PyArray_DIMS(array) + rank);
   layout.byte_strides.assign(PyArray_STRIDES(array), PyArray_STRIDES(array) + rank);
 }
@@ -41,28 +47,47 @@ std::string Role::text() const {
   return number == 0 ? std::string(noun) : std::string(noun) + ' ' + std::to_string(number);
 }
 
+nb::tuple tuple_of(std::span<const Index> values) {
+  nb::list items;
+  for (const Index value : values) items.append(value);
+  return nb::tuple(items);
+}
+
 bool is_array(PyObject* object) {
   return PyArray_CheckExact(object) || nb::isinstance<Foreign>(object);
 }
 
-void read_operand(PyObject* array, Role role, Operand& operand) {
+bool are_opaque(Objects arrays, PyObject* out) {
+  if (arrays.empty() || is_foreign(arrays[0])) return false;
+  PyArray_Descr* descr = PyArray_DESCR(as_ndarray(arrays[0]));
+  if (!is_byte_swapped(arrays[0]) && find_dtype(descr)) return false;
+  // NumPy would give a new array of strings of length 0 a length of 1.
+  if (PyDataType_ISSTRING(descr) && PyDataType_ELSIZE(descr) == 0) return false;
+  if (PyDataType_REFCHK(descr)) return false;
+  const auto alike = [descr](PyObject* array) {
+    return !is_foreign(array) && PyArray_EquivTypes(descr, PyArray_DESCR(as_ndarray(array))) != 0;
+  };
+  return std::ranges::all_of(arrays, alike) && (out == nullptr || alike(out));
+}
+
+void read_operand(PyObject* array, Role role, Operand& operand, bool opaque) {
   if (is_foreign(array)) {
     operand = as_foreign(array).operand;
     return;
   }
   operand.data = PyArray_DATA(as_ndarray(array));
-  read_layout(as_ndarray(array), role, operand.layout);
+  read_layout(as_ndarray(array), role, opaque, operand.layout);
 }
 
-void read_output(PyObject* array, Output& output) {
-  if (!is_writeable(array)) throw Error("einsum: out is read-only");
+void read_output(PyObject* array, Output& output, bool opaque) {
+  if (!is_writeable(array)) throw Error("out is read-only");
   if (is_foreign(array)) {
     output.data = const_cast<void*>(as_foreign(array).operand.data);
     output.layout = as_foreign(array).operand.layout;
     return;
   }
   output.data = PyArray_DATA(as_ndarray(array));
-  read_layout(as_ndarray(array), {.noun = "out"}, output.layout);
+  read_layout(as_ndarray(array), {.noun = "out"}, opaque, output.layout);
 }
 
 bool is_contiguous(const Layout& layout, Order order) {
@@ -90,17 +115,20 @@ nb::object unswapped_copy(PyObject* array) {
 // A library that speaks only the unversioned DLPack cannot be handed read-only memory.
 bool has_views(PyObject* array) { return !is_foreign(array) || is_writeable(array); }
 
-nb::object make_view(PyObject* array, const Layout& layout) {
+nb::object make_view(PyObject* array, const Layout& layout, const ViewOptions& options) {
+  const bool writeable = is_writeable(array) && !options.read_only;
   if (is_foreign(array)) {
-    return export_dlpack(const_cast<void*>(as_foreign(array).operand.data), layout, array);
+    auto* data = static_cast<std::byte*>(const_cast<void*>(as_foreign(array).operand.data));
+    return export_dlpack(data + options.byte_offset, layout, array, writeable);
   }
   PyArrayObject* base = as_ndarray(array);
   Py_INCREF(PyArray_DESCR(base));
+  const int rank = static_cast<int>(layout.extents.size()) - (options.opaque ? 1 : 0);
   nb::object view = checked(PyArray_NewFromDescr(
-      &PyArray_Type, PyArray_DESCR(base), static_cast<int>(layout.extents.size()),
+      &PyArray_Type, PyArray_DESCR(base), rank,
       reinterpret_cast<const npy_intp*>(layout.extents.data()),
-      reinterpret_cast<const npy_intp*>(layout.byte_strides.data()), PyArray_DATA(base),
-      PyArray_FLAGS(base) & NPY_ARRAY_WRITEABLE, nullptr));
+      reinterpret_cast<const npy_intp*>(layout.byte_strides.data()),
+      PyArray_BYTES(base) + options.byte_offset, writeable ? NPY_ARRAY_WRITEABLE : 0, nullptr));
   if (PyArray_SetBaseObject(as_ndarray(view.ptr()), Py_NewRef(array)) < 0) throw nb::python_error();
   return view;
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -23,6 +24,14 @@ struct Role {
 
 enum class Order : std::uint8_t { row_major, column_major };
 
+using Objects = std::span<PyObject* const>;
+
+inline Objects items_of(const nb::tuple& tuple) {
+  return {PySequence_Fast_ITEMS(tuple.ptr()), tuple.size()};
+}
+
+nb::tuple tuple_of(std::span<const Index> values);
+
 bool is_array(PyObject* object);
 
 inline bool is_foreign(PyObject* array) { return !PyArray_CheckExact(array); }
@@ -31,11 +40,15 @@ inline bool is_byte_swapped(PyObject* array) {
   return !is_foreign(array) && PyArray_ISBYTESWAPPED(as_ndarray(array));
 }
 
-/// Describes the array in `operand`, apart from its byte order.
-void read_operand(PyObject* array, Role role, Operand& operand);
+/// Whether the arrays are to be moved as `Options::opaque`: the kernels cannot read them as
+/// numbers, they hold no references, and all have one dtype. `out` may be null.
+bool are_opaque(Objects arrays, PyObject* out);
+
+/// Describes the array in `operand`, apart from its byte order. No message names the verb.
+void read_operand(PyObject* array, Role role, Operand& operand, bool opaque = false);
 
 /// Likewise, and throws `Error` if the array is read-only.
-void read_output(PyObject* array, Output& output);
+void read_output(PyObject* array, Output& output, bool opaque);
 
 bool is_contiguous(const Layout& layout, Order order);
 
@@ -45,7 +58,14 @@ nb::object unswapped_copy(PyObject* array);
 /// Whether the array's library can take a view that is as writeable as the array.
 bool has_views(PyObject* array);
 
-/// The array's memory under another layout, as writeable as the array.
-nb::object make_view(PyObject* array, const Layout& layout);
+struct ViewOptions {
+  Index byte_offset = 0;
+  /// Whether the layout's last axis holds the words of an element.
+  bool opaque = false;
+  bool read_only = false;
+};
+
+/// The array's memory under another layout, at most as writeable as the array.
+nb::object make_view(PyObject* array, const Layout& layout, const ViewOptions& options);
 
 }  // namespace ricci::python

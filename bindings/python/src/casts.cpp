@@ -21,9 +21,9 @@ DType promotion(std::span<const Operand> inputs, const Layout* output, const Opt
 
 void check_cast(Role role, DType from, DType to, Casting casting) {
   if (can_cast(from, to, casting)) return;
-  throw DTypeError("einsum: " + role.text() + " cannot be cast from " + std::string(name_of(from)) +
-                   " to " + std::string(name_of(to)) + " under casting='" +
-                   std::string(name_of(casting)) + "'");
+  throw DTypeError(role.text() + " cannot be cast from " + std::string(name_of(from)) + " to " +
+                   std::string(name_of(to)) + " under casting='" + std::string(name_of(casting)) +
+                   "'");
 }
 
 }  // namespace

@@ -1,18 +1,16 @@
-#include <array>
 #include <cstddef>
-#include <exception>
 #include <string>
 
 #include <ricci/core/error.hpp>
 
-#include "errors.hpp"
+#include "core/refusal.hpp"
 #include "evaluate.hpp"
+#include "fast_function.hpp"
 #include "verbs.hpp"
 
 namespace ricci::python {
 namespace {
 
-// The first lines, down to `--`, are the signature that `inspect` shows.
 constexpr const char* einsum_doc =
     R"(einsum($module, pattern, /, *operands, out=None, dtype=None, order=None, casting='safe',
        optimize='auto', alpha=1, beta=0, c=None, precision=None, memory_limit=None, device=None)
@@ -20,7 +18,8 @@ constexpr const char* einsum_doc =
 
 Contract arrays in NumPy's einsum notation: ``alpha * result + beta * c``.
 
-The interleaved form ``einsum(a, [0, 1], b, [1, 2], [0, 2])`` takes any integers as labels.
+The interleaved form ``einsum(a, [0, 1], b, [1, 2], [0, 2])`` takes any integers as labels. With the
+pattern last, as in einops, labels are words: ``einsum(a, b, "row k, k col -> row col")``.
 
 Parameters
 ----------
@@ -71,7 +70,7 @@ nb::object evaluate_interleaved(Objects arguments, Settings& settings) {
   const nb::object pattern = spelled.attr("pattern");
   const auto operands = nb::borrow<nb::tuple>(spelled.attr("operands"));
   try {
-    return evaluate(text_of(pattern), items_of(operands), settings, nullptr);
+    return evaluate({text_of(pattern)}, items_of(operands), settings, nullptr);
   } catch (const DTypeError&) {
     throw;
   } catch (const Error& error) {
@@ -79,38 +78,26 @@ nb::object evaluate_interleaved(Objects arguments, Settings& settings) {
   }
 }
 
-/// A plain C function, since nanobind's dispatch would pack the operands into a tuple and match
-/// eleven keywords on every call.
-PyObject* einsum(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
-                 PyObject* keywords) noexcept {
-  try {
-    Settings settings;
-    if (keywords != nullptr) {
-      for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(keywords); ++i) {
-        read_setting(text_of(PyTuple_GET_ITEM(keywords, i)), values[count + i], settings);
-      }
+nb::object einsum(const Arguments& arguments) {
+  Settings settings;
+  on_behalf_of("einsum", [&] {
+    for (std::size_t i = 0; i < arguments.names.size(); ++i) {
+      read_setting(text_of(arguments.names[i]), arguments.values[i], settings);
     }
-    const Objects arguments(values, static_cast<std::size_t>(count));
-    if (count == 0 || !PyUnicode_Check(values[0])) {
-      return evaluate_interleaved(arguments, settings).release().ptr();
-    }
-    return evaluate(text_of(values[0]), arguments.subspan(1), settings, nullptr).release().ptr();
-  } catch (...) {
-    set_python_error(std::current_exception());
-    return nullptr;
+  });
+  const Objects given = arguments.positional;
+  if (!given.empty() && PyUnicode_Check(given.front())) {
+    return evaluate({text_of(given.front())}, given.subspan(1), settings, nullptr);
   }
+  if (!given.empty() && PyUnicode_Check(given.back())) {
+    return evaluate({text_of(given.back()), Verb::word_einsum}, given.first(given.size() - 1),
+                    settings, nullptr);
+  }
+  return evaluate_interleaved(given, settings);
 }
 
 }  // namespace
 
-void bind_einsum(nb::module_& module) {
-  static std::array<PyMethodDef, 2> functions = {
-      {{.ml_name = "einsum",
-        .ml_meth = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(einsum)),
-        .ml_flags = METH_FASTCALL | METH_KEYWORDS,
-        .ml_doc = einsum_doc},
-       {}}};
-  if (PyModule_AddFunctions(module.ptr(), functions.data()) < 0) throw nb::python_error();
-}
+void bind_einsum(nb::module_& module) { define_fast<einsum>(module, "einsum", einsum_doc); }
 
 }  // namespace ricci::python

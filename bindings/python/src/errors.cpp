@@ -9,20 +9,27 @@ namespace ricci::python {
 namespace {
 
 PyObject* error_class = nullptr;
+PyObject* dtype_error_class = nullptr;
+
+PyObject* new_exception(const char* name, const char* doc, nb::handle base, nb::handle other_base) {
+  const nb::tuple bases = nb::make_tuple(base, other_base);
+  return checked(PyErr_NewExceptionWithDoc(name, doc, bases.ptr(), nullptr)).release().ptr();
+}
 
 }  // namespace
 
 void bind_errors(nb::module_& module) {
-  const nb::tuple bases =
-      nb::make_tuple(nb::handle(PyExc_ValueError), nb::handle(PyExc_RuntimeError));
-  error_class = checked(PyErr_NewExceptionWithDoc(
-                            "ricci.Error",
-                            "A call refused for its pattern, shapes or settings. Its outputs are "
-                            "untouched.",
-                            bases.ptr(), nullptr))
-                    .release()
-                    .ptr();
+  // The first base of each is what NumPy raises, and the second what einops does.
+  error_class = new_exception(
+      "ricci.Error",
+      "A call refused for its pattern, shapes or settings. Its outputs are untouched.",
+      PyExc_ValueError, PyExc_RuntimeError);
+  dtype_error_class = new_exception(
+      "ricci.DTypeError",
+      "A call refused for its dtypes, or for the type of an argument. Its outputs are untouched.",
+      PyExc_TypeError, PyExc_NotImplementedError);
   module.attr("Error") = nb::handle(error_class);
+  module.attr("DTypeError") = nb::handle(dtype_error_class);
   // Translators are shared with other extensions, whose exceptions must pass through.
   nb::register_exception_translator([](const std::exception_ptr& error, void*) {
     try {
@@ -39,7 +46,7 @@ void set_python_error(const std::exception_ptr& error) noexcept {
   } catch (nb::python_error& raised) {
     raised.restore();
   } catch (const DTypeError& refusal) {
-    PyErr_SetString(PyExc_TypeError, refusal.what());
+    PyErr_SetString(dtype_error_class, refusal.what());
   } catch (const Error& refusal) {
     PyErr_SetString(error_class, refusal.what());
   } catch (const std::bad_alloc&) {

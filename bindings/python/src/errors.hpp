@@ -6,7 +6,8 @@
 
 namespace ricci::python {
 
-/// Adds `Error` to the module, and has nanobind's functions report through `set_python_error`.
+/// Adds `Error` and `DTypeError` to the module, and has nanobind's functions report through
+/// `set_python_error`.
 void bind_errors(nb::module_& module);
 
 /// Sets the Python exception that stands for a C++ one.

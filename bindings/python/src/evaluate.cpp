@@ -9,9 +9,13 @@
 #include <utility>
 
 #include <ricci/core/error.hpp>
+#include <ricci/notation/assignment.hpp>
+#include <ricci/verbs/erased.hpp>
+#include <ricci/verbs/recipe.hpp>
 
 #include "arrays.hpp"
 #include "casts.hpp"
+#include "core/refusal.hpp"
 #include "gil.hpp"
 #include "results.hpp"
 
@@ -21,10 +25,8 @@ namespace {
 /// With more operands, the search for an order can last long enough to release the GIL for.
 constexpr std::size_t most_operands_planned_under_gil = 6;
 
-std::string shape_text(const AxisValues& extents) {
-  nb::list shape;
-  for (const Index extent : extents) shape.append(extent);
-  return nb::repr(nb::tuple(shape)).c_str();
+std::string shape_text(std::span<const Index> extents) {
+  return nb::repr(tuple_of(extents)).c_str();
 }
 
 bool any_array(Objects operands, const Settings& settings, bool (*has)(PyObject*)) {
@@ -35,32 +37,55 @@ bool any_array(Objects operands, const Settings& settings, bool (*has)(PyObject*
 /// One call whose operands, `out` and `c` are all arrays.
 class Call {
  public:
-  Call(std::string_view pattern, Objects operands, Settings& settings, const Planned* planned)
-      : pattern_(pattern),
+  Call(const Formula& formula, Objects operands, Settings& settings, const Planned* planned)
+      : formula_(formula),
         operands_(operands),
         settings_(settings),
         options_(settings.options),
         planned_(planned),
         inputs_(operands.size()) {
-    for (std::size_t i = 0; i < operands.size(); ++i) {
-      read_operand(operands[i], {.noun = "operand", .number = i + 1}, inputs_[i]);
-    }
-    if (settings.c != nullptr) read_operand(settings.c, {.noun = "c"}, options_.c.emplace());
-    if (settings.out != nullptr) read_output(settings.out, output_);
+    const bool moves = formula.verb == Verb::rearrange || formula.verb == Verb::repeat;
+    options_.opaque = moves && are_opaque(operands, settings.out);
+    on_behalf_of(name(), [&] {
+      const std::size_t first = is_assignment() ? 2 : 1;
+      for (std::size_t i = 0; i < operands.size(); ++i) {
+        read_operand(operands[i], {.noun = "operand", .number = first + i}, inputs_[i],
+                     options_.opaque);
+      }
+      if (settings.c != nullptr) read_operand(settings.c, {.noun = "c"}, options_.c.emplace());
+      if (settings.out != nullptr) read_output(settings.out, output_, options_.opaque);
+    });
   }
 
   nb::object result() {
     const bool has_out = settings_.out != nullptr;
+    const bool swaps = !options_.opaque && any_array(operands_, settings_, is_byte_swapped);
     if (planned_ != nullptr) check_planned_shapes();
-    check_casts(inputs_, has_out ? &output_.layout : nullptr, settings_);
+    if (is_assignment() && !swaps) erased::apply_assignment(formula_.pattern, inputs_, options_);
+    if (contracts()) {
+      on_behalf_of(name(),
+                   [&] { check_casts(inputs_, has_out ? &output_.layout : nullptr, settings_); });
+    }
     if (nb::object view = try_view()) return view;
-    if (any_array(operands_, settings_, is_byte_swapped)) return through_native_copies();
+    if (settings_.copy == Copy::never) refuse_copy();
+    if (swaps) return through_native_copies();
     if (!has_out) return into_new_array();
     run_plan(plan_for_out(), output_, inputs_);
     return nb::borrow(settings_.out);
   }
 
  private:
+  std::string_view name() const { return name_of(formula_.verb); }
+  bool contracts() const { return formula_.verb <= Verb::contract; }
+  bool is_assignment() const {
+    return formula_.verb == Verb::contract && notation::read_assignment(formula_.pattern).present;
+  }
+
+  std::span<const Index> operand_shape() const {
+    const AxisValues& extents = inputs_[0].layout.extents;
+    return {extents.data(), extents.size() - (options_.opaque ? 1 : 0)};
+  }
+
   void check_planned_shapes() const {
     const std::span<const Layout> layouts = planned_->layouts;
     if (inputs_.size() != layouts.size()) {
@@ -90,21 +115,49 @@ class Call {
            options_.beta.is_zero();
   }
 
-  /// Null unless the result can be a view of the only operand.
-  nb::object try_view() const {
-    if (inputs_.size() != 1 || !is_bare_product() || !has_views(operands_[0])) return {};
-    Options options = options_;
-    options.memory_limit = unlimited;
-    const Plan plan(pattern_, inputs_, nullptr, options);
+  /// Null unless the result can and may be a view of the only operand.
+  nb::object try_view() {
+    if (settings_.copy == Copy::always || inputs_.size() != 1 || !is_bare_product() ||
+        !has_views(operands_[0])) {
+      return {};
+    }
+    const std::size_t limit = std::exchange(options_.memory_limit, unlimited);
+    const Plan& plan = fresh_.emplace(formula_, inputs_, nullptr, options_);
+    options_.memory_limit = limit;
     const Layout* layout = plan.view_layout();
-    if (layout == nullptr) return {};
-    if (settings_.order != OrderRequest::free && !is_contiguous(*layout, order())) return {};
-    return scalar_if_rank_0(make_view(operands_[0], *layout));
+    if (layout == nullptr || (settings_.copy == Copy::if_needed && expects_copy(plan)) ||
+        (settings_.order != OrderRequest::free && !is_contiguous(*layout, order()))) {
+      if (limit != unlimited) fresh_.reset();
+      return {};
+    }
+    nb::object view =
+        make_view(operands_[0], *layout, {.opaque = options_.opaque, .read_only = plan.repeats()});
+    return settings_.copy == Copy::never ? view : scalar_if_rank_0(std::move(view));
+  }
+
+  /// A pattern that reduces or repeats gives a new array even where those axes have extent 1, so
+  /// that a caller who writes to the result does not spoil the operand for some shapes only.
+  bool expects_copy(const Plan& plan) const {
+    if (contracts() || formula_.verb == Verb::rearrange) return false;
+    if (plan.repeats()) return true;
+    const erased::Recipe recipe = erased::recipe(formula_, operand_shape());
+    return recipe.adds || !recipe.reducers.empty();
+  }
+
+  [[noreturn]] void refuse_copy() const {
+    const std::string start = std::string(name()) + ": copy=False, but ";
+    if (!has_views(operands_[0]))
+      throw Error(start + "the operand's library takes no read-only view");
+    const std::span<const Index> shape = operand_shape();
+    throw Error(start + "'" + std::string(formula_.pattern) + "' is no view of shape " +
+                shape_text(shape) + " with strides of " +
+                shape_text({inputs_[0].layout.byte_strides.data(), shape.size()}) + " bytes");
   }
 
   nb::object through_native_copies() {
     if (settings_.casting == Casting::no) {
-      throw DTypeError("einsum: a byte-swapped array needs a cast, which casting='no' forbids");
+      throw DTypeError(std::string(name()) +
+                       ": a byte-swapped array needs a cast, which casting='no' forbids");
     }
     // The copy of an `out` that overlaps itself would no longer be refused.
     if (settings_.out != nullptr) plan_for_out();
@@ -121,7 +174,7 @@ class Call {
     settings.c = c.ptr();
     settings.order =
         order() == Order::row_major ? OrderRequest::row_major : OrderRequest::column_major;
-    nb::object result = Call(pattern_, items_of(operands), settings, planned_).result();
+    nb::object result = Call(formula_, items_of(operands), settings, planned_).result();
     if (out.ptr() == settings_.out) return result;
     if (PyArray_CopyInto(as_ndarray(settings_.out), as_ndarray(out.ptr())) < 0) {
       throw nb::python_error();
@@ -130,16 +183,17 @@ class Call {
   }
 
   nb::object into_new_array() {
-    std::optional<Plan> fresh;
-    const Plan& row_major = is_as_planned() ? planned_->plan : fresh.emplace(plan_for_new_array());
+    const bool as_planned = is_as_planned();
+    if (!as_planned && !fresh_) fresh_.emplace(plan_for_new_array());
+    const Plan& row_major = as_planned ? planned_->plan : *fresh_;
     row_major.check_new_result();
     output_.layout = row_major.result_layout();
     const Order result_order = order();
     if (result_order == Order::column_major) make_column_major();
 
-    nb::object result = any_array(operands_, settings_, is_foreign)
-                            ? new_dlpack(output_)
-                            : new_ndarray(output_, result_order);
+    nb::object result = new_result(output_, {.order = result_order,
+                                             .foreign = any_array(operands_, settings_, is_foreign),
+                                             .opaque = options_.opaque ? operands_[0] : nullptr});
     if (result_order == Order::row_major) {
       run_plan(row_major, output_, inputs_);
     } else {
@@ -178,25 +232,33 @@ class Call {
   }
 
   Plan plan_for_new_array() {
-    return plan_with([&] { return Plan(pattern_, inputs_, nullptr, options_); });
+    return plan_with([&] { return Plan(formula_, inputs_, nullptr, options_); });
   }
 
   Plan plan_for_out() {
-    return plan_with([&] { return plan_for_output(pattern_, inputs_, output_, options_); });
+    return plan_with([&] { return plan_for_output(formula_, inputs_, output_, options_); });
   }
 
-  static nb::object scalar_if_rank_0(nb::object array) {
+  /// As in einops, elements that were only moved stay an array.
+  nb::object scalar_if_rank_0(nb::object array) const {
     if (is_foreign(array.ptr()) || PyArray_NDIM(as_ndarray(array.ptr())) > 0) return array;
+    const bool reshapes = !contracts() && formula_.verb != Verb::map;
+    if (reshapes && std::ranges::count(operand_shape(), 1) == std::ssize(operand_shape()) &&
+        erased::recipe(formula_, operand_shape()).reducers.empty()) {
+      return array;
+    }
     return checked(PyArray_Return(as_ndarray(array.release().ptr())));
   }
 
-  std::string_view pattern_;
+  const Formula& formula_;
   Objects operands_;
   Settings& settings_;
   Options& options_;
   const Planned* planned_;
   SmallVector<Operand, 4> inputs_;
   Output output_;
+  /// The plan for a new row-major result, once it has been looked up.
+  std::optional<Plan> fresh_;
 };
 
 nb::handle or_none(PyObject* object) { return object == nullptr ? Py_None : object; }
@@ -205,20 +267,20 @@ PyObject* or_null(nb::handle object) { return object.is_none() ? nullptr : objec
 
 }  // namespace
 
-nb::object evaluate(std::string_view pattern, Objects operands, Settings& settings,
+nb::object evaluate(const Formula& formula, Objects operands, Settings& settings,
                     const Planned* planned) {
   if (!any_array(operands, settings, [](PyObject* object) { return !is_array(object); })) {
-    return Call(pattern, operands, settings, planned).result();
+    return Call(formula, operands, settings, planned).result();
   }
   nb::list given;
   for (PyObject* operand : operands) given.append(nb::handle(operand));
-  const nb::object adopted =
-      nb::module_::import_("ricci._hosts")
-          .attr("Adopted")(given, or_none(settings.out), or_none(settings.c));
+  const nb::object adopted = nb::module_::import_("ricci._hosts")
+                                 .attr("Adopted")(str_of(name_of(formula.verb)), given,
+                                                  or_none(settings.out), or_none(settings.c));
   const auto arrays = nb::borrow<nb::tuple>(adopted.attr("operands"));
   settings.out = or_null(adopted.attr("out"));
   settings.c = or_null(adopted.attr("c"));
-  return adopted.attr("hand_back")(Call(pattern, items_of(arrays), settings, planned).result());
+  return adopted.attr("hand_back")(Call(formula, items_of(arrays), settings, planned).result());
 }
 
 }  // namespace ricci::python

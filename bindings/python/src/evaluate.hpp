@@ -1,21 +1,14 @@
 #pragma once
 
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <ricci/runtime/plan.hpp>
 
+#include "arrays.hpp"
 #include "settings.hpp"
 
 namespace ricci::python {
-
-using Objects = std::span<PyObject* const>;
-
-inline Objects items_of(const nb::tuple& tuple) {
-  return {PySequence_Fast_ITEMS(tuple.ptr()), tuple.size()};
-}
 
 /// What a Python `Plan` holds.
 struct Planned {
@@ -27,9 +20,9 @@ struct Planned {
   Plan plan;
 };
 
-/// Computes an einsum of any operands that the package accepts, in the order of `planned` if that
+/// Computes a formula of any operands that the package accepts, in the order of `planned` if that
 /// is not null. Returns `out` if there is one.
-nb::object evaluate(std::string_view pattern, Objects operands, Settings& settings,
+nb::object evaluate(const Formula& formula, Objects operands, Settings& settings,
                     const Planned* planned);
 
 }  // namespace ricci::python

@@ -9,6 +9,8 @@
 
 #include <ricci/core/error.hpp>
 
+#include "arrays.hpp"
+
 namespace ricci::python {
 namespace {
 
@@ -74,23 +76,23 @@ void bind_foreign(nb::module_& module) {
             new (self) Foreign(borrow(capsule, conjugate, always_writeable));
           },
           nb::arg("capsule"), nb::arg("conjugate") = false, nb::arg("always_writeable") = false)
-      .def_prop_ro("shape", [](const Foreign& self) {
-        nb::list extents;
-        for (const Index extent : self.operand.layout.extents) extents.append(extent);
-        return nb::tuple(extents);
-      });
+      .def_prop_ro("shape",
+                   [](const Foreign& self) { return tuple_of(self.operand.layout.extents); });
 }
 
-nb::object export_dlpack(void* data, const Layout& layout, nb::handle owner) {
+nb::object export_dlpack(void* data, const Layout& layout, nb::handle owner, bool writeable) {
   SmallVector<std::size_t> extents;
   SmallVector<std::int64_t> strides;
   for (std::size_t axis = 0; axis < layout.extents.size(); ++axis) {
     extents.push_back(static_cast<std::size_t>(layout.extents[axis]));
     strides.push_back(layout.byte_strides[axis] / size_of(layout.dtype));
   }
-  return nb::cast(nb::ndarray<nb::array_api>(data, extents.size(), extents.data(), owner,
-                                             strides.data(), dlpack_dtype(layout.dtype),
-                                             nb::device::cpu::value));
+  const auto exported = [&]<class... Access>() {
+    return nb::cast(nb::ndarray<nb::array_api, Access...>(
+        data, extents.size(), extents.data(), owner, strides.data(), dlpack_dtype(layout.dtype),
+        nb::device::cpu::value));
+  };
+  return writeable ? exported.operator()<>() : exported.operator()<nb::ro>();
 }
 
 }  // namespace ricci::python

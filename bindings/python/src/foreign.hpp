@@ -18,6 +18,6 @@ struct Foreign {
 void bind_foreign(nb::module_& module);
 
 /// An object with `__dlpack__` for memory that `owner` keeps alive.
-nb::object export_dlpack(void* data, const Layout& layout, nb::handle owner);
+nb::object export_dlpack(void* data, const Layout& layout, nb::handle owner, bool writeable);
 
 }  // namespace ricci::python

@@ -65,20 +65,30 @@ class SignalMonitor final : public Monitor {
 
 GilRelease::~GilRelease() { take_gil(state_); }
 
-void run_plan(const Plan& plan, const Output& output, std::span<const Operand> inputs) {
-  if (plan.flops() + plan.bytes_moved() < least_work_without_gil) {
-    plan.run(output, inputs);
+void run_work(double work, const std::function<void(const Context&)>& run) {
+  if (work < least_work_without_gil) {
+    run({});
     return;
   }
   SignalMonitor monitor;
   try {
     const GilRelease release;
-    plan.with_context({.monitor = &monitor}).run(output, inputs);
+    run({.monitor = &monitor});
   } catch (const Interrupted&) {
     monitor.rethrow_raised();
     throw;
   }
   monitor.rethrow_raised();
+}
+
+void run_plan(const Plan& plan, const Output& output, std::span<const Operand> inputs) {
+  const double work = plan.flops() + plan.bytes_moved();
+  // A tiny call would notice the allocation in a `std::function`.
+  if (work < least_work_without_gil) {
+    plan.run(output, inputs);
+    return;
+  }
+  run_work(work, [&](const Context& context) { plan.with_context(context).run(output, inputs); });
 }
 
 }  // namespace ricci::python

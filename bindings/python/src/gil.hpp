@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include <ricci/runtime/plan.hpp>
@@ -20,8 +21,12 @@ class GilRelease {
   PyThreadState* state_;
 };
 
-/// Runs a plan. A run of any length releases the GIL, and ends early with the exception that a
-/// signal handler raises, such as KeyboardInterrupt.
+/// Calls `run`, which does `work` flops and bytes in the context that it is given. A run of any
+/// length releases the GIL, and ends early with the exception that a signal handler raises, such as
+/// KeyboardInterrupt.
+void run_work(double work, const std::function<void(const Context&)>& run);
+
+/// The same for a plan.
 void run_plan(const Plan& plan, const Output& output, std::span<const Operand> inputs);
 
 }  // namespace ricci::python

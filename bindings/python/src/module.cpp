@@ -20,6 +20,9 @@ NB_MODULE(_native, module) {
   python::bind_foreign(module);
   python::bind_einsum(module);
   python::bind_plan(module);
+  python::bind_words(module);
+  python::bind_assembly(module);
+  python::bind_shapes(module);
   module.def("set_num_threads", ricci::set_num_threads, nb::arg("count"),
              "Set the thread count of later calls, for the whole process. 0 restores the default, "
              "which follows OMP_NUM_THREADS and the CPU affinity.");

@@ -6,6 +6,7 @@
 
 #include "arrays.hpp"
 #include "casts.hpp"
+#include "core/refusal.hpp"
 #include "evaluate.hpp"
 #include "gil.hpp"
 #include "verbs.hpp"
@@ -14,12 +15,8 @@ namespace ricci::python {
 namespace {
 
 /// Each operand is an array or a tuple of extents.
-Planned make_plan(const nb::str& pattern, const nb::tuple& operands, const nb::dict& keywords) {
-  Settings settings;
-  for (const auto [name, value] : keywords) read_setting(text_of(name), value, settings);
-
+std::vector<Operand> describe(const nb::tuple& operands, const Settings& settings) {
   std::vector<Operand> inputs(operands.size());
-  std::vector<Layout> layouts;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (is_array(operands[i].ptr())) {
       read_operand(operands[i].ptr(), {.noun = "operand", .number = i + 1}, inputs[i]);
@@ -30,9 +27,21 @@ Planned make_plan(const nb::str& pattern, const nb::tuple& operands, const nb::d
       inputs[i].layout =
           contiguous_layout(settings.options.dtype.value_or(DType::float64), extents);
     }
-    layouts.push_back(inputs[i].layout);
   }
-  check_casts(inputs, nullptr, settings);
+  return inputs;
+}
+
+Planned make_plan(const nb::str& pattern, const nb::tuple& operands, const nb::dict& keywords) {
+  Settings settings;
+  std::vector<Operand> inputs;
+  on_behalf_of("plan", [&] {
+    for (const auto [name, value] : keywords) read_setting(text_of(name), value, settings);
+    inputs = describe(operands, settings);
+    check_casts(inputs, nullptr, settings);
+  });
+  std::vector<Layout> layouts;
+  layouts.reserve(inputs.size());
+  for (const Operand& input : inputs) layouts.push_back(input.layout);
 
   const std::string_view text = text_of(pattern);
   const GilRelease release;
@@ -49,12 +58,14 @@ Planned make_plan(const nb::str& pattern, const nb::tuple& operands, const nb::d
 nb::object call(const Planned& self, const nb::args& operands, nb::handle out, nb::handle alpha,
                 nb::handle beta, nb::handle c, nb::handle order) {
   Settings settings = self.settings;
-  read_setting("out", out, settings);
-  read_setting("alpha", alpha, settings);
-  read_setting("beta", beta, settings);
-  read_setting("c", c, settings);
-  read_setting("order", order, settings);
-  return evaluate(self.pattern, items_of(operands), settings, &self);
+  on_behalf_of("plan", [&] {
+    read_setting("out", out, settings);
+    read_setting("alpha", alpha, settings);
+    read_setting("beta", beta, settings);
+    read_setting("c", c, settings);
+    read_setting("order", order, settings);
+  });
+  return evaluate({self.pattern}, items_of(operands), settings, &self);
 }
 
 nb::list path_of(const Planned& self) {

@@ -93,23 +93,22 @@ std::size_t bytes_of(const Layout& layout) {
   return bytes;
 }
 
-nb::object empty_ndarray(PyArray_Descr* descr, Output& output, Order order) {
+nb::object new_ndarray(Output& output, const ResultKind& kind) {
   const AxisValues& extents = output.layout.extents;
-  nb::object array = checked(
-      PyArray_NewFromDescr(&PyArray_Type, descr, static_cast<int>(extents.size()),
-                           reinterpret_cast<const npy_intp*>(extents.data()), nullptr, nullptr,
-                           order == Order::column_major ? NPY_ARRAY_F_CONTIGUOUS : 0, nullptr));
+  int rank = static_cast<int>(extents.size());
+  PyArray_Descr* descr = nullptr;
+  if (kind.opaque == nullptr) {
+    descr = new_descr(output.layout.dtype);
+  } else {
+    descr = PyArray_DESCR(as_ndarray(kind.opaque));
+    Py_INCREF(descr);
+    --rank;
+  }
+  nb::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, descr, rank, reinterpret_cast<const npy_intp*>(extents.data()), nullptr,
+      nullptr, kind.order == Order::column_major ? NPY_ARRAY_F_CONTIGUOUS : 0, nullptr));
   output.data = PyArray_DATA(as_ndarray(array.ptr()));
   return array;
-}
-
-}  // namespace
-
-nb::object new_ndarray(Output& output, Order order) {
-  PyArray_Descr* descr = new_descr(output.layout.dtype);
-  if (bytes_of(output.layout) < least_pooled_bytes) return empty_ndarray(descr, output, order);
-  const PoolScope scope;
-  return empty_ndarray(descr, output, order);
 }
 
 nb::object new_dlpack(Output& output) {
@@ -118,7 +117,16 @@ nb::object new_dlpack(Output& output) {
   if (!block) throw std::bad_alloc();
   const nb::capsule owner(block.get(), release);
   output.data = block.release();
-  return export_dlpack(output.data, output.layout, owner);
+  return export_dlpack(output.data, output.layout, owner, true);
+}
+
+}  // namespace
+
+nb::object new_result(Output& output, const ResultKind& kind) {
+  if (kind.foreign) return new_dlpack(output);
+  if (bytes_of(output.layout) < least_pooled_bytes) return new_ndarray(output, kind);
+  const PoolScope scope;
+  return new_ndarray(output, kind);
 }
 
 }  // namespace ricci::python

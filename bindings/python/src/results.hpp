@@ -6,11 +6,17 @@
 
 namespace ricci::python {
 
-/// Makes an uninitialised NumPy array for `output.layout`, which is contiguous in `order`, and sets
-/// `output.data`.
-nb::object new_ndarray(Output& output, Order order);
+/// What a new result is made as.
+struct ResultKind {
+  Order order = Order::row_major;
+  /// An object with `__dlpack__`, rather than a NumPy array.
+  bool foreign = false;
+  /// The NumPy array whose dtype the result takes, if the layout is opaque.
+  PyObject* opaque = nullptr;
+};
 
-/// Likewise an object with `__dlpack__`.
-nb::object new_dlpack(Output& output);
+/// Makes an uninitialised array for `output.layout`, which is contiguous in `kind.order`, and sets
+/// `output.data`.
+nb::object new_result(Output& output, const ResultKind& kind);
 
 }  // namespace ricci::python

@@ -1,5 +1,6 @@
 #include "settings.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <complex>
@@ -45,54 +46,11 @@ constexpr auto precisions = std::to_array<Choice<Precision>>({{"full", Precision
                                                               {"bfloat16", Precision::bfloat16},
                                                               {"float64", Precision::float64}});
 
-/// Throws `Refusal`: `Error` for a wrong value, `DTypeError` (Python's TypeError) for a wrong type.
-template <class Refusal>
-[[noreturn]] void refuse(std::string_view keyword, std::string_view wanted, nb::handle value) {
-  throw Refusal("einsum: " + std::string(keyword) + " must be " + std::string(wanted) + ", not " +
-                nb::repr(value).c_str());
-}
-
 template <class T, std::size_t Count>
 T choose(std::string_view keyword, nb::handle value, const std::array<Choice<T>, Count>& choices) {
-  const bool is_text = nb::isinstance<nb::str>(value);
-  if (is_text) {
-    const std::string_view name = text_of(value);
-    for (const Choice<T>& choice : choices) {
-      if (choice.name == name) return choice.value;
-    }
-  }
-  std::string wanted;
-  for (const Choice<T>& choice : choices) {
-    wanted += (wanted.empty() ? "one of '" : ", '") + std::string(choice.name) + "'";
-  }
-  if (is_text) refuse<Error>(keyword, wanted, value);
-  refuse<DTypeError>(keyword, wanted, value);
-}
-
-/// Saturates at the ends of `Py_ssize_t`.
-Py_ssize_t read_integer(std::string_view keyword, nb::handle value) {
-  if (PyIndex_Check(value.ptr()) == 0) refuse<DTypeError>(keyword, "an integer", value);
-  const Py_ssize_t integer = PyNumber_AsSsize_t(value.ptr(), nullptr);
-  if (integer == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
-  return integer;
-}
-
-Scalar read_factor(std::string_view keyword, nb::handle value) {
-  nb::object number = nb::borrow(value);
-  if (PyArray_CheckScalar(value.ptr())) number = value.attr("item")();
-  if (PyFloat_Check(number.ptr())) return PyFloat_AS_DOUBLE(number.ptr());
-  if (PyLong_Check(number.ptr())) {
-    number = checked(PyNumber_Index(number.ptr()));
-    if (std::int64_t integer = 0; nb::try_cast(number, integer)) return integer;
-    if (std::uint64_t integer = 0; nb::try_cast(number, integer)) return integer;
-  } else if (!PyComplex_Check(number.ptr()) &&
-             !nb::isinstance(number, nb::module_::import_("numbers").attr("Number"))) {
-    // Not every object with `__complex__` will do: a tensor would lose its gradient.
-    refuse<DTypeError>(keyword, "a number", value);
-  }
-  const Py_complex parts = PyComplex_AsCComplex(number.ptr());
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return std::complex<double>(parts.real, parts.imag);
+  std::array<std::string_view, Count> names;
+  for (std::size_t i = 0; i < Count; ++i) names[i] = choices[i].name;
+  return choices[read_position(keyword, value, names)].value;
 }
 
 DType read_dtype(nb::handle value) {
@@ -114,6 +72,10 @@ DType read_dtype(nb::handle value) {
   return *dtype;
 }
 
+bool is_bool(nb::handle value) {
+  return PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool);
+}
+
 bool is_sequence(nb::handle value) {
   return PySequence_Check(value.ptr()) != 0 && !nb::isinstance<nb::str>(value);
 }
@@ -132,7 +94,7 @@ std::vector<int> read_path_entry(nb::handle entry) {
 
 Optimize read_optimize(nb::handle value) {
   if (nb::isinstance<nb::str>(value)) return choose("optimize", value, searches);
-  if (value.is_none() || PyBool_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Bool)) {
+  if (value.is_none() || is_bool(value)) {
     return PyObject_IsTrue(value.ptr()) == 1 ? Search::greedy : Search::none;
   }
   if (!is_sequence(value)) refuse<DTypeError>("optimize", "a bool, a name or a path", value);
@@ -181,6 +143,52 @@ Device read_device(nb::handle value) {
 
 }  // namespace
 
+Py_ssize_t read_integer(std::string_view keyword, nb::handle value) {
+  if (PyIndex_Check(value.ptr()) == 0) refuse<DTypeError>(keyword, "an integer", value);
+  const Py_ssize_t integer = PyNumber_AsSsize_t(value.ptr(), nullptr);
+  if (integer == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  return integer;
+}
+
+Scalar read_factor(std::string_view keyword, nb::handle value) {
+  nb::object number = nb::borrow(value);
+  if (PyArray_CheckScalar(value.ptr())) number = value.attr("item")();
+  if (PyFloat_Check(number.ptr())) return PyFloat_AS_DOUBLE(number.ptr());
+  if (PyLong_Check(number.ptr())) {
+    number = checked(PyNumber_Index(number.ptr()));
+    if (std::int64_t integer = 0; nb::try_cast(number, integer)) return integer;
+    if (std::uint64_t integer = 0; nb::try_cast(number, integer)) return integer;
+  } else if (!PyComplex_Check(number.ptr()) &&
+             !nb::isinstance(number, nb::module_::import_("numbers").attr("Number"))) {
+    // Not every object with `__complex__` will do: a tensor would lose its gradient.
+    refuse<DTypeError>(keyword, "a number", value);
+  }
+  const Py_complex parts = PyComplex_AsCComplex(number.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return std::complex<double>(parts.real, parts.imag);
+}
+
+Copy read_copy(nb::handle value) {
+  if (value.is_none()) return Copy::if_needed;
+  if (!is_bool(value)) refuse<DTypeError>("copy", "None, True or False", value);
+  return PyObject_IsTrue(value.ptr()) == 1 ? Copy::always : Copy::never;
+}
+
+std::size_t read_position(std::string_view keyword, nb::handle value,
+                          std::span<const std::string_view> names) {
+  const bool is_text = nb::isinstance<nb::str>(value);
+  if (is_text) {
+    const auto found = std::ranges::find(names, text_of(value));
+    if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  }
+  std::string wanted;
+  for (const std::string_view name : names) {
+    wanted += (wanted.empty() ? "one of '" : ", '") + std::string(name) + "'";
+  }
+  if (is_text) refuse<Error>(keyword, wanted, value);
+  refuse<DTypeError>(keyword, wanted, value);
+}
+
 void read_setting(std::string_view name, nb::handle value, Settings& settings) {
   Options& options = settings.options;
   const bool given = !value.is_none();
@@ -207,7 +215,7 @@ void read_setting(std::string_view name, nb::handle value, Settings& settings) {
   } else if (name == "device") {
     if (given) options.device = read_device(value);
   } else {
-    throw DTypeError("einsum() got an unexpected keyword argument '" + std::string(name) + "'");
+    throw DTypeError("unexpected keyword argument '" + std::string(name) + "'");
   }
 }
 

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
 
+#include <ricci/core/formula.hpp>
 #include <ricci/core/options.hpp>
 
 #include "dtypes.hpp"
@@ -12,6 +16,9 @@ namespace ricci::python {
 /// The `order` keyword: "K", "C", "F" or "A".
 enum class OrderRequest : std::uint8_t { free, row_major, column_major, as_operands };
 
+/// The `copy` keyword: None, True or False.
+enum class Copy : std::uint8_t { if_needed, always, never };
+
 /// The keyword arguments of a call. The arrays are borrowed, and null if absent.
 struct Settings {
   Options options;
@@ -19,12 +26,40 @@ struct Settings {
   PyObject* c = nullptr;
   OrderRequest order = OrderRequest::free;
   Casting casting = Casting::safe;
+  Copy copy = Copy::if_needed;
 };
+
+// No message of the functions below names the verb.
 
 /// Reads one keyword argument of `einsum`.
 void read_setting(std::string_view name, nb::handle value, Settings& settings);
 
+/// Throws `Refusal`: `Error` for a wrong value, `DTypeError` (Python's TypeError) for a wrong type.
+template <class Refusal>
+[[noreturn]] void refuse(std::string_view keyword, std::string_view wanted, nb::handle value) {
+  throw Refusal(std::string(keyword) + " must be " + std::string(wanted) + ", not " +
+                nb::repr(value).c_str());
+}
+
+/// Saturates at the ends of `Py_ssize_t`.
+Py_ssize_t read_integer(std::string_view keyword, nb::handle value);
+
+Scalar read_factor(std::string_view keyword, nb::handle value);
+
+Copy read_copy(nb::handle value);
+
+/// The position of a `str` among `names`.
+std::size_t read_position(std::string_view keyword, nb::handle value,
+                          std::span<const std::string_view> names);
+
+template <Named Enum>
+Enum read_named(std::string_view keyword, nb::handle value) {
+  return static_cast<Enum>(read_position(keyword, value, names_of<Enum>));
+}
+
 std::string_view name_of(Casting casting);
+
+inline nb::str str_of(std::string_view text) { return nb::str(text.data(), text.size()); }
 
 /// The UTF-8 of a `str`, which lives as long as the object.
 inline std::string_view text_of(nb::handle text) {

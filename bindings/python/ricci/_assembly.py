@@ -1,0 +1,125 @@
+"""The verbs that join several arrays, or cut one into several."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ricci import _native
+from ricci._hosts import Adopted, is_dlpack, needs_own_methods, with_common_dtype
+from ricci._native import Error
+from ricci._types import Factor, PadMode
+
+
+def concatenate(
+    arrays: Iterable[Any], axis: SupportsIndex = 0, out: Any = None, *, dtype: Any = None
+) -> Any:
+    """Join arrays along an axis that they have, as `numpy.concatenate` does.
+
+    With `dtype` they are cast to it, even where that loses information. `out` may overlap them.
+    """
+    return _join("concatenate", list(arrays), axis, out, dtype)
+
+
+def stack(
+    arrays: Iterable[Any], axis: SupportsIndex = 0, out: Any = None, *, dtype: Any = None
+) -> Any:
+    """Join arrays of one shape along a new axis. The parameters are those of `concatenate`."""
+    return _join("stack", list(arrays), axis, out, dtype)
+
+
+def pad(
+    array: Any,
+    pad_width: ArrayLike,
+    mode: PadMode = "constant",
+    *,
+    constant_values: Factor = 0,
+    out: Any = None,
+) -> Any:
+    """Surround an array with margins, as `numpy.pad` does.
+
+    `pad_width` is one width, one pair (before, after), or a pair for each axis. `constant_values`
+    is one number, which the dtype must hold.
+    """
+    adopted = Adopted("pad", (array,), out)
+    (operand,) = with_common_dtype(adopted.operands)
+    try:
+        widths = np.broadcast_to(pad_width, (len(operand.shape), 2)).tolist()
+    except ValueError:
+        raise Error(f"pad: the widths {pad_width!r} do not suit shape {operand.shape}") from None
+    padded = _native.pad(operand, widths, mode, constant_values, {"out": adopted.out})
+    return adopted.hand_back(padded)
+
+
+def pack(tensors: Iterable[Any], pattern: str) -> tuple[Any, list[tuple[int, ...]]]:
+    """Flatten the axes that `*` stands for, and join the arrays along them, as einops does.
+
+    `pack([token, patches], "batch * channel")` gives the packed array, and the shapes that `*`
+    stood for, which `unpack` takes.
+    """
+    arrays = list(tensors)
+    if any(map(needs_own_methods, arrays)):
+        arrays = [np.asanyarray(x) for x in arrays]
+        packed, shapes = _native.pack(tuple(map(_hollow, arrays)), pattern, {})
+        axis = _star_axis(pattern)
+        before, after = packed.shape[:axis], packed.shape[axis + 1 :]
+        pairs = zip(arrays, shapes, strict=True)
+        flat = [x.reshape((*before, math.prod(shape), *after)) for x, shape in pairs]
+        return concatenate(flat, axis), shapes
+    adopted = Adopted("pack", arrays)
+    packed, shapes = _native.pack(with_common_dtype(adopted.operands), pattern, {})
+    return adopted.hand_back(packed), shapes
+
+
+def unpack(
+    tensor: Any, packed_shapes: Iterable[Sequence[SupportsIndex]], pattern: str
+) -> list[Any]:
+    """Cut the axis `*` into views of the given shapes, as einops does. One extent may be -1."""
+    if needs_own_methods(tensor):
+        shapes = [part.shape for part in _native.unpack(_hollow(tensor), packed_shapes, pattern)]
+        axis = _star_axis(pattern)
+        after = tensor.ndim - axis - 1
+        lengths = [math.prod(shape[axis : len(shape) - after]) for shape in shapes]
+        parts = np.split(tensor, list(itertools.accumulate(lengths)), axis)
+        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=False)]
+    if is_dlpack(tensor):
+        # A lazily conjugated or read-only array is copied here, and any other is not.
+        tensor = _native.rearrange(tensor, "... -> ...")
+    adopted = Adopted("unpack", (tensor,))
+    views = _native.unpack(adopted.operands[0], packed_shapes, pattern)
+    return [adopted.hand_back(view) for view in views]
+
+
+def parse_shape(x: Any, pattern: str) -> dict[str, int]:
+    """Give the extent of each named axis, as einops does: `parse_shape(x, "batch _ h w")`."""
+    return _native.parse_shape(np.shape(x), pattern)
+
+
+def _join(verb: str, arrays: list[Any], axis: SupportsIndex, out: Any, dtype: Any) -> Any:
+    if any(map(needs_own_methods, arrays)):
+        arrays = [np.asanyarray(x) for x in arrays]
+        # NumPy's own errors would be no RuntimeError.
+        getattr(_native, verb)(tuple(map(_hollow, arrays)), axis, {})
+        if not any(isinstance(x, np.ma.MaskedArray) for x in arrays):
+            casting = "same_kind" if dtype is None else "unsafe"
+            return getattr(np, verb)(arrays, axis, out, dtype=dtype, casting=casting)
+        if out is not None:
+            raise _native.DTypeError(f"{verb}: masked arrays cannot be joined into out")
+        joined = getattr(np.ma, verb)(arrays, axis)
+        return joined if dtype is None else joined.astype(dtype)
+    adopted = Adopted(verb, arrays, out)
+    settings = {"out": adopted.out, "dtype": dtype}
+    operands = with_common_dtype(adopted.operands)
+    return adopted.hand_back(getattr(_native, verb)(operands, axis, settings))
+
+
+def _hollow(array: NDArray[Any]) -> NDArray[Any]:
+    """Give an array of this shape whose elements take no bytes, for the checks of a native call."""
+    return np.empty(array.shape, np.dtype([]))
+
+
+def _star_axis(pattern: str) -> int:
+    return len(pattern.partition("*")[0].split())

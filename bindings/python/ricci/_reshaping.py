@@ -1,0 +1,110 @@
+"""The calls of rearrange, reduce, repeat and einops that are not one plan on one array."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from ricci import _native
+from ricci._assembly import stack
+from ricci._hosts import Adopted, is_dlpack, needs_own_methods, with_common_dtype
+from ricci._native import DTypeError, Error
+from ricci._recipe import Recipe
+from ricci._types import Reduction
+
+
+@dataclasses.dataclass(frozen=True)
+class Reshaping:
+    """Such a call, which the native module has read, apart from its operand."""
+
+    verb: str
+    pattern: str
+    reduction: Reduction | None
+    sizes: dict[str, int]
+    out: Any
+    copy: bool | None
+
+    def __call__(self, x: Any) -> Any:
+        if isinstance(x, list | tuple):
+            return self._of_list(x)
+        if isinstance(x, np.ndarray) or is_dlpack(x):
+            return self._by_recipe(x)
+        return self._of_array(np.asarray(x))
+
+    @property
+    def _reducer(self) -> str | None:
+        return self.reduction if isinstance(self.reduction, str) else None
+
+    def _recipe(self, shape: tuple[int, ...]) -> Recipe:
+        return Recipe(**_native.recipe(shape, self.verb, self.pattern, self._reducer, self.sizes))
+
+    def _of_array(self, x: Any) -> Any:
+        reduction = () if self.reduction is None else (self.reduction,)
+        # A setting that was not given may be the name of an axis.
+        settings = {k: v for k, v in (("out", self.out), ("copy", self.copy)) if v is not None}
+        return getattr(_native, self.verb)(x, self.pattern, *reduction, **settings, **self.sizes)
+
+    def _of_list(self, items: list[Any] | tuple[Any, ...]) -> Any:
+        if not items:
+            raise DTypeError(f"{self.verb}: the list of arrays is empty")
+        if self.copy is False:
+            raise Error(f"{self.verb}: copy=False, but a list of arrays cannot be viewed as one")
+        arrays = [x if is_dlpack(x) else np.asanyarray(x) for x in items]
+        if not self._kernels_take(arrays):
+            return self._of_array(stack(arrays))
+        adopted = Adopted(self.verb, arrays, self.out)
+        operands = with_common_dtype(adopted.operands)
+        result = _native.reshape_list(
+            operands, self.verb, self.pattern, self._reducer, self.sizes, {"out": adopted.out}
+        )
+        if isinstance(result, np.ndarray) and result.ndim == 0:
+            reduces = self._recipe((len(operands), *operands[0].shape)).reducers
+            result = result[()] if reduces else result
+        return adopted.hand_back(result)
+
+    def _kernels_take(self, arrays: list[Any]) -> bool:
+        if callable(self.reduction) or any(map(needs_own_methods, (*arrays, self.out))):
+            return False
+        dtypes = {x.dtype for x in (*arrays, self.out) if isinstance(x, np.ndarray)}
+        if self.verb in ("rearrange", "repeat") and self.out is None:
+            return True
+        unordered = "c" if self._reducer in ("min", "max") else None
+        return all(_native.has_arithmetic(d) and d.isnative and d.kind != unordered for d in dtypes)
+
+    def _by_recipe(self, x: Any) -> Any:
+        recipe = self._recipe(tuple(x.shape))
+        if self.copy is False:
+            view = recipe.view(x)
+            if view is None:
+                raise Error(
+                    f"{self.verb}: copy=False, but '{self.pattern}' is no view of this array, "
+                    f"of shape {tuple(x.shape)}"
+                )
+            return view
+        result = recipe.apply(x, self.verb, self.reduction if callable(self.reduction) else None)
+        if self.out is not None:
+            return self._store(result)
+        if self.copy and is_dlpack(result):
+            return _native.rearrange(result, "... -> ...", copy=True)
+        if self.copy and isinstance(result, np.ndarray):
+            fresh = result.flags.c_contiguous and not np.may_share_memory(result, x)
+            return result if fresh else result.copy(order="C")
+        return result
+
+    def _store(self, result: Any) -> Any:
+        out = self.out
+        masked = isinstance(out, np.ma.MaskedArray)
+        if isinstance(result, np.ma.MaskedArray) and not masked:
+            raise DTypeError(f"{self.verb}: the result is a masked array, but out has no mask")
+        if not isinstance(out, np.ndarray):
+            return _native.map("... -> ...", result, out=out)
+        shape = tuple(np.shape(result))
+        if out.shape != shape:
+            raise Error(f"{self.verb}: out has shape {out.shape}, but the result has shape {shape}")
+        if not out.flags.writeable:
+            raise Error(f"{self.verb}: out is read-only")
+        if masked:
+            out[...] = np.asanyarray(result).astype(out.dtype, casting="same_kind")
+        else:
+            np.copyto(out, result, casting="same_kind")
+        return out

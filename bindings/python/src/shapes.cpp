@@ -1,0 +1,86 @@
+// The calls that read no elements.
+
+#include <vector>
+
+#include <ricci/core/error.hpp>
+#include <ricci/verbs/erased.hpp>
+#include <ricci/verbs/recipe.hpp>
+
+#include "arrays.hpp"
+#include "core/refusal.hpp"
+#include "dtypes.hpp"
+#include "settings.hpp"
+#include "verbs.hpp"
+#include "word_arguments.hpp"
+
+namespace ricci::python {
+namespace {
+
+std::vector<Index> read_shape(std::string_view verb, nb::handle shape) {
+  return on_behalf_of(verb, [&] {
+    std::vector<Index> extents;
+    for (const nb::handle extent : shape) extents.push_back(read_integer("an extent", extent));
+    return extents;
+  });
+}
+
+nb::dict parse_shape(nb::handle shape, const nb::str& pattern) {
+  nb::dict sizes;
+  for (const AxisSize& size :
+       erased::parse_shape(text_of(pattern), read_shape("parse_shape", shape))) {
+    sizes[str_of(size.name)] = size.extent;
+  }
+  return sizes;
+}
+
+nb::list unpack(nb::handle array, nb::handle shapes, const nb::str& pattern) {
+  PyObject* const base = array.ptr();
+  if (!is_array(base)) throw DTypeError("unpack: the operand must be an array");
+  const bool opaque = are_opaque({&base, 1}, nullptr);
+  Operand packed;
+  on_behalf_of("unpack", [&] { read_operand(base, {.noun = "the operand"}, packed, opaque); });
+  PackedShapes extents;
+  for (const nb::handle shape : shapes) extents.push_back(read_shape("unpack", shape));
+  nb::list views;
+  for (const erased::Part& part :
+       erased::unpack(text_of(pattern), packed.layout, extents, {.opaque = opaque})) {
+    views.append(make_view(base, part.layout, {.byte_offset = part.byte_offset, .opaque = opaque}));
+  }
+  return views;
+}
+
+nb::dict recipe(nb::handle shape, nb::handle verb, const nb::str& pattern, nb::handle reducer,
+                const nb::dict& sizes) {
+  SmallVector<AxisSize> storage;
+  const Formula formula = read_formula(verb, pattern, reducer, sizes, storage);
+  const erased::Recipe steps = erased::recipe(formula, read_shape(name_of(formula.verb), shape));
+  nb::list reducers;
+  for (const Reducer each : steps.reducers) reducers.append(str_of(name_of(each)));
+  nb::dict fields;
+  fields["split"] = tuple_of(steps.split);
+  fields["order"] = tuple_of(steps.order);
+  fields["reducers"] = reducers;
+  fields["adds"] = steps.adds;
+  fields["kept"] = tuple_of(steps.kept);
+  fields["expanded"] = tuple_of(steps.expanded);
+  fields["result"] = tuple_of(steps.result);
+  return fields;
+}
+
+bool has_arithmetic(nb::handle dtype) {
+  return PyArray_DescrCheck(dtype.ptr()) &&
+         find_dtype(reinterpret_cast<PyArray_Descr*>(dtype.ptr())).has_value();
+}
+
+}  // namespace
+
+void bind_shapes(nb::module_& module) {
+  using nb::arg;
+  module.def("parse_shape", parse_shape, arg("shape"), arg("pattern"));
+  module.def("unpack", unpack, arg("array"), arg("shapes"), arg("pattern"));
+  module.def("recipe", recipe, arg("shape"), arg("verb"), arg("pattern"), arg("reducer").none(),
+             arg("sizes"));
+  module.def("has_arithmetic", has_arithmetic, arg("dtype"));
+}
+
+}  // namespace ricci::python
