@@ -4,8 +4,12 @@ import ast
 import doctest
 import inspect
 import re
+import runpy
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+from PIL import Image
 
 import ricci
 from ricci import _native
@@ -19,6 +23,17 @@ def test_examples_of_the_manual() -> None:
     results = doctest.DocTestRunner().run(examples)
     assert results.attempted > 0
     assert results.failed == 0
+
+
+def test_the_tutorial_shows_what_its_code_makes() -> None:
+    folder = MANUAL.with_name("tutorial")
+    pictures = runpy.run_path(str(folder / "pictures.py"))["run_tutorial"]()
+    text = folder.with_suffix(".md").read_text(encoding="utf-8")
+    assert re.findall(r"\(tutorial/(\w+)\.png\)", text) == list(pictures)
+    assert {file.stem for file in folder.glob("*.png")} == set(pictures)
+    for name, picture in pictures.items():
+        with Image.open(folder / f"{name}.png") as saved:
+            np.testing.assert_array_equal(np.asarray(saved), picture, name, strict=True)
 
 
 def test_every_public_name_has_a_docstring() -> None:
