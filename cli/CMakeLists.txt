@@ -1,6 +1,7 @@
 add_executable(ricci_cli
   arguments.cpp
   commands.cpp
+  job.cpp
   main.cpp
   progress_bar.cpp
   signals.cpp

@@ -1,6 +1,7 @@
 #include "arguments.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include <CLI/CLI.hpp>
@@ -17,15 +18,37 @@ namespace {
 constexpr const char* main_footer = R"(Run 'ricci COMMAND --help' for a command's options.
 Exit status: 0 on success, 1 for a failed job, 2 for wrong usage.)";
 
-constexpr const char* einsum_footer = R"(Examples:
-  ricci einsum 'ij,jk->ik' a.npy b.npy -o c.npy
-  ricci einsum 'ij,jk->ik' a.npy b.npy --alpha 2 --beta 1 --c c.npy -o c.npy
+struct VerbCommand {
+  Verb verb;
+  const char* summary;
+  const char* examples;
+};
 
-Quote the pattern, or the shell takes '>' for a redirection.)";
+constexpr VerbCommand verb_commands[] = {
+    {Verb::einsum, "Contract files, with a character for each axis",
+     R"(  ricci einsum 'ij,jk->ik' a.npy b.npy -o c.npy
+  ricci einsum 'ij,jk->ik' a.npy b.npy --alpha 2 --beta 1 --c c.npy -o c.npy)"},
+    {Verb::contract, "Contract files, with words and groups for the axes",
+     R"(  ricci contract 'batch (head d), head d -> batch head' a.npy w.npy -o y.npy
+  ricci contract 'D(a,b)+=L+(a,k)*R(k,b)' c.npy a.npy b.npy -o c.npy)"},
+    {Verb::rearrange, "Split, permute and merge the axes of a file",
+     "  ricci rearrange 'b (h p) w -> b p (h w)' x.npy --size p=2 -o y.npy"},
+    {Verb::reduce, "Reduce the axes of a file that the result lacks",
+     "  ricci reduce 'b (h 2) (w 2) -> b h w' x.npy --reduction max -o y.npy"},
+    {Verb::repeat, "Repeat a file along new axes",
+     "  ricci repeat 'h w -> (h p) (w q)' a.npy --size p=2,q=2 -o y.npy"},
+    {Verb::einops, "Split, reduce, permute, repeat and merge at once",
+     "  ricci einops 'b (h max(p:2)) mean(w) -> h b copy:3' x.npy -o y.npy"},
+    {Verb::map, "Element-wise work on one to three permuted and broadcast files",
+     "  ricci map 'b i j, j -> j b i' x.npy v.npy --unary relu,identity --scale 1,-2 -o y.npy"},
+};
+
+constexpr const char* quoting_hint = "Quote the pattern, or the shell takes '>' for a redirection.";
 
 constexpr const char* explain_footer = R"(Examples:
   ricci explain 'ij,jk,kl->il' 100x200 200x5 5x300
-  ricci explain 'ij,j->i' a.npy 200 --dtype float32)";
+  ricci explain 'ij,j->i' a.npy 200 --dtype float32
+  ricci explain --verb reduce 'b (h 2) -> b h' 100x200 --reduction max)";
 
 /// CLI11 would take a pattern that starts with "->" for an option. This goes before it while the
 /// arguments are parsed; no real argument can hold a NUL.
@@ -55,11 +78,43 @@ CLI::Option* add_value(CLI::App& command, const ValueOption& option, Target& tar
       ->type_name(option.value_name);
 }
 
-void add_job(CLI::App& command, Job& job, const std::string& operands_help) {
-  add_value(command, {"PATTERN", "", "The contraction in NumPy's einsum notation"}, job.pattern,
+/// Adds the options that only some verbs take. Without a verb, it adds them all.
+void add_operators(CLI::App& command, Job& job, std::optional<Verb> verb) {
+  if (verb != Verb::einsum) {
+    add_value(command, {"--size", "NAME=EXTENT", "Extents that the shapes do not settle: p=2,q=3"},
+              job.sizes, parse_sizes)
+        ->join(',');
+  }
+  if (verb.value_or(Verb::reduce) == Verb::reduce) {
+    add_value(
+        command,
+        {"--reduction", "NAME", "sum, mean, min, max, prod, any, all, norm1, norm2, norm_max"},
+        job.reducer, parse_named<Reducer>)
+        ->required(verb.has_value());
+  }
+  if (verb.value_or(Verb::map) == Verb::map) {
+    add_value(command,
+              {"--unary", "NAMES", "A function for all operands or for each: exp,identity"},
+              job.unaries, parse_unaries);
+    add_value(command, {"--scale", "NUMBERS", "A factor for all operands or for each: 2,-0.5"},
+              job.scales, parse_scalars);
+    add_value(command, {"--join", "NAME", "add (default), multiply, min or max"}, job.join,
+              parse_named<Join>);
+  }
+  if (verb.value_or(Verb::einsum) <= Verb::contract) {
+    add_value(command,
+              {"--optimize", "ORDER", "auto (default), none, greedy, optimal, or '(1,2),(0,1)'"},
+              job.options.optimize, parse_optimize);
+  }
+}
+
+void add_job(CLI::App& command, Job& job, std::optional<Verb> verb,
+             const std::string& operands_help) {
+  add_value(command, {"PATTERN", "", "The axes of the operands and of the result"}, job.pattern,
             unshielded)
       ->required();
   command.add_option("OPERANDS", job.operands, operands_help)->type_name("")->required();
+  add_operators(command, job, verb);
 
   Options& options = job.options;
   add_value(command, {"--alpha", "NUMBER", "Multiply the result by this: 2, -0.5, 1+2j"},
@@ -74,9 +129,6 @@ void add_job(CLI::App& command, Job& job, const std::string& operands_help) {
             options.dtype, parse_dtype);
   add_value(command, {"--precision", "NAME", "full (default), float64, tf32 or bfloat16"},
             options.precision, parse_precision);
-  add_value(command,
-            {"--optimize", "ORDER", "auto (default), none, greedy, optimal, or '(1,2),(0,1)'"},
-            options.optimize, parse_optimize);
   add_value(command, {"--memory-limit", "SIZE", "The most memory beside the files, such as 256MiB"},
             options.memory_limit, parse_bytes);
   const auto set_threads = [](int count) {
@@ -120,15 +172,20 @@ void dispatch(std::vector<std::string> arguments) {
 
   Job job;
   std::string output;
-  CLI::App* einsum_command = app.add_subcommand("einsum", "Contract .npy files into a new one");
-  add_value(*einsum_command, {"-o,--output", "FILE", "The .npy file to write; it may be an input"},
-            output, unshielded);
-  add_job(*einsum_command, job, "A .npy file for each term of the pattern");
-  einsum_command->footer(einsum_footer);
+  for (const auto& [verb, summary, examples] : verb_commands) {
+    CLI::App* command = app.add_subcommand(std::string(name_of(verb)), summary);
+    add_value(*command, {"-o,--output", "FILE", "The .npy file to write; it may be an input"},
+              output, unshielded);
+    add_job(*command, job, verb, "A .npy file for each term of the pattern");
+    command->footer("Examples:\n" + std::string(examples) + "\n\n" + quoting_hint);
+  }
 
   CLI::App* explain_command =
-      app.add_subcommand("explain", "Show a contraction's steps and costs without running it");
-  add_job(*explain_command, job, "For each term a .npy file, a shape such as 100x200, or 'scalar'");
+      app.add_subcommand("explain", "Show a job's steps and costs without running it");
+  add_value(*explain_command, {"--verb", "NAME", "The command to explain (default: einsum)"},
+            job.verb, parse_named<Verb>);
+  add_job(*explain_command, job, std::nullopt,
+          "For each term a .npy file, a shape such as 100x200, or 'scalar'");
   explain_command->footer(explain_footer);
 
   std::vector<std::string> files;
@@ -139,15 +196,16 @@ void dispatch(std::vector<std::string> arguments) {
   app.footer(main_footer);
 
   if (!parse(app, std::move(arguments))) return;
-  if (einsum_command->parsed()) {
-    if (output.empty()) throw UsageError("einsum needs a file for its result: add -o FILE.npy");
-    einsum(job, output);
-  } else if (explain_command->parsed()) {
+  if (app.get_subcommands().empty()) throw UsageError("a command is needed\n\n" + app.help());
+  if (explain_command->parsed()) {
     explain(job);
   } else if (info_command->parsed()) {
     info(files);
   } else {
-    throw UsageError("a command is needed\n\n" + app.help());
+    const std::string name = app.get_subcommands().front()->get_name();
+    if (output.empty()) throw UsageError(name + " needs a file for its result: add -o FILE.npy");
+    job.verb = parse_named<Verb>(name);
+    run(job, output);
   }
 }
 

@@ -9,7 +9,6 @@
 
 #include <ricci/core/error.hpp>
 #include <ricci/io/npy.hpp>
-#include <ricci/runtime/plan.hpp>
 #include <ricci/version.hpp>
 
 #include "progress_bar.hpp"
@@ -18,37 +17,6 @@
 
 namespace ricci::cli {
 namespace {
-
-/// Plans a job from the layouts of its operands alone, so that a job is refused before it costs
-/// anything. `describe` gives the header for an operand's argument.
-template <class Describe>
-Plan plan_job(const Job& job, Describe describe) {
-  std::size_t copied_bytes = 0;
-  const auto operand_for = [&](const std::string& argument) {
-    const NpyHeader header = describe(argument);
-    const Layout& layout = header.layout;
-    if (header.byte_swapped) copied_bytes += contiguous_bytes(layout.dtype, layout.extents);
-    return Operand{nullptr, layout};
-  };
-  std::vector<Operand> inputs;
-  inputs.reserve(job.operands.size());
-  for (const std::string& argument : job.operands) inputs.push_back(operand_for(argument));
-  Options options = job.options;
-  if (job.c) options.c = operand_for(*job.c);
-
-  // The result lives in its file, so the limit is shared by the copies and the workspace only.
-  if (options.memory_limit != unlimited) {
-    if (copied_bytes > options.memory_limit) {
-      throw Error(
-          fmt::format("copying the byte-swapped files takes {} bytes, but the memory "
-                      "limit is {}",
-                      copied_bytes, options.memory_limit));
-    }
-    options.workspace_limit = options.memory_limit - copied_bytes;
-    options.memory_limit = unlimited;
-  }
-  return {job.pattern, inputs, nullptr, options};
-}
 
 std::string format_cache(std::int64_t bytes) {
   constexpr std::int64_t kib = 1024;
@@ -81,8 +49,8 @@ void print_file(const std::string& path) {
 
 }  // namespace
 
-void einsum(const Job& job, const std::string& output) {
-  const Plan plan = plan_job(job, read_npy_header);
+void run(const Job& job, const std::string& output) {
+  const auto [plan, files, c] = plan_job(job, read_npy_header);
 
   defer_stop_signals();
   NpyWriter writer(output, plan.result_layout().dtype, plan.result_layout().extents);
@@ -92,27 +60,30 @@ void einsum(const Job& job, const std::string& output) {
     return readers.emplace_back(path).operand();
   };
   std::vector<Operand> inputs;
-  inputs.reserve(job.operands.size());
-  for (const std::string& path : job.operands) inputs.push_back(load(path));
+  inputs.reserve(files.size());
+  for (const auto& [path, conjugate] : files) {
+    inputs.push_back(load(path));
+    inputs.back().conjugate = conjugate;
+  }
 
   ProgressBar progress;
-  RunOptions run{.context = Context{.monitor = &progress}};
-  if (job.c) run.c = load(*job.c).data;
+  RunOptions options{.context = Context{.monitor = &progress}};
+  if (c) options.c = load(*c).data;
   const std::size_t size = plan.workspace_bytes();
   const auto release = [size](void* block) { default_allocator().deallocate(block, size); };
   const std::unique_ptr<void, decltype(release)> room(default_allocator().allocate(size), release);
-  plan.run(writer.output(), inputs, {static_cast<std::byte*>(room.get()), size}, run);
+  plan.run(writer.output(), inputs, {static_cast<std::byte*>(room.get()), size}, options);
   if (stop_requested()) throw Interrupted();
   writer.commit();
 }
 
 void explain(const Job& job) {
-  const Plan plan = plan_job(job, [&job](const std::string& argument) {
+  const PlannedJob planned = plan_job(job, [&job](const std::string& argument) {
     const std::optional<AxisValues> shape = parse_shape(argument);
     if (!shape) return read_npy_header(argument);
     return NpyHeader{contiguous_layout(job.options.dtype.value_or(DType::float64), *shape)};
   });
-  const std::string text = plan.explain();
+  const std::string text = planned.plan.explain();
   fmt::print("{}{}", text, text.ends_with('\n') ? "" : "\n");
 }
 

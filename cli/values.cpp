@@ -1,8 +1,11 @@
 #include "values.hpp"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <complex>
 #include <cstdint>
+#include <iterator>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -74,16 +77,47 @@ std::optional<Path> as_path(std::string_view text) {
   return path;
 }
 
+template <class Parse>
+auto parse_list(std::string_view text, Parse parse) {
+  std::vector<decltype(parse(text))> items;
+  do {
+    const std::string_view item = text.substr(0, text.find(','));
+    items.push_back(parse(item));
+    text.remove_prefix(item.size());
+  } while (take(text, ","));
+  return items;
+}
+
 }  // namespace
 
+std::size_t parse_position(std::string_view text, std::span<const std::string_view> names) {
+  const auto found = std::ranges::find(names, text);
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  std::vector<std::string_view> distinct;
+  std::ranges::unique_copy(names, std::back_inserter(distinct));
+  refuse(text, fmt::format("one of {}", fmt::join(distinct, ", ")));
+}
+
+std::vector<Unary> parse_unaries(std::string_view text) {
+  return parse_list(text, parse_named<Unary>);
+}
+
+std::vector<Scalar> parse_scalars(std::string_view text) { return parse_list(text, parse_scalar); }
+
+Sizes parse_sizes(std::string_view text) {
+  return parse_list(text, [](std::string_view item) {
+    const std::string_view name = item.substr(0, item.find('='));
+    std::string_view rest = item.substr(name.size());
+    const std::optional<Index> extent = take(rest, "=") ? as_number<Index>(rest) : std::nullopt;
+    if (name.empty() || !extent || *extent < 0) refuse(item, "a name and an extent, such as p=2");
+    return std::pair(std::string(name), *extent);
+  });
+}
+
 DType parse_dtype(std::string_view text) {
-  std::vector<std::string_view> names;
-  for (std::size_t i = 0; i < dtype_count; ++i) {
-    const auto dtype = static_cast<DType>(i);
-    if (text == name_of(dtype)) return dtype;
-    names.push_back(name_of(dtype));
-  }
-  refuse(text, fmt::format("one of {}", fmt::join(names, ", ")));
+  std::array<std::string_view, dtype_count> names;
+  for (std::size_t i = 0; i < dtype_count; ++i) names[i] = name_of(static_cast<DType>(i));
+  return static_cast<DType>(parse_position(text, names));
 }
 
 Precision parse_precision(std::string_view text) {

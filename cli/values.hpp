@@ -2,9 +2,14 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <stdexcept>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
+#include <ricci/core/formula.hpp>
 #include <ricci/core/options.hpp>
 
 namespace ricci::cli {
@@ -15,7 +20,22 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+using Sizes = std::vector<std::pair<std::string, Index>>;
+
 // Each parser throws `UsageError`, with the forms that it takes.
+
+/// The position of the text among `names`.
+std::size_t parse_position(std::string_view text, std::span<const std::string_view> names);
+
+template <Named Enum>
+Enum parse_named(std::string_view text) {
+  return static_cast<Enum>(parse_position(text, names_of<Enum>));
+}
+
+/// Lists with commas between the items: "exp,identity", "2,-0.5" and "p=2,q=3".
+std::vector<Unary> parse_unaries(std::string_view text);
+std::vector<Scalar> parse_scalars(std::string_view text);
+Sizes parse_sizes(std::string_view text);
 
 DType parse_dtype(std::string_view text);
 Precision parse_precision(std::string_view text);

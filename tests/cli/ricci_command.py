@@ -21,9 +21,12 @@ class Command:
         return done
 
     def einsum(self, pattern: str, *arrays: np.ndarray, flags: str = "") -> np.ndarray:
-        """Saves the arrays with NumPy, contracts the files, and loads the result with NumPy."""
+        return self.compute("einsum", pattern, *arrays, flags=flags)
+
+    def compute(self, verb: str, pattern: str, *arrays: np.ndarray, flags: str = "") -> np.ndarray:
+        """Saves the arrays with NumPy, runs a verb on the files, and loads its result."""
         names = [f"in{i}.npy" for i in range(len(arrays))]
         for name, array in zip(names, arrays, strict=True):
             np.save(name, array)
-        self("einsum", pattern, *names, "-o", "out.npy", *flags.split())
+        self(verb, pattern, *names, "-o", "out.npy", *flags.split())
         return np.load("out.npy")

@@ -2,11 +2,14 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 from ricci_command import Command
+
+VERBS = ["einsum", "contract", "rearrange", "reduce", "repeat", "einops", "map"]
 
 
 def test_explain_gives_one_plan_for_shapes_and_files(ricci: Command) -> None:
@@ -51,14 +54,15 @@ def test_info_on_files(ricci: Command) -> None:
 
 def test_help_lists_the_commands(ricci: Command) -> None:
     listed = re.findall(r"^  (\w+)  ", ricci("--help").stdout, re.MULTILINE)
-    assert listed == ["einsum", "explain", "info"]
+    assert listed == [*VERBS, "explain", "info"]
 
 
-@pytest.mark.parametrize("command", ["einsum", "explain"])
+@pytest.mark.parametrize("command", [*VERBS, "explain"])
 def test_examples_in_the_help_run(ricci: Command, command: str) -> None:
-    for name, shape in {"a": (3, 200), "b": (200, 5), "c": (3, 5)}.items():
+    shapes = {"a": (3, 200), "b": (200, 5), "c": (3, 5), "v": (6,), "w": (20, 10), "x": (2, 4, 6)}
+    for name, shape in shapes.items():
         np.save(name, np.ones(shape))
-    examples = re.findall(r"^ *ricci (\w+ '.*)", ricci(command, "--help").stdout, re.MULTILINE)
+    examples = re.findall(r"^ *ricci (.*)", ricci(command, "--help").stdout, re.MULTILINE)
     assert examples
     for example in examples:
-        ricci(*example.replace("'", "").split())
+        ricci(*shlex.split(example))

@@ -50,6 +50,17 @@ def refused(ricci: Command) -> Refused:
         ("einsum ij a.npy -o out.npy --memory-limit -1", "256MiB"),
         ("einsum ij a.npy -o out.npy --memory-limit 1e30", "256MiB"),
         ("einsum ij a.npy -o out.npy --memory-limit 5pages", "256MiB"),
+        ("rearrange a->a a.npy", "rearrange needs a file"),
+        ("rearrange a->a a.npy -o out.npy --size p", "such as p=2"),
+        ("rearrange a->a a.npy -o out.npy --size p=-1", "such as p=2"),
+        ("rearrange a->a a.npy -o out.npy --join max", "--join"),
+        ("reduce a-> a.npy -o out.npy", "--reduction is required"),
+        ("reduce a-> a.npy -o out.npy --reduction median", "one of sum, mean"),
+        ("map a->a a.npy -o out.npy --unary exp,", "one of identity, conj"),
+        ("map a->a a.npy -o out.npy --scale 1,2", "--scale has 2 entries"),
+        ("explain --verb fold a->a 3", "one of einsum, contract"),
+        ("explain --verb reduce a-> 3", "needs --reduction"),
+        ("explain i 3 --unary exp", "only map"),
         ("explain ij 3x", "100x200"),
         ("explain ij 3,4", "100x200"),
         ("explain ij 3x-4", "100x200"),
@@ -74,7 +85,16 @@ def test_wrong_usage(refused: Refused, line: str, reason: str) -> None:
         ("einsum ij a.npy -o out.npy --alpha 1j", "alpha"),
         ("einsum ij a.npy -o out.npy --dtype bfloat16", "no bfloat16"),
         ("explain ij 4294967296x4294967296", "overflow"),
-        ("explain ij,jk,kl 900x900 900x900 900x900 --memory-limit 0", "limit"),
+        (
+            "explain ij,jk,kl 900x900 900x900 900x900 --memory-limit 9",
+            "but --memory-limit leaves 9",
+        ),
+        ("rearrange (a)(b)->(b)(a) a.npy --size b=2 -o out.npy", "its size is 2"),
+        ("rearrange ...->... a.npy --size p=2 -o out.npy", "'p'"),
+        ("rearrange ...->... a.npy a.npy -o out.npy", "2 operands"),
+        ("reduce ...-> a.npy --reduction mean --dtype int8 -o out.npy", "mean is not defined"),
+        ("contract D(a,b)+=L(a,b) b.npy a.npy -o out.npy", "(4, 5)"),
+        ("contract D(a,b)=L(a,b) a.npy a.npy --beta 1 --c a.npy -o out.npy", "no beta"),
         ("info out.npy", "not a .npy file"),
     ],
 )
@@ -109,7 +129,7 @@ def test_truncated_file(refused: Refused) -> None:
 def test_byte_swapped_copies_count_against_the_memory_limit(refused: Refused) -> None:
     np.save("x.npy", np.ones(1000, ">f8"))
     message = refused("einsum i x.npy -o out.npy --memory-limit 1.5KiB", 1)
-    assert "takes 8000 bytes, but the memory limit is 1536" in message
+    assert "takes 8000 bytes, but --memory-limit is 1536" in message
 
 
 def test_result_larger_than_the_disk(refused: Refused) -> None:
