@@ -22,6 +22,8 @@ def random_array(shape: tuple[int, ...], dtype: str, layout: str, seed: int) -> 
         return random_array(shape[::-1], dtype, "C", seed).T
     if layout == "S":
         return random_array((*shape, 2), dtype, "C", seed)[..., 0]
+    if dtype == "uint8":
+        return np.random.default_rng(seed).integers(256, size=shape, dtype=np.uint8)
     array = np.empty(shape, dtype)
     parts = array.reshape(-1).view(array.real.dtype)
     np.random.default_rng(seed).random(out=parts, dtype=parts.dtype)

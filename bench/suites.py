@@ -1,8 +1,9 @@
-"""The cases of the scoreboard: tables of contractions, and seeded random ones."""
+"""The cases of the scoreboard: tables, and seeded random ones."""
 
 from __future__ import annotations
 
 import csv
+import itertools
 import math
 import random
 import string
@@ -10,6 +11,11 @@ from pathlib import Path
 
 from contraction import LAYOUTS, contraction
 from harness import Case
+from reshaping import reshaping, transposition
+
+OWN = ("applied", "random", "permute", "einops")
+# Their tables are not distributed with Ricci.
+PUBLIC = ("tccg", "einbench", "hptt")
 
 FLOATING = ("float32", "float64", "complex64", "complex128")
 # Powers of two collide in the caches; primes fill no vector and no tile.
@@ -22,29 +28,53 @@ RANDOM_CASES = 64
 MULTIPLY_ADDS = (1e5, 1e9)
 MOST_ELEMENTS = 2**22
 
+TRANSPOSITIONS = 30
+RANKS = range(2, 7)
+# 128 MiB of float32, which no cache holds.
+TRANSPOSED_ELEMENTS = 2**25
+
 
 def cases(suite: str, data: Path | None, seed: int) -> list[Case]:
+    rng = random.Random(seed)
     if suite == "random":
-        rng = random.Random(seed)
         return [random_pair(rng, number) for number in range(RANDOM_CASES)]
-    folder = Path(__file__).parent if suite == "applied" or data is None else data
-    return table(folder / f"{suite}.tsv", gemm=suite == "tccg")
+    if suite == "permute":
+        return [random_transposition(rng, number) for number in range(TRANSPOSITIONS)]
+    folder = Path(__file__).parent if suite in OWN or data is None else data
+    with (folder / f"{suite}.tsv").open(encoding="utf-8") as lines:
+        return [from_row(suite, row) for row in csv.DictReader(lines, delimiter="\t")]
 
 
-def table(file: Path, gemm: bool) -> list[Case]:
-    """Read the columns name, pattern, extents and, unless it is float64, dtype."""
-    with file.open(encoding="utf-8") as lines:
-        rows = list(csv.DictReader(lines, delimiter="\t"))
-    return [
-        contraction(
-            row["name"],
-            row["pattern"],
-            {label: int(n) for label, n in (item.split("=") for item in row["extents"].split(","))},
-            row.get("dtype", "float64"),
-            gemm=gemm,
-        )
-        for row in rows
-    ]
+def from_row(suite: str, row: dict[str, str]) -> Case:
+    name, dtype = row["name"], row.get("dtype", "float64")
+    if suite == "hptt":
+        return transposition(name, numbers(row["axes"]), numbers(row["shape"]))
+    if suite == "einops":
+        shape = numbers(row["shape"])
+        return reshaping(name, row["verb"], row["pattern"], shape, sizes(row["sizes"]), dtype)
+    return contraction(name, row["pattern"], sizes(row["extents"]), dtype, gemm=suite == "tccg")
+
+
+def numbers(text: str) -> tuple[int, ...]:
+    return tuple(map(int, text.split(",")))
+
+
+def sizes(text: str) -> dict[str, int]:
+    """Read "p=2,q=3", or "-" for none."""
+    items = (item.split("=") for item in text.split(",") if item != "-")
+    return {label: int(extent) for label, extent in items}
+
+
+def random_transposition(rng: random.Random, number: int) -> Case:
+    """Draw unequal extents, and an order in which no two axes can be merged. Ranks take turns."""
+    rank = RANKS[number % len(RANKS)]
+    weights = [rng.uniform(1, 2) for _ in range(rank)]
+    shape = tuple(round(TRANSPOSED_ELEMENTS ** (weight / sum(weights))) for weight in weights)
+    order = list(range(rank))
+    while any(a + 1 == b for a, b in itertools.pairwise(order)):
+        rng.shuffle(order)
+    name = f"permute{number}_{''.join(map(str, order))}_{'x'.join(map(str, shape))}"
+    return transposition(name, order, shape)
 
 
 def random_pair(rng: random.Random, number: int) -> Case:

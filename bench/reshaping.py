@@ -1,0 +1,82 @@
+"""One transposition or einops pattern on every engine. Each must deliver a C-contiguous array."""
+
+from __future__ import annotations
+
+import string
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from contraction import random_array, tensors
+from harness import LIMIT, OURS, Call, Case
+
+
+def transposition(name: str, order: Sequence[int], shape: tuple[int, ...]) -> Case:
+    """A permutation of float32 into existing memory. The limit is a threaded plain copy."""
+    labels = string.ascii_lowercase[: len(order)]
+    permuted = "".join(labels[axis] for axis in order)
+
+    def inputs() -> tuple[np.ndarray, ...]:
+        out = np.full([shape[axis] for axis in order], np.nan, np.float32)
+        return random_array(shape, "float32", "C", 0), out
+
+    def ours(x: np.ndarray, out: np.ndarray) -> Call:
+        pattern = f"{' '.join(labels)} -> {' '.join(permuted)}"
+        return partial(import_module(OURS).rearrange, x, pattern, out=out)
+
+    def numpy(x: np.ndarray, out: np.ndarray) -> Call:
+        def call() -> np.ndarray:
+            np.copyto(out, x.transpose(order))
+            return out
+
+        return call
+
+    def torch(x: np.ndarray, out: np.ndarray) -> Call:
+        source, target = map(import_module("torch").from_numpy, (x, out))
+        return partial(target.copy_, source.permute(order))
+
+    def tblis(x: np.ndarray, out: np.ndarray) -> Call:
+        return partial(import_module("pytblis").transpose_add, f"{labels}->{permuted}", x, out=out)
+
+    def plain_copy(x: np.ndarray, out: np.ndarray) -> Call:
+        source, target = (import_module("torch").from_numpy(a.reshape(-1)) for a in (x, out))
+        return partial(target.copy_, source)
+
+    engines: dict[str, Callable[..., Call]] = {
+        OURS: ours,
+        "numpy": numpy,
+        "torch": torch,
+        "tblis": tblis,
+        LIMIT: plain_copy,
+    }
+    return Case(name, inputs, engines)
+
+
+def reshaping(
+    name: str, verb: str, pattern: str, shape: tuple[int, ...], sizes: dict[str, int], dtype: str
+) -> Case:
+    """A new result each time. `verb` is rearrange, repeat or the name of a reduction."""
+
+    def inputs() -> tuple[np.ndarray, ...]:
+        return (random_array(shape, dtype, "C", 0),)
+
+    def bind(module: str, x: Any, **options: bool) -> Call:
+        library = import_module(module)
+        if verb in ("rearrange", "repeat"):
+            return partial(getattr(library, verb), x, pattern, **sizes, **options)
+        return partial(library.reduce, x, pattern, verb, **sizes, **options)
+
+    def numpy(x: np.ndarray) -> Call:
+        call = bind("einops", x)
+        return lambda: np.asarray(call(), order="C")
+
+    def torch(x: np.ndarray) -> Call:
+        call = bind("einops", *tensors(x))
+        return lambda: call().contiguous()
+
+    return Case(
+        name, inputs, {OURS: partial(bind, OURS, copy=True), "numpy": numpy, "torch": torch}
+    )
