@@ -15,6 +15,7 @@ option(RICCI_BUILD_PYTHON "Build the Python package" OFF)
 option(RICCI_BUILD_TESTS "Build the tests" OFF)
 option(RICCI_INSTALL "Install the library, its headers and its package files" ${standalone})
 option(RICCI_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RICCI_UNITY "Compile related files together, which halves a clean build" ON)
 option(RICCI_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

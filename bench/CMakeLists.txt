@@ -8,3 +8,5 @@ add_custom_target(ricci_bench
     --compiler ${CMAKE_CXX_COMPILER}
     --include "$<TARGET_PROPERTY:ricci_eigen,INTERFACE_INCLUDE_DIRECTORIES>"
   COMMAND_EXPAND_LISTS USES_TERMINAL VERBATIM)
+
+add_subdirectory(rates)

@@ -21,9 +21,13 @@ case ${1:-} in
     for header in /usr/lib/llvm-*/lib/clang/*/include/omp.h; do
       flags+=("--extra-arg=-idirafter${header%/*}")
     done
-    # Headers are checked through the files that include them.
-    sources '*.cpp' ':!tests/compile_fail' |
-      xargs -n 1 -P "$3" "$(tool clang-tidy)" -p "$2" --quiet "${flags[@]}"
+    # The build's own units, which include every source and header. Others' code is left out.
+    .venv/bin/python -c '
+import json, sys
+for unit in json.load(sys.stdin):
+    if "nanobind-static" not in unit["command"] and "/_deps/" not in unit["file"]:
+        print(unit["file"])' <"$2/compile_commands.json" | sort -u |
+      xargs -d '\n' -n 1 -P "$3" "$(tool clang-tidy)" -p "$2" --config-file=.clang-tidy --quiet "${flags[@]}"
     ;;
   *) echo "usage: $0 format | check-format | tidy BUILD_DIR JOBS" >&2; exit 2 ;;
 esac

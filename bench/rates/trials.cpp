@@ -137,7 +137,7 @@ Step random_step(std::uint64_t seed) {
   step.dtype = dtypes[random.below(dtypes.size())];
   Holders holders(static_cast<std::size_t>(random.between(2, 14)));
   // Every side of a heavy step is long.
-  const bool heavy = seed >= 1000 && (seed % 6 == 2 || seed >= 1000000);
+  const bool heavy = seed % 6 == 2;
   if (heavy) holders.resize(3 + random.below(4));
   std::vector<double> appetites;
   for (std::size_t l = 0; l < holders.size(); ++l) {

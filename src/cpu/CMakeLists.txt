@@ -46,3 +46,7 @@ endif()
 set_source_files_properties(
   kernels/complex_tiles.cpp kernels/integer_tiles.cpp kernels/real_tiles.cpp
   TARGET_DIRECTORY ricci PROPERTIES COMPILE_OPTIONS "${tile_options}")
+
+# Highway includes a kernel's file again for each instruction set.
+set_source_files_properties(kernels/copies.cpp kernels/map_loops.cpp kernels/map_vectors.cpp
+  TARGET_DIRECTORY ricci PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

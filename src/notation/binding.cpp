@@ -1,5 +1,7 @@
 #include "notation/binding.hpp"
 
+#include <fmt/format.h>
+
 #include <cstddef>
 
 #include <ricci/notation/parse.hpp>
@@ -25,7 +27,7 @@ std::string name_of(const notation::Pattern& pattern, const notation::Resolved& 
                     std::size_t label) {
   const notation::Range hidden = resolved.hidden;
   if (label >= hidden.begin && label < hidden.end)
-    return "..." + std::to_string(label - hidden.begin);
+    return fmt::format("...{}", label - hidden.begin);
   return notation::printable(pattern.text_at(pattern.labels[resolved.to_pattern(label)].place));
 }
 

@@ -103,7 +103,7 @@ std::string excerpt(std::string_view text, std::span<const Range> places) {
   }
   if (marked(text.size())) carets += '^';
   carets.erase(carets.find_last_not_of(' ') + 1);
-  return "\n  " + line + (carets.empty() ? "" : "\n  " + carets);
+  return fmt::format("\n  {}{}{}", line, carets.empty() ? "" : "\n  ", carets);
 }
 
 }  // namespace ricci::notation
