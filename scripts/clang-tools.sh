@@ -21,11 +21,12 @@ case ${1:-} in
     for header in /usr/lib/llvm-*/lib/clang/*/include/omp.h; do
       flags+=("--extra-arg=-idirafter${header%/*}")
     done
-    # The build's own units, which include every source and header. Others' code is left out.
+    # The build's own units, which include every source and header. Others' and generated code is left out.
     .venv/bin/python -c '
 import json, sys
 for unit in json.load(sys.stdin):
-    if "nanobind-static" not in unit["command"] and "/_deps/" not in unit["file"]:
+    foreign = "nanobind-static" in unit["command"] or "/_deps/" in unit["file"]
+    if not foreign and not unit["file"].endswith("/docs_test.cpp"):
         print(unit["file"])' <"$2/compile_commands.json" | sort -u |
       xargs -d '\n' -n 1 -P "$3" "$(tool clang-tidy)" -p "$2" --config-file=.clang-tidy --quiet "${flags[@]}"
     ;;

@@ -26,6 +26,8 @@ nanobind_add_module(ricci_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOM
   src/shapes.cpp
   src/word_arguments.cpp
   src/words.cpp)
+# This file alone defines the table of NumPy's functions.
+set_source_files_properties(src/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(ricci_python PRIVATE ricci::ricci Python::NumPy)
 target_include_directories(ricci_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(ricci_python PRIVATE RICCI_PYTHON_VERSION="${PROJECT_VERSION}")

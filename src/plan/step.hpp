@@ -48,7 +48,7 @@ struct Step {
   /// dtype that is not complex.
   Reducer reducer = Reducer::sum;
   /// For a Map of `scale * unary(input)` for each input. Without it there is one, as it is.
-  std::optional<Join> join;
+  std::optional<Join> join = std::nullopt;
   std::vector<Access> inputs;
   Access output;
   /// C. Without it, C is the output's old contents.

@@ -10,3 +10,5 @@ add_custom_command(OUTPUT docs_test.cpp
 ricci_add_test(tensor_test any_tensor_test.cpp einsum_test.cpp foreign_test.cpp inline_test.cpp
   shaping_test.cpp tensor_test.cpp words_test.cpp ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp)
 target_link_libraries(tensor_test PRIVATE ricci_eigen)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
