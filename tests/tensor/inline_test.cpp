@@ -46,11 +46,6 @@ void expect_routes_agree(const Xs&... operands) {
   EXPECT_TRUE(inlined == cast<Result>(einsum(Pattern.view(), operands...))) << Pattern.view();
 }
 
-template <class T, Index... E>
-Tensor<T, E...> random(unsigned seed) {
-  return random_filled(Tensor<T, E...>(), seed);
-}
-
 TEST(Inline, AgreesWithTheEngineOnPatterns) {
   const auto a = random<double, 2, 3, 4>(1);
   const auto b = random<double, 4, 3>(2);

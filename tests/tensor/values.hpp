@@ -55,4 +55,9 @@ class MarkingAllocator : public Allocator {
   int live = 0;
 };
 
+template <class T, Index... E>
+Tensor<T, E...> random(unsigned seed) {
+  return random_filled(Tensor<T, E...>(), seed);
+}
+
 }  // namespace ricci::test

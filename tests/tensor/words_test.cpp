@@ -20,11 +20,6 @@ using testing::ElementsAre;
 using testing::StartsWith;
 using Complex = std::complex<double>;
 
-template <class T, Index... E>
-Tensor<T, E...> random(unsigned seed) {
-  return random_filled(Tensor<T, E...>(), seed);
-}
-
 /// The tensor whose element at each index is `rule(index...)`.
 template <class T, Index... E, class Rule>
 Tensor<T, E...> tabulated(Rule rule) {
@@ -239,15 +234,15 @@ TEST(Words, TakeNorms) {
 }
 
 // A constant expression can only have been inlined, and allocates nothing.
-constexpr auto six = Tensor<int, 2, 3>::of({1, -2, 3, -4, 5, -6});
-static_assert(rearrange<"i j -> (j i)">(six) == Tensor<int, 6>::of({1, -4, -2, 5, 3, -6}));
-static_assert(einops<"max(i) j -> (j 2)">(six) == Tensor<int, 6>::of({1, 1, 5, 5, 3, 3}));
-static_assert(reduce<Reducer::sum, -1>(six) == Tensor<std::int64_t, 2>::of({2, -5}));
-static_assert(map<"i j, -> j i", Join::multiply>(unary<Unary::relu>(six, 2), 10)(2, 0) == 60);
-static_assert(norm1(six) == 21 && norm_max(-2.0) == 2 && parse_shape<"_ j">(six).at("j") == 3);
+constexpr auto mixed = Tensor<int, 2, 3>::of({1, -2, 3, -4, 5, -6});
+static_assert(rearrange<"i j -> (j i)">(mixed) == Tensor<int, 6>::of({1, -4, -2, 5, 3, -6}));
+static_assert(einops<"max(i) j -> (j 2)">(mixed) == Tensor<int, 6>::of({1, 1, 5, 5, 3, 3}));
+static_assert(reduce<Reducer::sum, -1>(mixed) == Tensor<std::int64_t, 2>::of({2, -5}));
+static_assert(map<"i j, -> j i", Join::multiply>(unary<Unary::relu>(mixed, 2), 10)(2, 0) == 60);
+static_assert(norm1(mixed) == 21 && norm_max(-2.0) == 2 && parse_shape<"_ j">(mixed).at("j") == 3);
 static_assert([] {
   auto sums = Tensor<int, 2>::of({10, 20});
-  contract<"S(i)+=X(i,j)">(sums, six);
+  contract<"S(i)+=X(i,j)">(sums, mixed);
   return sums == Tensor<int, 2>::of({12, 15});
 }());
 
