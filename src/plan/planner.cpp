@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <limits>
 #include <utility>
 
@@ -42,23 +43,31 @@ class Planner {
         network_(network_of(problem_)),
         room_(std::min({options_.workspace_limit, memory_room(), physical_memory()})) {}
 
-  /// Tries the fastest plan, then ever more frugal ones. The last two ignore the limits, so a limit
-  /// of the bytes that a refusal names is enough.
+  /// Tries the fastest plan, then ever more frugal ones.
   Planned run() && {
     const Tree fastest = order();
-    if (auto planned = attempt(fastest, std::min(max_reduction_budget, room_ / 2))) {
+    if (auto planned = attempt(fastest, max_reduction_budget, Scratch::most))
       return std::move(*planned);
-    }
-    least_workspace_ = unlimited;
-    if (auto planned = attempt(fastest, 0)) return std::move(*planned);
+    const std::size_t budget = std::min(max_reduction_budget, room_ / 2);
+    if (auto planned = attempt(fastest, budget, Scratch::spare)) return std::move(*planned);
+    if (auto planned = squeeze(fastest)) return std::move(*planned);
     if (fastest.leaves() > 2) {
       network_.objective = Objective::size;
-      if (auto planned = attempt(order(), 0)) return std::move(*planned);
+      if (auto planned = squeeze(order())) return std::move(*planned);
     }
     throw Error(refusal());
   }
 
  private:
+  /// The plans with the most and the least scratch do not depend on the limits. So a limit is
+  /// enough if the plan without one keeps it, or if a refusal named it.
+  enum class Scratch : std::uint8_t { most, spare, least };
+
+  std::optional<Planned> squeeze(const Tree& tree) {
+    auto planned = attempt(tree, 0, Scratch::spare);
+    return planned ? std::move(planned) : attempt(tree, 0, Scratch::least);
+  }
+
   std::size_t memory_room() const {
     return options_.memory_limit - std::min(options_.memory_limit, call_.result_bytes);
   }
@@ -79,7 +88,7 @@ class Planner {
     return size * static_cast<double>(size_of(problem_.partial()));
   }
 
-  std::optional<Planned> attempt(const Tree& tree, std::size_t reduction_budget) {
+  std::optional<Planned> attempt(const Tree& tree, std::size_t reduction_budget, Scratch scratch) {
     const double largest = largest_intermediate(tree);
     if (largest > static_cast<double>(physical_memory())) {
       least_intermediate_ = std::min(least_intermediate_, largest);
@@ -88,9 +97,11 @@ class Planner {
     Schedule schedule = lower(problem_, tree, backend_, reduction_budget);
     const Arena arena = pack_arena(schedule.buffers);
     const std::size_t spare = room_ - std::min(room_, arena.bytes + Allocator::alignment);
-    Program program(std::move(schedule), arena, backend_, std::min(max_scratch, spare));
+    const std::size_t limit = scratch == Scratch::most ? max_scratch : std::min(max_scratch, spare);
+    Program program(std::move(schedule), arena, backend_, scratch == Scratch::least ? 0 : limit);
     if (program.workspace_bytes() > room_ || call_.result_bytes > options_.memory_limit) {
-      least_workspace_ = std::min(least_workspace_, program.workspace_bytes());
+      if (scratch != Scratch::spare)
+        least_workspace_ = std::min(least_workspace_, program.workspace_bytes());
       return {};
     }
     return Planned{std::move(program),
