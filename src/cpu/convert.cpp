@@ -8,7 +8,6 @@
 namespace ricci::cpu {
 namespace {
 
-using detail::is_complex;
 using detail::is_half;
 
 /// Rounds towards the neighbour with an odd last bit, so that rounding again, to a half, gives what
@@ -26,11 +25,11 @@ To cast(From value) {
     return cast<To>(static_cast<float>(value));
   } else if constexpr (std::is_same_v<To, bool>) {
     return value != From{};
-  } else if constexpr (is_complex<To> && is_complex<From>) {
+  } else if constexpr (detail::is_complex<To> && detail::is_complex<From>) {
     return To(value);
-  } else if constexpr (is_complex<From>) {
+  } else if constexpr (detail::is_complex<From>) {
     return cast<To>(value.real());
-  } else if constexpr (is_complex<To>) {
+  } else if constexpr (detail::is_complex<To>) {
     return To(cast<typename To::value_type>(value));
   } else if constexpr (is_half<To> && !std::is_same_v<From, float> && sizeof(From) >= 4) {
     return To(round_to_odd(static_cast<double>(value)));

@@ -11,7 +11,7 @@
 namespace ricci {
 namespace {
 
-using Row = std::array<std::string, 6>;
+using TableRow = std::array<std::string, 6>;
 
 /// Three digits and a prefix.
 std::string scaled(double value, double base, std::span<const std::string_view> units) {
@@ -57,13 +57,13 @@ std::string format_sources(const Stage& stage) {
   return fmt::format("{}", fmt::join(sources, ", "));
 }
 
-std::string format_table(const std::vector<Row>& rows) {
-  std::array<std::size_t, std::tuple_size_v<Row>> widths{};
-  for (const Row& row : rows) {
+std::string format_table(const std::vector<TableRow>& rows) {
+  std::array<std::size_t, std::tuple_size_v<TableRow>> widths{};
+  for (const TableRow& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
   }
   std::string text;
-  for (const Row& row : rows) {
+  for (const TableRow& row : rows) {
     fmt::format_to(std::back_inserter(text), "{:>{}}  {:<{}}  {:<{}}  {:>{}}  {:>{}}{}{}\n", row[0],
                    widths[0], row[1], widths[1], row[2], widths[2], row[3], widths[3], row[4],
                    widths[4], row[5].empty() ? "" : "  ", row[5]);
@@ -75,7 +75,8 @@ std::string format_table(const std::vector<Row>& rows) {
 
 std::string explain(const Program& program, std::span<const std::string> names, int threads) {
   const bool spaced = std::ranges::any_of(names, [](const auto& name) { return name.size() > 1; });
-  std::vector<Row> rows{{"step", "reads", "labels in memory order", "flops", "bytes", "strategy"}};
+  std::vector<TableRow> rows{
+      {"step", "reads", "labels in memory order", "flops", "bytes", "strategy"}};
   for (const Stage& stage : program.stages()) {
     std::string strategy = program.first_step(stage).describe();
     if (stage.pieces > 1) strategy += fmt::format("; in {} pieces", stage.pieces);

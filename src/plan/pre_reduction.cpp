@@ -10,8 +10,6 @@ namespace {
 /// Each piece is a task in the plan, so this bounds the plan's size.
 constexpr Index max_pieces = 4096;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
 class Chooser {
  public:
   Chooser(const Problem& problem, std::array<const Strided*, 2> inputs, const Strided& output)
@@ -42,7 +40,7 @@ class Chooser {
   double price(const PreReduction& choice, const Backend& backend) const {
     const auto in_pieces = [&](const LabelledStep& whole) {
       const Step piece = sub_range(whole.step, choice.pieces.box(whole, 0)).step;
-      if (volume_of(piece) > max_volume) return infinity;
+      if (volume_of(piece) > max_volume) return std::numeric_limits<double>::infinity();
       const bool cut = piece.extents != whole.step.extents;
       return backend.price(piece) * static_cast<double>(cut ? choice.pieces.count() : 1);
     };
