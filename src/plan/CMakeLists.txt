@@ -13,6 +13,7 @@ target_sources(ricci PRIVATE
   pre_reduction.cpp
   problem.cpp
   program.cpp
+  rotations.cpp
   schedule.cpp
   sub_range.cpp
   tree.cpp

@@ -5,6 +5,7 @@
 
 #include "plan/exact_order.hpp"
 #include "plan/greedy_order.hpp"
+#include "plan/rotations.hpp"
 
 namespace ricci {
 namespace {
@@ -21,8 +22,8 @@ constexpr std::int64_t optimal_work = std::int64_t{1} << 27;
 /// takes no longer than the contraction that it tries to shorten.
 constexpr double cost_per_work = 32;
 
-/// The work of a greedy search, for each input.
-constexpr std::int64_t greedy_work = 1000;
+/// The work of a greedy search and its rotations, for each input.
+constexpr std::int64_t greedy_work = 2000;
 
 /// Rivals to the usual credit of 1. A small one keeps products small; a large one uses up large
 /// tensors early.
@@ -34,23 +35,29 @@ Tree left_to_right(const Network& network) {
   return tree;
 }
 
+/// With `thorough`, the other credits are tried even if that takes longer than it can save.
+Tree best_greedy_order(const Network& network, bool thorough) {
+  Tree best = improve_by_rotations(greedy_order(network));
+  const auto work = static_cast<double>(greedy_work * std::ssize(network.inputs));
+  if (!thorough && best.cost() / cost_per_work <= work) return best;
+  for (const double credit : other_credits) {
+    Tree rival = improve_by_rotations(greedy_order(network, credit));
+    if (rival.cost() < best.cost()) best = std::move(rival);
+  }
+  return best;
+}
+
 }  // namespace
 
 Tree search_order(const Network& network, Search search) {
   const std::size_t inputs = network.inputs.size();
   if (inputs <= 2 || search == Search::none) return left_to_right(network);
-  Tree best = greedy_order(network);
-  if (search == Search::greedy) return best;
+  if (search == Search::greedy) return best_greedy_order(network, false);
 
   const bool optimal = search == Search::optimal;
   const bool few = inputs <= (optimal ? few_inputs_if_optimal : few_inputs);
+  Tree best = few ? greedy_order(network) : best_greedy_order(network, optimal);
   const double worth = best.cost() / cost_per_work;
-  if (!few && (optimal || worth > static_cast<double>(greedy_work * inputs))) {
-    for (const double credit : other_credits) {
-      Tree rival = greedy_order(network, credit);
-      if (rival.cost() < best.cost()) best = std::move(rival);
-    }
-  }
   const std::int64_t work =
       optimal || few ? optimal_work
                      : static_cast<std::int64_t>(std::min<double>(worth, automatic_work));

@@ -13,7 +13,9 @@
 #include <ricci/core/error.hpp>
 
 #include "plan/exact_order.hpp"
+#include "plan/greedy_order.hpp"
 #include "plan/path.hpp"
+#include "plan/rotations.hpp"
 
 namespace ricci {
 namespace {
@@ -117,17 +119,20 @@ TEST(Order, IsExactForFewInputs) {
     const Tree tree = search_order(network, Search::automatic);
     expect_finished(tree);
     ASSERT_NEAR(tree.cost(), least, 1e-12 * least) << trial;
-    if (search_order(network, Search::greedy).cost() > 1.001 * least) ++greedy_losses;
+    if (greedy_order(network).cost() > 1.001 * least) ++greedy_losses;
   }
   EXPECT_GT(greedy_losses, 10);
 }
 
-TEST(Order, FindsTheBestBracketsOfALongChain) {
-  std::mt19937 random(2);
-  constexpr int links = 30;
-  std::vector<Index> extents(links + 1);
+std::vector<Index> random_extents(std::mt19937& random, int count) {
+  std::vector<Index> extents(count);
   for (Index& extent : extents) extent = 50 + (random() % 400);
-  // The textbook recurrence over the links from `first` to `last`.
+  return extents;
+}
+
+/// The textbook recurrence over the links of a chain from `first` to `last`.
+double best_brackets(const std::vector<Index>& extents) {
+  const int links = static_cast<int>(extents.size()) - 1;
   std::vector least(links, std::vector<double>(links));
   for (int first = links - 2; first >= 0; --first) {
     for (int last = first + 1; last < links; ++last) {
@@ -140,8 +145,64 @@ TEST(Order, FindsTheBestBracketsOfALongChain) {
       }
     }
   }
-  const Example example = chain(extents);
-  EXPECT_DOUBLE_EQ(search_order(example.network(), Search::optimal).cost(), least[0].back());
+  return least[0].back();
+}
+
+TEST(Order, FindsTheBestBracketsOfALongChain) {
+  std::mt19937 random(2);
+  const Example example = chain(random_extents(random, 31));
+  EXPECT_DOUBLE_EQ(search_order(example.network(), Search::optimal).cost(),
+                   best_brackets(example.extents));
+}
+
+TEST(Order, GreedyCarriesAVectorThroughAChain) {
+  std::mt19937 random(6);
+  for (const int links : {3, 10, 100}) {
+    Example example = chain(random_extents(random, links + 1));
+    example.extents.back() = 1;
+    EXPECT_DOUBLE_EQ(search_order(example.network(), Search::greedy).cost(),
+                     best_brackets(example.extents));
+  }
+}
+
+TEST(Order, GreedyComesNearTheBestBracketsOfAChain) {
+  std::mt19937 random(7);
+  for (const int links : {5, 20, 100}) {
+    const Example example = chain(random_extents(random, links + 1));
+    EXPECT_LE(search_order(example.network(), Search::greedy).cost(),
+              1.25 * best_brackets(example.extents));
+  }
+}
+
+TEST(Order, GreedyDoesAsWellAsASweepOverALattice) {
+  constexpr int side = 14;
+  constexpr int sites = side * side;
+  Example example{.extents = {}, .inputs = std::vector<LabelSet>(sites)};
+  const auto bond = [&](int a, int b) {
+    for (const int site : {a, b}) example.inputs[site].push_back(std::ssize(example.extents));
+    example.extents.push_back(3);
+  };
+  for (int site = 0; site < sites; ++site) {
+    if ((site + 1) % side != 0) bond(site, site + 1);
+    if (site + side < sites) bond(site, site + side);
+  }
+  const Network network = example.network();
+  EXPECT_LE(search_order(network, Search::greedy).cost(),
+            search_order(network, Search::none).cost());
+}
+
+TEST(Order, RotationsNeverCostMoreAndAreExactForThreeInputs) {
+  std::mt19937 random(8);
+  for (int trial = 0; trial < 200; ++trial) {
+    const Example example = random_example(random, trial % 2 == 0 ? 3 : 4 + (trial % 20));
+    const Network network = example.network();
+    const Tree plain = search_order(network, Search::none);
+    const Tree tree = improve_by_rotations(plain);
+    expect_finished(tree);
+    ASSERT_LE(tree.cost(), plain.cost()) << trial;
+    if (tree.leaves() > 3) continue;
+    ASSERT_NEAR(tree.cost(), brute_force(example), 1e-8 * tree.cost()) << trial;
+  }
 }
 
 TEST(Order, IsNeverWorseThanGreedyAndAlwaysTheSame) {
