@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 
 #include <ricci/core/context.hpp>
 
@@ -19,15 +21,23 @@ class Progress {
   }
 
   /// Says how much of the current part is done. Only the thread that started the run may call it.
+  /// The first call only starts the clock, so that a short run never disturbs the monitor. What the
+  /// monitor hears never falls, so a step may count from 0 again in a later phase.
   void report(double done) {
     if (monitor_ == nullptr || cancelled()) return;
     const auto now = std::chrono::steady_clock::now();
     if (now < due_) return;
     const bool first = due_ == Time{};
     due_ = now + interval;
-    if (!first && !monitor_->keep_going(begin_ + (share_ * done))) cancelled_ = true;
+    if (first) return;
+    ++reports_;
+    reported_ = std::max(reported_, begin_ + (share_ * done));
+    if (!monitor_->keep_going(reported_)) cancelled_ = true;
   }
 
+  bool is_watched() const { return monitor_ != nullptr; }
+  /// How often the monitor has been called. For the same thread as `report`.
+  std::int64_t reports() const { return reports_; }
   bool cancelled() const { return cancelled_.load(std::memory_order_relaxed); }
 
  private:
@@ -39,6 +49,8 @@ class Progress {
   Monitor* monitor_;
   double begin_ = 0;
   double share_ = 1;
+  double reported_ = 0;
+  std::int64_t reports_ = 0;
   Time due_;
   std::atomic<bool> cancelled_ = false;
 };

@@ -5,6 +5,7 @@
 #include "cpu/map/map.hpp"
 #include "cpu/permute.hpp"
 #include "cpu/prepare.hpp"
+#include "cpu/threads.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -53,6 +54,7 @@ class CpuBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<const Backend> make_backend(const Tuning& tuning, int threads) {
+  check_thread_count(threads);
   return std::make_unique<CpuBackend>(tuning, threads);
 }
 

@@ -40,8 +40,7 @@ class SplitSumStep final : public PreparedStep {
     StepData rest = data;
     rest.inputs = {&results, 1};
     rest.scratch = scratch;
-    Progress unwatched(nullptr);
-    combine_->run(rest, context, unwatched);
+    combine_->run(rest, context, progress);
   }
 
  private:

@@ -12,6 +12,10 @@
 
 namespace ricci::cpu {
 
+/// OpenMP ends the process when it cannot start a thread, so absurd counts are refused.
+/// Throws `Error` for those, and for a negative one.
+void check_thread_count(int count);
+
 /// OpenMP's threads. Inside a caller's parallel region it uses the calling thread alone.
 Executor& openmp_executor();
 
@@ -78,16 +82,27 @@ class ChunkPool {
   std::array<Range, max_ranges> ranges_;
 };
 
+/// Keeps the monitor in touch while the thread that started the run has nothing left to do, and
+/// returns once no helper is at work.
+void report_until_idle(const std::atomic<int>& helpers, Progress& progress);
+
 /// Calls `body(hand)` on up to `workers` threads, which between them draw every chunk once.
 /// `team` is the plan's thread count: a team of changing size would make OpenMP respawn threads.
 template <class Body>
 void parallel_for(Index count, int workers, int team, const Context& context, Progress& progress,
                   const Body& body) {
   ChunkPool pool(count, workers);
+  std::atomic<int> helpers = 0;
+  const std::int64_t reports = progress.reports();
   auto work = [&](int worker) {
     if (worker >= workers) return;
+    const bool counted = worker > 0 && progress.is_watched();
+    if (counted) ++helpers;
     ChunkPool::Hand hand(pool, worker, progress);
     body(hand);
+    if (counted) --helpers;
+    // If no report fell due in this worker's chunks, the others' are short too.
+    if (worker == 0 && progress.reports() > reports) report_until_idle(helpers, progress);
   };
   if (workers == 1) return work(0);
   Executor& executor = context.executor != nullptr ? *context.executor : openmp_executor();

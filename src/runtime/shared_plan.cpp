@@ -22,9 +22,6 @@ std::unique_ptr<const Backend> choose_backend(const Request& request) {
     throw Error(
         fmt::format("device cuda:{} is not available; this build runs on the CPU", device.index));
   }
-  if (request.threads < 1) {
-    throw Error(fmt::format("the thread count is {}, but must not be negative", request.threads));
-  }
   return cpu::make_backend(request.options.tuning, request.threads);
 }
 

@@ -4,4 +4,5 @@ ricci_add_test(runtime_test
   checks_test.cpp
   limits_test.cpp
   plan_test.cpp
+  progress_test.cpp
 )

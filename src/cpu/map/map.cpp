@@ -43,8 +43,7 @@ class MapStep final : public PreparedStep {
     if (plan_.parts == 1) return deal(blocks, &MapWorker::finish, data, context, progress);
     deal(blocks * plan_.parts, &MapWorker::reduce_part, data, context, progress);
     if (progress.cancelled()) return;
-    Progress unwatched(nullptr);
-    deal(blocks, &MapWorker::finish, data, context, unwatched);
+    deal(blocks, &MapWorker::finish, data, context, progress);
   }
 
  private:
