@@ -159,7 +159,7 @@ class Estimate {
     // Each part has two terms or more, so that adding up the parts is a shorter sum.
     const double most =
         std::max(1.0, std::floor(std::min({sum_.count, nest.volume() / nest.elements(D) / 2,
-                                           scratch_limit / 2 / result_bytes_})));
+                                           scratch_limit / 2 / (result_bytes_ + line_bytes)})));
     const bool single = nest.lane == DType::float32 || nest.lane == DType::complex64;
     const double chain = single ? single_precision_chain : double_precision_chain;
     const double needed = nest.is_exact ? 1 : std::ceil(sum_.count / chain);

@@ -39,6 +39,39 @@ TEST(Limits, ARefusalNamesBytesThatAreEnough) {
   EXPECT_NO_THROW(Plan(pattern, inputs, &output, {.memory_limit = workspace}));
 }
 
+TEST(Limits, EveryLimitFromTheNamedBytesUpIsEnough) {
+  using enum DType;
+  const std::vector<std::pair<std::string_view, std::vector<Operand>>> calls{
+      {"ij->", {shape({2, 32550}, float16)}},
+      {"i,j->j", {shape({93877}, float16), shape({11}, float16)}},
+      {"i,->", {shape({262144}, float16), shape({}, float16)}},
+      {"ij,jk->ik", {shape({70, 9000}, int8), shape({9000, 3}, float64)}}};
+  for (const auto& [pattern, inputs] : calls) {
+    Options options{.workspace_limit = 0, .context = {.threads = 16}};
+    const std::size_t least = bytes_needed(pattern, inputs, options);
+    for (const std::size_t more : {0, 1, 64, 200, 1000, 5000}) {
+      options.workspace_limit = least + more;
+      EXPECT_LE(plan_for(pattern, inputs, options).workspace_bytes(), least + more) << pattern;
+    }
+  }
+}
+
+TEST(Limits, ThePartsOfALongSumKeepToTheLimit) {
+  const std::vector inputs(2, shape({Index{1} << 32}, DType::float32));
+  for (const std::size_t limit : {300, 1000, 10'000}) {
+    EXPECT_LE(plan_for("i,i", inputs, {.workspace_limit = limit}).workspace_bytes(), limit);
+  }
+  const std::vector endless(2, shape({Index{1} << 56}, DType::float32));
+  EXPECT_LE(plan_for("i,i", endless).workspace_bytes(), 64 * mebibyte);
+}
+
+TEST(Limits, AThreadCountOutOfRangeIsRefused) {
+  for (const int threads : {-1, 1025, 1'000'000}) {
+    EXPECT_THAT([&] { plan_for("i->", {shape({5})}, {.context = {.threads = threads}}); },
+                ThrowsMessage<Error>(HasSubstr("einsum: the thread count must be 1 to 1024")));
+  }
+}
+
 TEST(Limits, ASlowerOrderIsTakenIfOnlyItFits) {
   // (AB)C passes through 48 MB, and A(BC) through 32 MB with a third more flops.
   const std::vector inputs{shape({6000, 2000}), shape({2000, 1000}), shape({1000, 2000})};
