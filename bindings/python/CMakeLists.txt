@@ -29,7 +29,6 @@ nanobind_add_module(ricci_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOM
 # This file alone defines the table of NumPy's functions.
 set_source_files_properties(src/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(ricci_python PRIVATE ricci::ricci Python::NumPy)
-target_include_directories(ricci_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(ricci_python PRIVATE RICCI_PYTHON_VERSION="${PROJECT_VERSION}")
 if(NOT APPLE)
   target_link_options(ricci_python PRIVATE LINKER:--exclude-libs,ALL)

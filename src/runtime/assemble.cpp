@@ -4,10 +4,10 @@
 #include <vector>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/runtime/assemble.hpp>
 
 #include "core/layout.hpp"
-#include "core/refusal.hpp"
 #include "runtime/pieces.hpp"
 #include "runtime/run_checks.hpp"
 

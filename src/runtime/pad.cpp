@@ -5,9 +5,9 @@
 #include <cstring>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/runtime/assemble.hpp>
 
-#include "core/refusal.hpp"
 #include "runtime/pieces.hpp"
 #include "runtime/run_checks.hpp"
 

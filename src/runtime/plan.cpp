@@ -3,11 +3,11 @@
 #include <array>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/runtime/plan.hpp>
 
 #include "core/block.hpp"
 #include "core/memory.hpp"
-#include "core/refusal.hpp"
 #include "plan/explain.hpp"
 #include "runtime/plan_cache.hpp"
 #include "runtime/run_checks.hpp"

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 
-#include "core/refusal.hpp"
 #include "cpu/backend.hpp"
 #include "notation/binding.hpp"
 #include "plan/view.hpp"

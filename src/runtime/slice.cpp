@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/runtime/slice.hpp>
 
-#include "core/refusal.hpp"
 #include "runtime/planned_layout.hpp"
 
 namespace ricci {

@@ -7,12 +7,12 @@
 #include <fmt/format.h>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/runtime/assemble.hpp>
 #include <ricci/runtime/plan.hpp>
 #include <ricci/runtime/stacked.hpp>
 
 #include "core/block.hpp"
-#include "core/refusal.hpp"
 #include "notation/binding.hpp"
 #include "plan/passes.hpp"
 #include "runtime/opaque.hpp"

@@ -4,9 +4,8 @@
 #include <fmt/format.h>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/tensor/foreign.hpp>
-
-#include "core/refusal.hpp"
 
 namespace ricci::detail {
 namespace {

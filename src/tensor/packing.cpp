@@ -8,11 +8,11 @@
 #include <fmt/format.h>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/notation/parse.hpp>
 #include <ricci/verbs/erased.hpp>
 
 #include "core/layout.hpp"
-#include "core/refusal.hpp"
 #include "notation/message.hpp"
 #include "runtime/pieces.hpp"
 

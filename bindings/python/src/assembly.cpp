@@ -8,12 +8,12 @@
 #include <vector>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/runtime/assemble.hpp>
 #include <ricci/runtime/stacked.hpp>
 #include <ricci/verbs/erased.hpp>
 
 #include "arrays.hpp"
-#include "core/refusal.hpp"
 #include "gil.hpp"
 #include "results.hpp"
 #include "settings.hpp"

@@ -2,8 +2,8 @@
 #include <string>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 
-#include "core/refusal.hpp"
 #include "evaluate.hpp"
 #include "fast_function.hpp"
 #include "verbs.hpp"

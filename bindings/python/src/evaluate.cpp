@@ -9,13 +9,13 @@
 #include <utility>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/notation/assignment.hpp>
 #include <ricci/verbs/erased.hpp>
 #include <ricci/verbs/recipe.hpp>
 
 #include "arrays.hpp"
 #include "casts.hpp"
-#include "core/refusal.hpp"
 #include "gil.hpp"
 #include "results.hpp"
 

@@ -4,9 +4,10 @@
 #include <utility>
 #include <vector>
 
+#include <ricci/core/refusal.hpp>
+
 #include "arrays.hpp"
 #include "casts.hpp"
-#include "core/refusal.hpp"
 #include "evaluate.hpp"
 #include "gil.hpp"
 #include "verbs.hpp"

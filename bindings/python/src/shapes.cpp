@@ -3,11 +3,11 @@
 #include <vector>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/verbs/erased.hpp>
 #include <ricci/verbs/recipe.hpp>
 
 #include "arrays.hpp"
-#include "core/refusal.hpp"
 #include "dtypes.hpp"
 #include "settings.hpp"
 #include "verbs.hpp"

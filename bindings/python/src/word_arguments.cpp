@@ -5,10 +5,9 @@
 #include <string>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/notation/assignment.hpp>
 #include <ricci/verbs/erased.hpp>
-
-#include "core/refusal.hpp"
 
 namespace ricci::python {
 namespace {
