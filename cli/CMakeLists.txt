@@ -3,6 +3,7 @@ add_executable(ricci_cli
   commands.cpp
   job.cpp
   main.cpp
+  packing.cpp
   progress_bar.cpp
   signals.cpp
   values.cpp)

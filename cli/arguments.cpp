@@ -10,6 +10,7 @@
 #include <ricci/version.hpp>
 
 #include "commands.hpp"
+#include "packing.hpp"
 #include "values.hpp"
 
 namespace ricci::cli {
@@ -50,8 +51,8 @@ constexpr const char* explain_footer = R"(Examples:
   ricci explain 'ij,j->i' a.npy 200 --dtype float32
   ricci explain --verb reduce 'b (h 2) -> b h' 100x200 --reduction max)";
 
-/// CLI11 would take a pattern that starts with "->" for an option. This goes before it while the
-/// arguments are parsed; no real argument can hold a NUL.
+/// CLI11 would take a pattern that starts with "->" for an option, and a file named "[a,b]" for a
+/// list. This goes before them while the arguments are parsed; no real argument can hold a NUL.
 constexpr char shield = '\0';
 
 std::string unshielded(std::string text) {
@@ -75,6 +76,15 @@ CLI::Option* add_value(CLI::App& command, const ValueOption& option, Target& tar
     }
   };
   return command.add_option_function<std::string>(option.name, store, option.help)
+      ->type_name(option.value_name);
+}
+
+CLI::Option* add_files(CLI::App& command, const ValueOption& option,
+                       std::vector<std::string>& files) {
+  const auto store = [&files](const std::vector<std::string>& names) {
+    for (const std::string& name : names) files.push_back(unshielded(name));
+  };
+  return command.add_option_function<std::vector<std::string>>(option.name, store, option.help)
       ->type_name(option.value_name);
 }
 
@@ -113,7 +123,7 @@ void add_job(CLI::App& command, Job& job, std::optional<Verb> verb,
   add_value(command, {"PATTERN", "", "The axes of the operands and of the result"}, job.pattern,
             unshielded)
       ->required();
-  command.add_option("OPERANDS", job.operands, operands_help)->type_name("")->required();
+  add_files(command, {"OPERANDS", "", operands_help}, job.operands)->required();
   add_operators(command, job, verb);
 
   Options& options = job.options;
@@ -144,11 +154,56 @@ void add_job(CLI::App& command, Job& job, std::optional<Verb> verb,
       ->type_name("COUNT");
 }
 
-/// Parses the arguments. Returns false if they asked for help or the version, which it prints.
+/// The arguments of `pack`, `unpack` and `parse_shape`.
+struct PackingArguments {
+  std::string pattern;
+  std::vector<std::string> files;
+  PackedShapes shapes;
+  std::vector<std::string> outputs;
+};
+
+void add_packing_commands(CLI::App& app, PackingArguments& given) {
+  const auto add = [&](const char* name, const char* summary, const std::string& example) {
+    CLI::App* command = app.add_subcommand(name, summary)->footer("Example:\n  ricci " + example);
+    add_value(*command, {"PATTERN", "", "A word for each axis"}, given.pattern, unshielded)
+        ->required();
+    return command;
+  };
+  CLI::App* pack = add("pack", "Join files along '*', and print the shapes that it stood for",
+                       "pack 'b * c' token.npy patches.npy -o packed.npy");
+  add_files(*pack, {"FILES", "", "The .npy files to join"}, given.files)->required();
+  add_files(*pack, {"-o,--output", "FILE", "The .npy file to write"}, given.outputs)
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->required();
+  pack->callback([&given] { pack_files(given.pattern, given.files, given.outputs[0]); });
+
+  CLI::App* unpack =
+      add("unpack", "Cut a file along '*' into files of given shapes",
+          "unpack 'b * c' packed.npy --shapes scalar,14x14 -o token.npy -o patches.npy");
+  add_files(*unpack, {"FILE", "", "The .npy file to cut"}, given.files)->expected(1)->required();
+  add_value(*unpack, {"--shapes", "SHAPES", "What '*' stands for in each part: scalar,4x5,-1"},
+            given.shapes, parse_packed_shapes)
+      ->required();
+  add_files(*unpack, {"-o,--output", "FILE", "A .npy file to write; once for each shape"},
+            given.outputs)
+      ->allow_extra_args(false);
+  unpack->callback(
+      [&given] { unpack_file(given.pattern, given.files[0], given.shapes, given.outputs); });
+
+  CLI::App* sizes = add("parse_shape", "Print the extents of a file's named axes",
+                        "parse_shape 'b _ h w' images.npy");
+  add_files(*sizes, {"FILE", "", "A .npy file"}, given.files)->expected(1)->required();
+  sizes->callback([&given] { print_sizes(given.pattern, given.files[0]); });
+}
+
+/// Parses the arguments, and then runs their command. Returns false if they asked for help or the
+/// version, which it prints.
 bool parse(CLI::App& app, std::vector<std::string> arguments) {
   for (std::string& argument : arguments) {
-    if (argument.starts_with("->")) argument.insert(0, 1, shield);
+    if (argument.starts_with("->") || argument.starts_with('[')) argument.insert(0, 1, shield);
   }
+  const std::string first = arguments.empty() ? "" : unshielded(arguments.front());
   std::ranges::reverse(arguments);  // CLI11 takes them from the back.
   try {
     app.parse(arguments);
@@ -159,7 +214,10 @@ bool parse(CLI::App& app, std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = app.get_subcommands();
     const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + " ";
-    throw UsageError(error.what() + ("\nRun 'ricci " + command + "--help' for the usage."));
+    const std::string reason = chosen.empty() && !first.starts_with('-')
+                                   ? "there is no command '" + first + "'"
+                                   : error.what();
+    throw UsageError(reason + "\nRun 'ricci " + command + "--help' for the usage.");
   }
 }
 
@@ -178,7 +236,17 @@ void dispatch(std::vector<std::string> arguments) {
               output, unshielded);
     add_job(*command, job, verb, "A .npy file for each term of the pattern");
     command->footer("Examples:\n" + std::string(examples) + "\n\n" + quoting_hint);
+    command->callback([&job, &output, chosen = verb] {
+      job.verb = chosen;
+      if (output.empty()) {
+        throw UsageError(std::string(name_of(chosen)) +
+                         " needs a file for its result: add -o FILE.npy");
+      }
+      run(job, output);
+    });
   }
+  PackingArguments packing;
+  add_packing_commands(app, packing);
 
   CLI::App* explain_command =
       app.add_subcommand("explain", "Show a job's steps and costs without running it");
@@ -186,26 +254,17 @@ void dispatch(std::vector<std::string> arguments) {
             job.verb, parse_named<Verb>);
   add_job(*explain_command, job, std::nullopt,
           "For each term a .npy file, a shape such as 100x200, or 'scalar'");
-  explain_command->footer(explain_footer);
+  explain_command->footer(explain_footer)->callback([&job] { explain(job); });
 
   std::vector<std::string> files;
   CLI::App* info_command = app.add_subcommand("info", "Describe this machine, or .npy files");
-  info_command->add_option("FILES", files, "Show the dtype, shape and order of these files")
-      ->type_name("");
+  add_files(*info_command, {"FILES", "", "Show the dtype, shape and order of these files"}, files);
+  info_command->callback([&files] { info(files); });
   // Commands inherit a footer that is set before they are added.
   app.footer(main_footer);
 
-  if (!parse(app, std::move(arguments))) return;
-  if (app.get_subcommands().empty()) throw UsageError("a command is needed\n\n" + app.help());
-  if (explain_command->parsed()) {
-    explain(job);
-  } else if (info_command->parsed()) {
-    info(files);
-  } else {
-    const std::string name = app.get_subcommands().front()->get_name();
-    if (output.empty()) throw UsageError(name + " needs a file for its result: add -o FILE.npy");
-    job.verb = parse_named<Verb>(name);
-    run(job, output);
+  if (parse(app, std::move(arguments)) && app.get_subcommands().empty()) {
+    throw UsageError("a command is needed\n\n" + app.help());
   }
 }
 

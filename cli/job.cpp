@@ -51,16 +51,15 @@ Plan plan_within_limit(const Formula& formula, std::span<const Operand> inputs,
         fmt::format("copying the byte-swapped files takes {} bytes, but --memory-limit is {}",
                     copied_bytes, options.memory_limit));
   }
-  options.workspace_limit = std::exchange(options.memory_limit, unlimited) - copied_bytes;
+  const std::size_t room = std::exchange(options.memory_limit, unlimited) - copied_bytes;
+  // Once a plan without the limit is made, only the limit can be to blame for a refusal.
+  Plan fastest(formula, inputs, output, options);
+  if (fastest.workspace_bytes() <= room) return fastest;
+  options.workspace_limit = room;
   try {
     return {formula, inputs, output, options};
   } catch (const Error& refusal) {
-    const std::string_view message = refusal.what();
-    const std::string ending = fmt::format("workspace_limit is {}", options.workspace_limit);
-    if (!message.ends_with(ending)) throw;
-    throw Error(fmt::format("{}--memory-limit leaves {}",
-                            message.substr(0, message.size() - ending.size()),
-                            options.workspace_limit));
+    throw Error(fmt::format("--memory-limit is too low: {}", refusal.what()));
   }
 }
 

@@ -63,6 +63,7 @@ std::optional<Path> as_path(std::string_view text) {
     return found;
   };
   const bool bracketed = next("[");
+  if (next("'einsum_path'")) next(",");
   Path path;
   while (next("(")) {
     std::vector<int>& step = path.emplace_back();
@@ -84,8 +85,21 @@ auto parse_list(std::string_view text, Parse parse) {
     const std::string_view item = text.substr(0, text.find(','));
     items.push_back(parse(item));
     text.remove_prefix(item.size());
-  } while (take(text, ","));
+  } while (take(text, ", ") || take(text, ","));
   return items;
+}
+
+/// The extents of "100x200" or "scalar", none of them below `least`.
+std::optional<AxisValues> as_shape(std::string_view text, Index least) {
+  AxisValues extents;
+  if (text == "scalar") return extents;
+  while (const std::optional<Index> extent = take_number<Index>(text)) {
+    if (*extent < least || extents.size() == max_rank) break;
+    extents.push_back(*extent);
+    if (text.empty()) return extents;
+    if (!take(text, "x")) break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -163,20 +177,20 @@ std::size_t parse_bytes(std::string_view text) {
 }
 
 std::optional<AxisValues> parse_shape(std::string_view text) {
-  AxisValues extents;
-  if (text == "scalar") return extents;
+  if (std::optional<AxisValues> extents = as_shape(text, 0)) return extents;
   if (text.find_first_of("0123456789") != 0 ||
       text.find_first_not_of("0123456789x,-") != std::string_view::npos) {
     return std::nullopt;
   }
-  std::string_view rest = text;
-  while (const std::optional<Index> extent = take_number<Index>(rest)) {
-    if (*extent < 0 || extents.size() == max_rank) break;
-    extents.push_back(*extent);
-    if (rest.empty()) return extents;
-    if (!take(rest, "x")) break;
-  }
   refuse(text, fmt::format("a shape such as 100x200, of at most {} extents below 2^63", max_rank));
+}
+
+PackedShapes parse_packed_shapes(std::string_view text) {
+  return parse_list(text, [](std::string_view item) {
+    const std::optional<AxisValues> extents = as_shape(item, -1);
+    if (!extents) refuse(item, "a shape such as 4x5, -1x5 or scalar");
+    return std::vector<Index>(extents->begin(), extents->end());
+  });
 }
 
 }  // namespace ricci::cli

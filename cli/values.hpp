@@ -11,6 +11,7 @@
 
 #include <ricci/core/formula.hpp>
 #include <ricci/core/options.hpp>
+#include <ricci/verbs/erased.hpp>
 
 namespace ricci::cli {
 
@@ -51,5 +52,8 @@ std::size_t parse_bytes(std::string_view text);
 
 /// A shape such as "100x200", or "scalar". Gives no value for text that does not look like one.
 std::optional<AxisValues> parse_shape(std::string_view text);
+
+/// A list of shapes such as "scalar,4x5,-1".
+PackedShapes parse_packed_shapes(std::string_view text);
 
 }  // namespace ricci::cli

@@ -54,7 +54,7 @@ def test_info_on_files(ricci: Command) -> None:
 
 def test_help_lists_the_commands(ricci: Command) -> None:
     listed = re.findall(r"^  (\w+)  ", ricci("--help").stdout, re.MULTILINE)
-    assert listed == [*VERBS, "explain", "info"]
+    assert listed == [*VERBS, "pack", "unpack", "parse_shape", "explain", "info"]
 
 
 @pytest.mark.parametrize("command", [*VERBS, "explain"])

@@ -127,3 +127,19 @@ def test_precision(ricci: Command) -> None:
     b = np.float32([1 + 2**-13, 1 + 2**-12, 2**-2, 0])
     result = ricci.einsum("i,i", a, b, flags="--precision float64")
     assert_array_equal(result, np.float32(-(2**-25)), strict=True)
+
+
+@pytest.mark.parametrize("name", ["[a,b]", "->a"])
+def test_a_file_name_is_taken_as_it_is(ricci: Command, name: str) -> None:
+    with Path(name).open("wb") as file:
+        np.save(file, np.arange(4))
+    ricci("einsum", "i->", name, "-o", "out.npy")
+    assert np.load("out.npy") == 6
+    assert ricci("info", name).stdout.startswith(f"{name}: int64")
+
+
+def test_a_path_as_numpy_prints_it(ricci: Command) -> None:
+    job = ("explain", "ij,jk,k", "20x30", "30x40", "40", "--optimize")
+    steps = ricci(*job, str(["einsum_path", (0, 1), (0, 1)])).stdout
+    assert steps == ricci(*job, "(0,1),(0,1)").stdout
+    assert steps != ricci(*job, "auto").stdout

@@ -35,6 +35,14 @@ def refused(ricci: Command) -> Refused:
     [
         ("", "a command is needed"),
         ("multiply", "multiply"),
+        ("eisum ij a.npy -o out.npy", "there is no command 'eisum'"),
+        ("pack * a.npy", "--output is required"),
+        ("pack * a.npy -o out.npy -o b.npy", "--output"),
+        ("parse_shape ... a.npy b.npy", "FILE"),
+        ("unpack * a.npy b.npy --shapes 2 -o out.npy", "FILE"),
+        ("unpack * a.npy --shapes 2x -o out.npy", "such as 4x5"),
+        ("unpack * a.npy --shapes 1,1 -o out.npy", "2 in all, not 1"),
+        ("unpack * a.npy --shapes 1,1 -o new.npy -o ./new.npy", "twice"),
         ("einsum", "PATTERN is required"),
         ("einsum ij -o out.npy", "OPERANDS is required"),
         ("einsum ij a.npy", "add -o FILE.npy"),
@@ -87,7 +95,7 @@ def test_wrong_usage(refused: Refused, line: str, reason: str) -> None:
         ("explain ij 4294967296x4294967296", "overflow"),
         (
             "explain ij,jk,kl 900x900 900x900 900x900 --memory-limit 9",
-            "but --memory-limit leaves 9",
+            "--memory-limit is too low: einsum: the plan needs",
         ),
         ("rearrange (a)(b)->(b)(a) a.npy --size b=2 -o out.npy", "its size is 2"),
         ("rearrange ...->... a.npy --size p=2 -o out.npy", "'p'"),
@@ -95,6 +103,9 @@ def test_wrong_usage(refused: Refused, line: str, reason: str) -> None:
         ("reduce ...-> a.npy --reduction mean --dtype int8 -o out.npy", "mean is not defined"),
         ("contract D(a,b)+=L(a,b) b.npy a.npy -o out.npy", "(4, 5)"),
         ("contract D(a,b)=L(a,b) a.npy a.npy --beta 1 --c a.npy -o out.npy", "no beta"),
+        ("einsum ij,jk a.npy b.npy -o out.npy --memory-limit 9", "ricci: einsum: axis 'j'"),
+        ("pack a a.npy -o out.npy", "'*'"),
+        ("parse_shape a a.npy", "has rank 2"),
         ("info out.npy", "not a .npy file"),
     ],
 )

@@ -63,6 +63,32 @@ def test_map(ricci: Command, rng: np.random.Generator) -> None:
     assert_array_equal(result, expected, strict=True)
 
 
+def test_pack_and_unpack(ricci: Command, rng: np.random.Generator) -> None:
+    token = rng.integers(9, size=(2, 3)).astype(">f4")
+    patches = np.asfortranarray(rng.standard_normal((2, 4, 5, 3)))
+    np.save("token.npy", token)
+    np.save("patches.npy", patches)
+    printed = ricci("pack", "b * c", "-o", "packed.npy", "token.npy", "patches.npy").stdout
+    assert printed == "scalar,4x5\n"
+    expected, _ = einops.pack([token, patches], "b * c")
+    assert_array_equal(np.load("packed.npy"), expected, strict=True)
+    for shapes in (printed.strip(), "scalar, -1x5"):
+        ricci("unpack", "b * c", "-o", "t.npy", "-o", "p.npy", "packed.npy", "--shapes", shapes)
+        assert_array_equal(np.load("t.npy"), token.astype(np.float64), strict=True)
+        assert_array_equal(np.load("p.npy"), patches, strict=True)
+
+
+def test_unpack_writes_no_file_unless_it_can_write_all(ricci: Command) -> None:
+    np.save("x.npy", np.arange(5))
+    ricci("unpack", "*", "x.npy", "--shapes", "-1,2", "-o", "a.npy", "-o", "no/b.npy", status=1)
+    assert [path.name for path in Path().iterdir()] == ["x.npy"]
+
+
+def test_parse_shape(ricci: Command) -> None:
+    np.save("x.npy", np.empty((2, 3, 4, 5)))
+    assert ricci("parse_shape", "b _ ... w", "x.npy").stdout == "b=2,w=5\n"
+
+
 def test_explain(ricci: Command) -> None:
     job = ("--verb", "reduce", "--size", "p=4", "b (h p) -> h b", "5x12", "--reduction", "max")
     assert ricci("explain", *job).stdout.startswith(
