@@ -50,3 +50,10 @@ def test_transpose_of_rank_0_is_an_array() -> None:
 def test_transpose_needs_a_permutation(axes: Any) -> None:
     with pytest.raises(ricci.Error, match="transpose"):
         ricci.transpose(X, axes)
+
+
+@pytest.mark.parametrize("x", [X.astype("U4"), X.astype(object), np.ma.masked_greater(X, 0)])
+def test_transpose_needs_no_arithmetic(x: Any) -> None:
+    result = ricci.transpose(x, (1, 2, 0))
+    assert result.tolist() == np.transpose(x, (1, 2, 0)).tolist()
+    assert np.shares_memory(result, x)

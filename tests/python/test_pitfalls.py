@@ -124,3 +124,18 @@ def test_offsets_past_2_to_the_31() -> None:
     wide = as_strided(np.zeros(2**31 + 11, np.uint8), (2, 3), (2**31, 5))
     wide[...] = [[1, 2, 3], [4, 5, 6]]
     assert ricci.einsum("ij,ij->i", wide, wide).tolist() == [14, 77]
+
+
+def test_interleaved_outer_product_accumulates() -> None:
+    a, b, old = random_array((2, 3)), random_array((4, 5)), random_array((2, 4, 3, 5))
+    result = ricci.einsum("ia,jb->ijab", a, b, out=old.copy(), beta=1)
+    assert_same(result, old + np.einsum("ia,jb->ijab", a, b))
+
+
+def test_nothing_is_left_after_merging_axes() -> None:
+    x = np.full((1, 1, 1), 7.0)
+    assert_same(ricci.einsum("abc->cab", x, out=np.full_like(x, np.nan)), x)
+
+
+def test_cost_heeds_broadcasting() -> None:
+    assert ricci.plan("ijk,bj,bk->bi", (32, 32, 32), (10000, 32), (1, 32)).flops < 3e7

@@ -1,6 +1,7 @@
 """Threads, signals, forks and exits. What could hang or crash runs in a process of its own."""
 
 import os
+import pickle
 import subprocess
 import sys
 import textwrap
@@ -47,6 +48,11 @@ def test_thread_count() -> None:
     ricci.set_num_threads(0)
     assert ricci.get_num_threads() == default
     assert run("print(ricci.get_num_threads())", OMP_NUM_THREADS="3") == "3"
+
+
+def test_every_public_name_can_be_sent_to_a_worker() -> None:
+    public = [getattr(ricci, name) for name in ricci.__all__]
+    assert pickle.loads(pickle.dumps(public)) == public
 
 
 def test_many_threads_share_a_plan_and_the_cache() -> None:

@@ -101,5 +101,5 @@ def test_tensors_without_plain_memory_are_refused(torch: Any) -> None:
         ricci.einsum("i->", torch.ones(3, device="meta"))
     with pytest.raises(TypeError, match="to_dense"):
         ricci.einsum("i->", torch.ones(3).to_sparse())
-    with pytest.raises(TypeError, match="no arithmetic"):
+    with pytest.raises(TypeError, match="operand 1: there is no arithmetic"):
         ricci.einsum("i->", torch.ones(3).to(torch.float8_e5m2))

@@ -18,7 +18,13 @@ X = random_array((4, 6, 5))
 def test_parameters_by_keyword_and_numpy_sizes() -> None:
     result = reduce(X, reduction="max", pattern="b (h p) w -> h b", p=np.uint8(2))
     assert_same(result, X.reshape(4, 3, 10).max(2).T)
-    assert rearrange(X, "b (h pattern) w -> pattern b h w", pattern=np.array(3)).shape[0] == 3
+    sizes: dict[str, Any] = {"pattern": np.array(3)}
+    assert rearrange(X, "b (h pattern) w -> pattern b h w", **sizes).shape[0] == 3
+
+
+def test_reduce_takes_the_name_of_a_verb_as_einops_does() -> None:
+    assert_same(reduce(X, "a b c -> c b a", "rearrange"), X.T)
+    assert_same(reduce([X], "1 ... -> n ...", "repeat", n=2), np.stack([X, X]))
 
 
 def test_an_axis_named_like_a_setting_takes_the_keyword() -> None:
@@ -50,6 +56,7 @@ def test_an_axis_named_like_a_setting_takes_the_keyword() -> None:
         (lambda: ricci.contract("D(a)=L(a)"), ricci.Error, "destination"),
         (lambda: ricci.contract("D(a)=L(a)", [0], [1]), TypeError, "must be an array"),
         (lambda: ricci.contract("D(a)=L(a)", X, X, out=X), ricci.Error, "first operand"),
+        (lambda: ricci.contract("D(a)=L(a)", X, np.ma.ones(2)), TypeError, "operand 2 is a masked"),
         (lambda: ricci.map("... -> ...", X, unary="cube"), ricci.Error, "one of 'identity'"),
         (lambda: ricci.map("... -> ...", X, scale=[1, 2]), ricci.Error, "one for each"),
         (lambda: ricci.map("a -> a", np.ma.ones(2)), TypeError, "map: operand 1 is a masked"),

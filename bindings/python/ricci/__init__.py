@@ -10,14 +10,13 @@ from ricci._native import (
     contract,
     einops,
     einsum,
-    get_num_threads,
     map,
     rearrange,
     reduce,
     repeat,
-    set_num_threads,
 )
 from ricci._plan import plan
+from ricci._threads import get_num_threads, set_num_threads
 
 EinopsError = Error
 

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ricci import _native
-from ricci._hosts import Adopted, is_dlpack, needs_own_methods, with_common_dtype
+from ricci._hosts import Adopted, is_dlpack, with_common_dtype
 from ricci._native import Error
+from ricci._subclasses import keep_matrix, needs_own_methods, needs_store, plain, store
 from ricci._types import Factor, PadMode
 
 
@@ -44,6 +45,8 @@ def pad(
     `pad_width` is one width, one pair (before, after), or a pair for each axis. `constant_values`
     is one number, which the dtype must hold.
     """
+    if needs_store(out):
+        return store("pad", pad(array, pad_width, mode, constant_values=constant_values), out)
     adopted = Adopted("pad", (array,), out)
     (operand,) = with_common_dtype(adopted.operands)
     try:
@@ -60,25 +63,30 @@ def pack(tensors: Iterable[Any], pattern: str) -> tuple[Any, list[tuple[int, ...
     `pack([token, patches], "batch * channel")` gives the packed array, and the shapes that `*`
     stood for, which `unpack` takes.
     """
-    arrays = list(tensors)
-    if any(map(needs_own_methods, arrays)):
-        arrays = [np.asanyarray(x) for x in arrays]
+    given = list(tensors)
+    if any(map(needs_own_methods, given)):
+        arrays = [np.asanyarray(plain(x)) for x in given]
         packed, shapes = _native.pack(tuple(map(_hollow, arrays)), pattern, {})
         axis = _star_axis(pattern)
         before, after = packed.shape[:axis], packed.shape[axis + 1 :]
         pairs = zip(arrays, shapes, strict=True)
         flat = [x.reshape((*before, math.prod(shape), *after)) for x, shape in pairs]
-        return concatenate(flat, axis), shapes
-    adopted = Adopted("pack", arrays)
-    packed, shapes = _native.pack(with_common_dtype(adopted.operands), pattern, {})
-    return adopted.hand_back(packed), shapes
+        packed = concatenate(flat, axis)
+    else:
+        adopted = Adopted("pack", given)
+        packed, shapes = _native.pack(with_common_dtype(adopted.operands), pattern, {})
+        packed = adopted.hand_back(packed)
+    return keep_matrix(packed, given), shapes
 
 
 def unpack(
     tensor: Any, packed_shapes: Iterable[Sequence[SupportsIndex]], pattern: str
 ) -> list[Any]:
     """Cut the axis `*` into views of the given shapes, as einops does. One extent may be -1."""
-    if needs_own_methods(tensor):
+    if type(tensor) is np.matrix:
+        parts = unpack(plain(tensor), packed_shapes, pattern)
+        return [keep_matrix(part, (tensor,)) for part in parts]
+    if needs_own_methods(tensor) or isinstance(tensor, np.memmap):
         shapes = [part.shape for part in _native.unpack(_hollow(tensor), packed_shapes, pattern)]
         axis = _star_axis(pattern)
         after = tensor.ndim - axis - 1
@@ -98,22 +106,22 @@ def parse_shape(x: Any, pattern: str) -> dict[str, int]:
     return _native.parse_shape(np.shape(x), pattern)
 
 
-def _join(verb: str, arrays: list[Any], axis: SupportsIndex, out: Any, dtype: Any) -> Any:
-    if any(map(needs_own_methods, arrays)):
-        arrays = [np.asanyarray(x) for x in arrays]
+def _join(verb: str, given: list[Any], axis: SupportsIndex, out: Any, dtype: Any) -> Any:
+    if any(map(needs_own_methods, given)):
+        arrays = [np.asanyarray(plain(x)) for x in given]
         # NumPy's own errors would be no RuntimeError.
         getattr(_native, verb)(tuple(map(_hollow, arrays)), axis, {})
-        if not any(isinstance(x, np.ma.MaskedArray) for x in arrays):
-            casting = "same_kind" if dtype is None else "unsafe"
-            return getattr(np, verb)(arrays, axis, out, dtype=dtype, casting=casting)
-        if out is not None:
-            raise _native.DTypeError(f"{verb}: masked arrays cannot be joined into out")
-        joined = getattr(np.ma, verb)(arrays, axis)
-        return joined if dtype is None else joined.astype(dtype)
-    adopted = Adopted(verb, arrays, out)
-    settings = {"out": adopted.out, "dtype": dtype}
-    operands = with_common_dtype(adopted.operands)
-    return adopted.hand_back(getattr(_native, verb)(operands, axis, settings))
+        masked = any(isinstance(x, np.ma.MaskedArray) for x in arrays)
+        joined = getattr(np.ma if masked else np, verb)(arrays, axis)
+        joined = store(verb, joined if dtype is None else joined.astype(dtype, copy=False), out)
+    elif needs_store(out):
+        joined = store(verb, _join(verb, given, axis, None, dtype), out)
+    else:
+        adopted = Adopted(verb, given, out)
+        settings = {"out": adopted.out, "dtype": dtype}
+        operands = with_common_dtype(adopted.operands)
+        joined = adopted.hand_back(getattr(_native, verb)(operands, axis, settings))
+    return keep_matrix(joined, given) if out is None else joined
 
 
 def _hollow(array: NDArray[Any]) -> NDArray[Any]:

@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from ricci._hosts import Adopted
+from ricci._hosts import Adopted, is_dlpack
 from ricci._labels import letter
 from ricci._native import Error, einsum, rearrange, reduce
 
@@ -32,15 +32,13 @@ def tensordot(a: Any, b: Any, axes: SupportsIndex | Iterable[Axes] = 2) -> Any:
 
 def transpose(a: Any, axes: Axes | None = None) -> Any:
     """Return a view whose axis i is axis `axes[i]` of `a`; by default the axes are reversed."""
+    if not is_dlpack(a):
+        a = np.asanyarray(a)
+        return a.transpose(_permutation(axes, a.shape))
     adopted = Adopted("transpose", (a,))
     (array,) = adopted.operands
-    rank = len(array.shape)
-    given = tuple(reversed(range(rank))) if axes is None else _as_tuple(axes)
-    order = _resolve("transpose", given, "the operand", rank)
-    if len(order) != rank:
-        raise Error(f"transpose: axes {given} do not cover the operand, of shape {array.shape}")
-    pattern = f"{_term(range(rank))}->{_term(order)}"
-    return adopted.hand_back(_as_array(einsum(pattern, array)))
+    order = _permutation(axes, array.shape)
+    return adopted.hand_back(einsum(f"{_term(sorted(order))}->{_term(order)}", array))
 
 
 def norm(x: Any, ord: float = 2, axis: Axes | None = None, keepdims: bool = False) -> Any:
@@ -57,6 +55,14 @@ def norm(x: Any, ord: float = 2, axis: Axes | None = None, keepdims: bool = Fals
     return reduce(x, f"{' '.join(names)} -> {' '.join(kept)}", _NORMS[ord])
 
 
+def _permutation(axes: Axes | None, shape: tuple[int, ...]) -> list[int]:
+    given = tuple(reversed(range(len(shape)))) if axes is None else _as_tuple(axes)
+    order = _resolve("transpose", given, "the operand", len(shape))
+    if len(order) != len(shape):
+        raise Error(f"transpose: axes {given} do not cover the operand, of shape {shape}")
+    return order
+
+
 def _tensordot(*arrays: Any, axes: Any) -> Any:
     a, b = arrays
     sides = _as_sides(axes)
@@ -68,7 +74,9 @@ def _tensordot(*arrays: Any, axes: Any) -> Any:
                 f"tensordot: axis {i} has extent {a.shape[i]} in operand 1, shape {a.shape}, "
                 f"but axis {j} has {b.shape[j]} in operand 2, shape {b.shape}"
             )
-    return _as_array(einsum(pattern, a, b))
+    result = einsum(pattern, a, b)
+    # NumPy's tensordot keeps rank 0 an array.
+    return np.asarray(result) if isinstance(result, np.generic) else result
 
 
 def _as_sides(axes: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -110,11 +118,6 @@ def _resolve(verb: str, axes: tuple[int, ...], role: str, rank: int) -> list[int
 
 def _as_tuple(axes: Any) -> tuple[int, ...]:
     return tuple(map(operator.index, axes)) if np.iterable(axes) else (operator.index(axes),)
-
-
-def _as_array(result: Any) -> Any:
-    """Keep rank 0 an array, as NumPy's verbs of these names do."""
-    return np.asarray(result) if isinstance(result, np.generic) else result
 
 
 def _term(labels: Iterable[int]) -> str:

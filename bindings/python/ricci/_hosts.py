@@ -22,9 +22,15 @@ class Adopted:
     """The arrays of one call, in the two forms that the native module reads."""
 
     def __init__(
-        self, verb: str, operands: Sequence[object], out: object = None, c: object = None
+        self,
+        verb: str,
+        operands: Sequence[object],
+        out: object = None,
+        c: object = None,
+        first_number: int = 1,
     ) -> None:
-        self.operands = tuple(adopt(x, f"{verb}: operand {i}") for i, x in enumerate(operands, 1))
+        numbered = enumerate(operands, first_number)
+        self.operands = tuple(adopt(x, f"{verb}: operand {i}") for i, x in numbered)
         self.c = None if c is None else adopt(c, f"{verb}: c")
         self.out = None if out is None else _adopt_output(out, f"{verb}: out")
         self._out = out
@@ -52,7 +58,7 @@ def adopt(given: Any, role: str) -> Array:
         return _adopt_tensor(given, role)
     if is_dlpack(given):
         return _adopt_dlpack(given, role)
-    if "numpy.ma" in sys.modules and _holds_mask(given):
+    if _holds_mask(given):
         raise DTypeError(
             f"{role} is a masked array, whose mask would be ignored; use its filled(0)"
         )
@@ -62,13 +68,6 @@ def adopt(given: Any, role: str) -> Array:
 def is_dlpack(given: object) -> bool:
     """Tell whether this is an array of another library than NumPy."""
     return hasattr(given, "__dlpack__") and not isinstance(given, np.ndarray | np.generic)
-
-
-def needs_own_methods(given: object) -> bool:
-    """Tell whether this is an array with more to it than its bytes: a subclass, or references."""
-    return isinstance(given, np.ndarray) and (
-        type(given) is not np.ndarray or given.dtype.hasobject
-    )
 
 
 def with_common_dtype(arrays: Sequence[Array]) -> tuple[Array, ...]:
@@ -85,10 +84,14 @@ def _adopt_output(out: Any, role: str) -> Array:
         raise DTypeError(f"{role} must be an array, not {type(out).__name__}")
     if _is_tensor(out) and (out.is_conj() or out.is_neg()):
         raise Error(f"{role} is a lazily conjugated or negated tensor, which cannot be written")
+    if _holds_mask(out):
+        raise DTypeError(f"{role} is a masked array, whose mask would not be written; use its data")
     return adopt(out, role)
 
 
 def _holds_mask(given: object) -> bool:
+    if "numpy.ma" not in sys.modules:
+        return False
     if isinstance(given, list | tuple):
         return any(map(_holds_mask, given))
     return isinstance(given, np.ma.MaskedArray)
@@ -114,7 +117,7 @@ def _adopt_tensor(tensor: Any, role: str) -> Foreign:
     # DLPack carries neither of PyTorch's lazy bits. The kernels conjugate as they read.
     conjugate = tensor.is_conj()
     stored = (tensor.conj() if conjugate else tensor).resolve_neg()
-    return Foreign(torch.utils.dlpack.to_dlpack(stored), conjugate, always_writeable=True)
+    return _borrow(torch.utils.dlpack.to_dlpack(stored), role, conjugate, always_writeable=True)
 
 
 def _adopt_dlpack(array: Any, role: str) -> Foreign:
@@ -125,7 +128,16 @@ def _adopt_dlpack(array: Any, role: str) -> Foreign:
         capsule = array.__dlpack__(max_version=(1, 0))
     except TypeError:  # The protocol's way to tell that a library predates DLPack 1.0.
         capsule = array.__dlpack__()
-    return Foreign(capsule)
+    return _borrow(capsule, role)
+
+
+def _borrow(
+    capsule: object, role: str, conjugate: bool = False, always_writeable: bool = False
+) -> Foreign:
+    try:
+        return Foreign(capsule, conjugate, always_writeable)
+    except DTypeError as error:
+        raise DTypeError(f"{role}: {error}") from None
 
 
 def _importer_for(model: Any) -> Callable[[Any], Any]:

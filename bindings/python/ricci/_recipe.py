@@ -37,6 +37,9 @@ class Recipe(NamedTuple):
         for name, run in itertools.groupby(reversed(self.reducers)):
             axes = tuple(range(rank - len(list(run)), rank))
             rank -= len(axes)
+            if reduction is None and self.result and rank == 0 and x.dtype == object:
+                # A lone object would come back bare, and be converted to some other dtype.
+                x, axes = x[np.newaxis], tuple(axis + 1 for axis in axes)
             x = _reduce(x, verb, name, axes) if reduction is None else reduction(x, axes)
         if self.reducers and not self.result:
             return x

@@ -1,15 +1,17 @@
 """The calls of rearrange, reduce, repeat and einops that are not one plan on one array."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ricci import _native
 from ricci._assembly import stack
-from ricci._hosts import Adopted, is_dlpack, needs_own_methods, with_common_dtype
+from ricci._hosts import Adopted, is_dlpack, with_common_dtype
 from ricci._native import DTypeError, Error
 from ricci._recipe import Recipe
+from ricci._subclasses import keep_matrix, needs_own_methods, plain, store
 from ricci._types import Reduction
 
 
@@ -26,7 +28,9 @@ class Reshaping:
 
     def __call__(self, x: Any) -> Any:
         if isinstance(x, list | tuple):
-            return self._of_list(x)
+            return self._like(self._of_list(x), x)
+        if plain(x) is not x:
+            return self._of_memmap_or_matrix(x)
         if isinstance(x, np.ndarray) or is_dlpack(x):
             return self._by_recipe(x)
         return self._of_array(np.asarray(x))
@@ -44,12 +48,23 @@ class Reshaping:
         settings = {k: v for k, v in (("out", self.out), ("copy", self.copy)) if v is not None}
         return getattr(_native, self.verb)(x, self.pattern, *reduction, **settings, **self.sizes)
 
+    def _like(self, result: Any, operands: Sequence[object]) -> Any:
+        return keep_matrix(result, operands) if self.out is None else result
+
+    def _of_memmap_or_matrix(self, x: Any) -> Any:
+        result = self._of_array(plain(x))
+        if isinstance(x, np.memmap) and self.out is None and np.may_share_memory(result, x):
+            # Only a view made by the memmap's own methods can flush the file.
+            view = self._recipe(x.shape).view(x)
+            return result if view is None else view
+        return self._like(result, (x,))
+
     def _of_list(self, items: list[Any] | tuple[Any, ...]) -> Any:
         if not items:
             raise DTypeError(f"{self.verb}: the list of arrays is empty")
         if self.copy is False:
             raise Error(f"{self.verb}: copy=False, but a list of arrays cannot be viewed as one")
-        arrays = [x if is_dlpack(x) else np.asanyarray(x) for x in items]
+        arrays = [x if is_dlpack(x) else np.asanyarray(plain(x)) for x in items]
         if not self._kernels_take(arrays):
             return self._of_array(stack(arrays))
         adopted = Adopted(self.verb, arrays, self.out)
@@ -83,28 +98,10 @@ class Reshaping:
             return view
         result = recipe.apply(x, self.verb, self.reduction if callable(self.reduction) else None)
         if self.out is not None:
-            return self._store(result)
+            return store(self.verb, result, self.out)
         if self.copy and is_dlpack(result):
             return _native.rearrange(result, "... -> ...", copy=True)
         if self.copy and isinstance(result, np.ndarray):
             fresh = result.flags.c_contiguous and not np.may_share_memory(result, x)
             return result if fresh else result.copy(order="C")
         return result
-
-    def _store(self, result: Any) -> Any:
-        out = self.out
-        masked = isinstance(out, np.ma.MaskedArray)
-        if isinstance(result, np.ma.MaskedArray) and not masked:
-            raise DTypeError(f"{self.verb}: the result is a masked array, but out has no mask")
-        if not isinstance(out, np.ndarray):
-            return _native.map("... -> ...", result, out=out)
-        shape = tuple(np.shape(result))
-        if out.shape != shape:
-            raise Error(f"{self.verb}: out has shape {out.shape}, but the result has shape {shape}")
-        if not out.flags.writeable:
-            raise Error(f"{self.verb}: out is read-only")
-        if masked:
-            out[...] = np.asanyarray(result).astype(out.dtype, casting="same_kind")
-        else:
-            np.copyto(out, result, casting="same_kind")
-        return out

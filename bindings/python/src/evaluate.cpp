@@ -34,6 +34,13 @@ bool any_array(Objects operands, const Settings& settings, bool (*has)(PyObject*
          (settings.c != nullptr && has(settings.c));
 }
 
+bool is_assignment(const Formula& formula) {
+  return formula.verb == Verb::contract && notation::read_assignment(formula.pattern).present;
+}
+
+/// What errors call the first input. The destination of an assignment comes before it.
+std::size_t first_number(const Formula& formula) { return is_assignment(formula) ? 2 : 1; }
+
 /// One call whose operands, `out` and `c` are all arrays.
 class Call {
  public:
@@ -47,7 +54,7 @@ class Call {
     const bool moves = formula.verb == Verb::rearrange || formula.verb == Verb::repeat;
     options_.opaque = moves && are_opaque(operands, settings.out);
     on_behalf_of(name(), [&] {
-      const std::size_t first = is_assignment() ? 2 : 1;
+      const std::size_t first = first_number(formula);
       for (std::size_t i = 0; i < operands.size(); ++i) {
         read_operand(operands[i], {.noun = "operand", .number = first + i}, inputs_[i],
                      options_.opaque);
@@ -61,7 +68,9 @@ class Call {
     const bool has_out = settings_.out != nullptr;
     const bool swaps = !options_.opaque && any_array(operands_, settings_, is_byte_swapped);
     if (planned_ != nullptr) check_planned_shapes();
-    if (is_assignment() && !swaps) erased::apply_assignment(formula_.pattern, inputs_, options_);
+    if (is_assignment(formula_) && !swaps) {
+      erased::apply_assignment(formula_.pattern, inputs_, options_);
+    }
     if (contracts()) {
       on_behalf_of(name(),
                    [&] { check_casts(inputs_, has_out ? &output_.layout : nullptr, settings_); });
@@ -77,9 +86,6 @@ class Call {
  private:
   std::string_view name() const { return name_of(formula_.verb); }
   bool contracts() const { return formula_.verb <= Verb::contract; }
-  bool is_assignment() const {
-    return formula_.verb == Verb::contract && notation::read_assignment(formula_.pattern).present;
-  }
 
   std::span<const Index> operand_shape() const {
     const AxisValues& extents = inputs_[0].layout.extents;
@@ -274,9 +280,10 @@ nb::object evaluate(const Formula& formula, Objects operands, Settings& settings
   }
   nb::list given;
   for (PyObject* operand : operands) given.append(nb::handle(operand));
-  const nb::object adopted = nb::module_::import_("ricci._hosts")
-                                 .attr("Adopted")(str_of(name_of(formula.verb)), given,
-                                                  or_none(settings.out), or_none(settings.c));
+  const nb::object adopted =
+      nb::module_::import_("ricci._hosts")
+          .attr("Adopted")(str_of(name_of(formula.verb)), given, or_none(settings.out),
+                           or_none(settings.c), first_number(formula));
   const auto arrays = nb::borrow<nb::tuple>(adopted.attr("operands"));
   settings.out = or_null(adopted.attr("out"));
   settings.c = or_null(adopted.attr("c"));

@@ -23,8 +23,6 @@ NB_MODULE(_native, module) {
   python::bind_words(module);
   python::bind_assembly(module);
   python::bind_shapes(module);
-  module.def("set_num_threads", ricci::set_num_threads, nb::arg("count"),
-             "Set the thread count of later calls, for the whole process. 0 restores the default, "
-             "which follows OMP_NUM_THREADS and the CPU affinity.");
-  module.def("get_num_threads", ricci::num_threads, "The most threads that a call uses.");
+  module.def("set_num_threads", ricci::set_num_threads, nb::arg("count"));
+  module.def("get_num_threads", ricci::num_threads);
 }

@@ -1,9 +1,11 @@
 // The calls that read no elements.
 
+#include <string_view>
 #include <vector>
 
 #include <ricci/core/error.hpp>
 #include <ricci/core/refusal.hpp>
+#include <ricci/runtime/plan.hpp>
 #include <ricci/verbs/erased.hpp>
 #include <ricci/verbs/recipe.hpp>
 
@@ -67,6 +69,19 @@ nb::dict recipe(nb::handle shape, nb::handle verb, const nb::str& pattern, nb::h
   return fields;
 }
 
+/// Refuses a NumPy array of any dtype that is read-only or overlaps itself.
+void check_output(const nb::str& verb, nb::handle out) {
+  const std::string_view name = text_of(verb);
+  Output output;
+  on_behalf_of(name, [&] {
+    if (!PyArray_CheckExact(out.ptr())) throw DTypeError("out must be a NumPy array");
+    read_output(out.ptr(), output, true);
+  });
+  const Operand same{output.data, output.layout};
+  detail::plan_for_output(name, {"... -> ...", Verb::rearrange}, {&same, 1}, output,
+                          {.opaque = true});
+}
+
 bool has_arithmetic(nb::handle dtype) {
   return PyArray_DescrCheck(dtype.ptr()) &&
          find_dtype(reinterpret_cast<PyArray_Descr*>(dtype.ptr())).has_value();
@@ -80,6 +95,7 @@ void bind_shapes(nb::module_& module) {
   module.def("unpack", unpack, arg("array"), arg("shapes"), arg("pattern"));
   module.def("recipe", recipe, arg("shape"), arg("verb"), arg("pattern"), arg("reducer").none(),
              arg("sizes"));
+  module.def("check_output", check_output, arg("verb"), arg("out"));
   module.def("has_arithmetic", has_arithmetic, arg("dtype"));
 }
 

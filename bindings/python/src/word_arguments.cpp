@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 
 #include <ricci/core/error.hpp>
@@ -21,6 +22,15 @@ AxisSize read_size(std::string_view name, nb::handle value) {
                        "an integer", value);
   }
   return {name, read_integer(name, value)};
+}
+
+/// einops also takes the names of two other verbs for reductions.
+std::optional<Verb> verb_for(nb::handle reduction) {
+  if (!PyUnicode_Check(reduction.ptr())) return std::nullopt;
+  for (const Verb verb : {Verb::rearrange, Verb::repeat}) {
+    if (text_of(reduction) == name_of(verb)) return verb;
+  }
+  return std::nullopt;
 }
 
 /// Calls `store` for each operand, with the one value or with its item of a list.
@@ -65,6 +75,8 @@ void WordArguments::read_one_operand(const Arguments& arguments) {
     PyObject* reduction = required(arguments, 2, "reduction");
     if (PyCallable_Check(reduction) != 0) {
       callable = reduction;
+    } else if (const std::optional<Verb> verb = verb_for(reduction)) {
+      formula.verb = *verb;
     } else {
       formula.reducer = read_named<Reducer>("a reduction that is no callable", reduction);
     }
