@@ -135,6 +135,13 @@ TEST(Words, Contract) {
             einsum<"ik,jk->ij">(k, k));
 }
 
+TEST(Words, ContractOneOperand) {
+  auto x = Tensor<int, 2, 3>::of({1, 2, 3, 4, 5, 6});
+  EXPECT_THAT((cast<Tensor<int, 3>>(contract("row col -> col", x))), ElementsAre(5, 7, 9));
+  EXPECT_THROW(contract("D(i,j)=X(i,j)", x), Error);
+  EXPECT_THAT(x, ElementsAre(1, 2, 3, 4, 5, 6));
+}
+
 TEST(Words, Map) {
   const auto x = random<double, 2, 3, 1>(7);
   const auto y = random<std::int16_t, 4>(8);
@@ -215,6 +222,13 @@ TEST(Words, StackAList) {
   // Only arithmetic needs room for the stack.
   EXPECT_EQ((cast<Tensor<int, 6>>(rearrange({.workspace_limit = 0}, "n i -> (i n)", many))),
             expected);
+  EXPECT_EQ(rearrange<"n:3 i -> (i n)">({.workspace_limit = 0}, many), expected);
+  Tensor<int, 6> output;
+  rearrange_into<"n i -> (i n)">(output, many);
+  EXPECT_EQ(output, expected);
+  EXPECT_THAT(
+      message_of([&] { rearrange<"n i -> i n">({.alpha = 2, .workspace_limit = 0}, many); }),
+      StartsWith("rearrange: stacking the list needs 24 bytes"));
   EXPECT_THAT(
       message_of([&] { rearrange({.alpha = 2, .workspace_limit = 0}, "n i -> i n", many); }),
       StartsWith("rearrange: stacking the list needs 24 bytes"));

@@ -22,6 +22,8 @@ namespace ricci::detail {
 /// A call with a pattern, once the types of its arguments are erased. It borrows from them.
 class ErasedCall {
  public:
+  /// Out of line, so that no caller compiles the members' constructors.
+  explicit ErasedCall(const Formula& formula);
   template <class... Args>
   explicit ErasedCall(const Formula& formula, const Args&... arguments) : ErasedCall(formula) {
     (add(arguments), ...);
@@ -53,8 +55,6 @@ class ErasedCall {
   Operand view() const;
 
  private:
-  explicit ErasedCall(const Formula& formula);
-
   template <class X>
   void add(const X& argument) {
     if constexpr (Readable<X>) {

@@ -78,6 +78,14 @@ constexpr auto admit() {
 template <const StaticCall& Call, class... Args>
 inline constexpr bool admitted = decltype(admit<Call, Args...>())::value;
 
+/// An argument as the compiler checks it. A verb of one operand sees a list as its stack.
+template <Verb V, class X>
+struct Seen : std::type_identity<X> {};
+template <Verb V, ReadableRange X>
+  requires(!notation::dialect_of(V).broadcasts())
+struct Seen<V, X>
+    : std::type_identity<decltype(Joined<true>::make<0>(NoOptions(), std::declval<const X&>()))> {};
+
 template <Verb V>
 struct Patterned {
   template <notation::Text Pattern, auto... How, class Settings, class First, class... Rest>
@@ -88,13 +96,11 @@ struct Patterned {
       static_assert(Writable<First>,
                     "ricci: an assignment writes to its first operand, which must be writable");
       write<Pattern, How...>(options, first, rest...);
-    } else if constexpr (stacks<X>) {
-      return make<Pattern, How...>(options, Joined<true>::make<0>(NoOptions(), first), rest...);
     } else {
       check_arguments<V, X, Rest..., decltype(How)...>();
       constexpr Choices how{How...};
       // NOLINTNEXTLINE(google-readability-casting): a substituted enumerator is no cast.
-      return make_checked<static_call<Pattern, V, how, NoOutput, X, Rest...>>(
+      return make_checked<static_call<Pattern, V, how, NoOutput, SeenAs<X>, Rest...>>(
           options, Pattern.view(), first, rest...);
     }
   }
@@ -102,15 +108,11 @@ struct Patterned {
   template <notation::Text Pattern, auto... How, class Settings, class Out, class X, class... Rest>
   [[gnu::always_inline]] static constexpr auto write(const Settings& options, Out& output,
                                                      const X& first, const Rest&... rest) {
-    if constexpr (stacks<X>) {
-      write<Pattern, How...>(options, output, Joined<true>::make<0>(NoOptions(), first), rest...);
-    } else {
-      check_arguments<V, X, Rest..., decltype(How)...>();
-      constexpr Choices how{How...};
-      // NOLINTNEXTLINE(google-readability-casting)
-      write_checked<static_call<Pattern, V, how, std::remove_const_t<Out>, X, Rest...>>(
-          options, Pattern.view(), output, first, rest...);
-    }
+    check_arguments<V, X, Rest..., decltype(How)...>();
+    constexpr Choices how{How...};
+    // NOLINTNEXTLINE(google-readability-casting)
+    write_checked<static_call<Pattern, V, how, std::remove_const_t<Out>, SeenAs<X>, Rest...>>(
+        options, Pattern.view(), output, first, rest...);
   }
 
   /// An assignment gives a null handle.
@@ -140,26 +142,36 @@ struct Patterned {
   }
 
   template <class X>
-  static constexpr bool stacks = ReadableRange<X> && !notation::dialect_of(V).broadcasts();
+  using SeenAs = typename Seen<V, X>::type;
+
+  /// Plain loops read a list from its stack, where a plan moves each tensor straight to its place.
+  template <const StaticCall& Call, class Result, class X, class... Rest>
+  [[gnu::always_inline]] static constexpr Result inlined(const X& first, const Rest&... rest) {
+    constexpr auto inputs = std::make_index_sequence<Call.inputs>();
+    if constexpr (std::is_same_v<SeenAs<X>, X>) {
+      return run_inline<Call, V, Result>(inputs, first, rest...);
+    } else {
+      return run_inline<Call, V, Result>(inputs, Joined<true>::make<0>(NoOptions(), first),
+                                         rest...);
+    }
+  }
 
   template <const StaticCall& Call, class Settings, class... Args>
   [[gnu::always_inline]] static constexpr auto make_checked(const Settings& options,
                                                             std::string_view pattern,
                                                             const Args&... arguments) {
-    if constexpr (!admitted<Call, Args...>) {
+    if constexpr (!admitted<Call, SeenAs<Args>...>) {
       return Refused();
     } else if constexpr (!Call.typed) {
       return run_planned<AnyTensor>(options, pattern, V, Call.choices, arguments...);
     } else {
       using Result = ResultTensor<Call.result, TypeOf<*Call.dtype>>;
       constexpr bool tiny = may_inline<Settings> && Call.nest.tiny && Result::is_inline;
-      constexpr auto inputs = std::make_index_sequence<Call.inputs>();
       if constexpr (tiny && V != Verb::map) {
-        return run_inline<Call, V, Result>(inputs, arguments...);
+        return inlined<Call, Result>(arguments...);
       } else {
         if constexpr (tiny) {
-          if (scales_fit(*Call.dtype, arguments...))
-            return run_inline<Call, V, Result>(inputs, arguments...);
+          if (scales_fit(*Call.dtype, arguments...)) return inlined<Call, Result>(arguments...);
         }
         return run_planned<Result>(options, pattern, V, Call.choices, arguments...);
       }
@@ -170,7 +182,7 @@ struct Patterned {
   [[gnu::always_inline]] static constexpr auto write_checked(const Settings& options,
                                                              std::string_view pattern, Out& output,
                                                              const Args&... arguments) {
-    if constexpr (admitted<Call, Args...>) {
+    if constexpr (admitted<Call, SeenAs<Args>...>) {
       if constexpr (may_inline<Settings> && Call.nest.tiny) {
         if (try_inline<Call>(output, arguments...)) return;
       }
@@ -190,9 +202,7 @@ struct Patterned {
     using Result = ResultTensor<Call.result, std::conditional_t<Call.accumulates, Partial<T>, T>>;
     if constexpr (Result::is_inline && TakesInline<std::remove_const_t<Out>, T>) {
       return scales_fit(*Call.dtype, arguments...) &&
-             try_store<Call.accumulates>(
-                 output, run_inline<Call, V, Result>(std::make_index_sequence<Call.inputs>(),
-                                                     arguments...));
+             try_store<Call.accumulates>(output, inlined<Call, Result>(arguments...));
     } else {
       return false;
     }
