@@ -1,59 +1,21 @@
 #include "cpu/convert.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
-#include <limits>
+
+#include <ricci/core/conversion.hpp>
 
 namespace ricci::cpu {
 namespace {
-
-using detail::is_half;
-
-/// Rounds towards the neighbour with an odd last bit, so that rounding again, to a half, gives what
-/// a single rounding would.
-float round_to_odd(double value) {
-  const auto nearest = static_cast<float>(value);
-  if (nearest == value || std::isnan(value)) return nearest;
-  const std::uint32_t overshot = std::abs(nearest) > std::abs(value) ? 1 : 0;
-  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(nearest) - overshot) | 1U);
-}
-
-template <class To, class From>
-To cast(From value) {
-  if constexpr (is_half<From>) {
-    return cast<To>(static_cast<float>(value));
-  } else if constexpr (std::is_same_v<To, bool>) {
-    return value != From{};
-  } else if constexpr (detail::is_complex<To> && detail::is_complex<From>) {
-    return To(value);
-  } else if constexpr (detail::is_complex<From>) {
-    return cast<To>(value.real());
-  } else if constexpr (detail::is_complex<To>) {
-    return To(cast<typename To::value_type>(value));
-  } else if constexpr (is_half<To> && !std::is_same_v<From, float> && sizeof(From) >= 4) {
-    return To(round_to_odd(static_cast<double>(value)));
-  } else if constexpr (is_half<To>) {
-    return To(static_cast<float>(value));
-  } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
-    if (value >= 0x1p63 && value < 0x1p64)
-      return static_cast<To>(static_cast<std::uint64_t>(value));
-    const bool fits = value >= -0x1p63 && value < 0x1p63;
-    return static_cast<To>(fits ? static_cast<std::int64_t>(value)
-                                : std::numeric_limits<std::int64_t>::min());
-  } else {
-    return static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): int8 is a number.
-  }
-}
 
 template <class From, class To>
 void convert(const std::byte* __restrict from, std::byte* __restrict to, Index count) {
   for (Index i = 0; i < count; ++i) {
     const std::byte* element = from + (i * Index{sizeof(From)});
     if constexpr (std::is_same_v<From, bool>) {
-      write(to + (i * Index{sizeof(To)}), cast<To>(*element != std::byte{0} ? 1.0F : 0.0F));
+      write(to + (i * Index{sizeof(To)}),
+            detail::convert_element<To>(*element != std::byte{0} ? 1.0F : 0.0F));
     } else {
-      write(to + (i * Index{sizeof(To)}), cast<To>(read<From>(element)));
+      write(to + (i * Index{sizeof(To)}), detail::convert_element<To>(read<From>(element)));
     }
   }
 }

@@ -33,6 +33,8 @@ std::string sentence(const Misfit& misfit, const std::string& shape) {
     case MisfitKind::target_extent:
       return fmt::format("axis {} has extent {} in {}, but {} is wanted", axis, first, shape,
                          second);
+    case MisfitKind::entry_count:
+      return fmt::format("{} has rank {}, but {} cuts are given", shape, first, second);
     case MisfitKind::element_count:
       return fmt::format("{} has {} elements, but the new shape has {}", shape, first, second);
     case MisfitKind::indivisible:

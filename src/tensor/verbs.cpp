@@ -71,6 +71,8 @@ void check_viewable(const Operand& source) {
 }
 
 void convert(const Options& options, const Output& target, const Operand& source) {
+  check("cast", matched(source.layout.extents, target.layout.extents).misfit,
+        source.layout.extents);
   Options settings = options;
   if (!settings.dtype) settings.dtype = target.layout.dtype;
   const std::span inputs(&source, 1);

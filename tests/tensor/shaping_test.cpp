@@ -40,6 +40,15 @@ static_assert(permute<-1, 0>(six)(2, 0) == 3 && broadcast<4, 2, 5>(two)(3, 1, 4)
 static_assert(reshape<dyn, 2>(permute<1, 0>(six)) == Tensor<int, 3, 2>::of({1, 4, 2, 5, 3, 6}));
 static_assert(cast<float>(slice(six, -1, range<unbounded, unbounded, -2>)) ==
               Tensor<float, 2>::of({6, 4}));
+static_assert(cast<std::uint8_t>(255.5F) == 255 && cast<std::int8_t>(-129.0) == 127);
+static_assert(cast<float16>(-1 - 0x1p-11 - 0x1p-40)() == -1 - 0x1p-10F);
+static_assert(cast<float16>(1 + 0x3p-11 - 0x1p-40)() == 1 + 0x1p-10F);
+static_assert([] {
+  Tensor<float, 3, 2> target;
+  cast_into(permute<1, 0>(target), six);
+  return target == Tensor<float, 3, 2>::of({1, 4, 2, 5, 3, 6});
+}());
+static_assert(reduce<"n i j -> j", Reducer::sum>(std::array{six, six})(2) == 18);
 static_assert(concatenate<1>(two, six) == Tensor<int, 2, 4>::of({7, 1, 2, 3, 8, 4, 5, 6}));
 static_assert(stack<-1>(two, cast<double>(two)) == Tensor<double, 2, 1, 2>::of({7, 7, 8, 8}));
 static_assert(pad<Margin{0, 1}, Margin{1, 0}>(two, 9) == Tensor<int, 3, 2>::of({9, 7, 9, 8, 9, 9}));
@@ -75,6 +84,25 @@ TEST(Views, ReshapeFindsStridesWhereThereAreAny) {
             "reshape: shape (120) has 120 elements, but the new shape has 121");
   EXPECT_THROW((reshape<7, dyn>(x)), Error);
   EXPECT_THROW((reshape<dyn, dyn>(x, -1, 120)), Error);
+}
+
+template <class X>
+constexpr bool has_slice = requires { slice(std::declval<X>(), 0); };
+static_assert(has_slice<AnyTensor&> && has_slice<Operand> && !has_slice<AnyTensor>);
+
+TEST(Views, SliceATensorWithoutAStaticRank) {
+  AnyTensor x(six);
+  EXPECT_THAT(values_of(slice(x, -1, range<unbounded, unbounded, -2>)), ElementsAre(6, 4));
+  EXPECT_THAT(values_of(slice(slice(x, all, window<2>(-2)), 0)), ElementsAre(2, 3));
+  insert(x, two, all, range<2>);
+  accumulate(x, slice(x, 0), 1);
+  EXPECT_THAT(values_of(x), ElementsAre(1, 2, 7, 5, 7, 15));
+  EXPECT_EQ(message_of([&] { slice(x, 0, 0, 0); }),
+            "slice: shape (2, 3) has rank 2, but 3 cuts are given");
+  EXPECT_EQ(message_of([&] { slice(x, all, 3); }),
+            "slice: axis 1 has extent 3 in shape (2, 3), so the index 3 is out of range");
+  EXPECT_EQ(message_of([&] { insert(x, two, all, range<1>); }),
+            "insert: axis 1 has extent 1 in shape (2, 1), but 2 is wanted");
 }
 
 TEST(Views, BroadcastChecksDynamicExtents) {
@@ -161,6 +189,9 @@ TEST(Joining, PacksAndUnpacks) {
 TEST(Cast, ConvertsElementsAlikeInlineAndPlanned) {
   const auto reals = Tensor<double, 4>::of({-1.9, 0, 300.5, 1 + 0x1p-11 + 0x1p-40});
   EXPECT_THAT(cast<int>(reals), ElementsAre(-1, 0, 300, 1));
+  EXPECT_THAT(cast<std::uint8_t>(Options(), reals), ElementsAre(255, 0, 44, 1));
+  EXPECT_EQ(message_of([&] { cast_into(View<int, dyn>(nullptr, 0), reals); }),
+            "cast: axis 0 has extent 4 in shape (4), but 0 is wanted");
   EXPECT_THAT(cast<std::uint8_t>(reals), ElementsAre(255, 0, 44, 1));
   EXPECT_THAT(cast<bool>(reals), ElementsAre(true, false, true, true));
   EXPECT_EQ(static_cast<float>(cast<float16>(reals)(3)), 1 + 0x1p-10F);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <limits>
 #include <span>
 #include <type_traits>
 
+#include <ricci/core/conversion.hpp>
 #include <ricci/core/operand.hpp>
 #include <ricci/verbs/elements.hpp>
 #include <ricci/verbs/erased_call.hpp>
@@ -45,47 +45,22 @@ constexpr auto cast_extents(const X& operand) {
   return Wanted(shape);
 }
 
-/// Returns false where C++ does not convert as a plan does: for a real number out of an integer's
-/// range, and for one that would be rounded twice on its way to a half.
-template <class T, class From>
-constexpr bool try_convert(From value, T& result) {
-  if constexpr (std::is_same_v<T, bool>) {
-    result = static_cast<Partial<From>>(value) != Partial<From>{};
-  } else if constexpr (is_complex<From> && !is_complex<T>) {
-    return try_convert(value.real(), result);
-  } else if constexpr (std::is_integral_v<T> && !std::is_integral_v<From>) {
-    const auto real = static_cast<double>(value);
-    using Limits = std::numeric_limits<T>;
-    if (!(real >= static_cast<double>(Limits::min()) && real < static_cast<double>(Limits::max())))
-      return false;
-    result = static_cast<T>(real);
-  } else if constexpr (is_half<T>) {
-    result = static_cast<float>(value);
-    return static_cast<float>(value) == static_cast<double>(value);
-  } else {
-    result = widen<T>(value);
-  }
-  return true;
-}
-
 template <class Result, class Settings, class X>
 constexpr Result converted(const Settings& settings, const X& operand,
                            const typename Result::extents_type& extents) {
-  if constexpr (may_inline<Settings> && is_tiny_result<Result> && Typed<X>) {
-    if constexpr (are_static<X>) {
-      Result result(uninitialized, extents);
-      auto* next = result.data();
-      bool defined = true;
-      for_each_value(operand,
-                     [&](auto value) { defined = try_convert(value, *next++) && defined; });
-      if (defined) return result;
-    }
+  using T = ValueOf<Result>;
+  if constexpr (may_inline<Settings> && is_tiny_result<Result> && IsStatic<X>) {
+    Result result(uninitialized, extents);
+    T* next = result.data();
+    for_each_value(operand, [&](auto value) { *next++ = convert_element<T>(value); });
+    return result;
+  } else {
+    const Options& options = settings;
+    auto result =
+        new_result<Result>("cast", options, contiguous_layout(dtype_of<T>, extents.all()));
+    convert(options, result, ricci::as_operand(operand));
+    return result;
   }
-  const Options& options = settings;
-  auto result = new_result<Result>("cast", options,
-                                   contiguous_layout(dtype_of<ValueOf<Result>>, extents.all()));
-  convert(options, result, ricci::as_operand(operand));
-  return result;
 }
 
 AnyTensor converted_to(const Options& options, const Operand& source, DType dtype);
@@ -98,6 +73,20 @@ constexpr auto cast_elements(const Settings& options, const X& operand) {
   } else {
     return converted_to(options, ricci::as_operand(operand), dtype_of<T>);
   }
+}
+
+template <class Settings, class Out, class X>
+constexpr auto cast_elements_into(const Settings& options, Out& output, const X& operand) {
+  using Target = std::remove_const_t<Out>;
+  if constexpr (Typed<X> && Typed<Target>) {
+    if constexpr (fits<output_misfit<Target>(own_shape<X>)>) {
+      using Result = ResultTensor<own_shape<X>, ValueOf<Target>>;
+      if constexpr (may_inline<Settings> && is_tiny_result<Result> && are_static<Target>) {
+        if (try_store(output, cast_elements<ValueOf<Target>>(options, operand))) return;
+      }
+    }
+  }
+  convert(options, ricci::as_output(output), ricci::as_operand(operand));
 }
 
 template <class Target, class X>
@@ -180,12 +169,12 @@ AnyTensor cast(DType dtype, const X& operand) {
 
 /// The same, to the element type of `output`.
 template <Writable Out, Readable X>
-void cast_into(const Options& options, Out&& output, const X& operand) {
-  detail::convert(options, ricci::as_output(output), ricci::as_operand(operand));
+auto cast_into(const Options& options, Out&& output, const X& operand) {
+  detail::cast_elements_into(options, output, operand);
 }
 template <Writable Out, Readable X>
-void cast_into(Out&& output, const X& operand) {
-  ricci::cast_into(detail::default_options(), output, operand);
+constexpr auto cast_into(Out&& output, const X& operand) {
+  detail::cast_elements_into(detail::NoOptions(), output, operand);
 }
 
 }  // namespace ricci

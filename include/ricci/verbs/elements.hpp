@@ -36,6 +36,9 @@ inline constexpr bool is_tiny_result =
 template <class... Xs>
 inline constexpr bool are_static = (ExtentsOf<Xs>::rank_dynamic() + ... + 0) == 0;
 
+template <class X>
+concept IsStatic = Typed<X> && are_static<X>;
+
 /// Calls `visit` with each element of a view of a static shape, in row-major order.
 template <std::size_t Axis = 0, class V, class Visit>
 [[gnu::always_inline]] constexpr void for_each_element(const V& view, const Visit& visit,
@@ -77,7 +80,7 @@ constexpr bool has_nested_strides(const V& view) {
 
 /// Whether an output of the type `Out` can take a tiny result of `T` without a plan.
 template <class Out, class T>
-concept TakesInline = Typed<Out> && are_static<Out> && dtype_of<ValueOf<Out>> == dtype_of<T>;
+concept TakesInline = IsStatic<Out> && dtype_of<ValueOf<Out>> == dtype_of<T>;
 
 /// Copies or adds a tiny result to an output, which the call's operands may therefore overlap.
 /// Returns false, with nothing written, where a plan must judge the output's strides.

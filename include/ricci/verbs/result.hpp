@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <iosfwd>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -89,6 +90,7 @@ struct Refused {
   Index extent(std::size_t axis) const;
   Index size() const;
 };
+std::ostream& operator<<(std::ostream& stream, const Refused& refused);
 
 template <class X>
 inline constexpr bool is_refused = std::is_same_v<X, Refused>;
@@ -100,6 +102,11 @@ inline constexpr bool is_refused<Conjugated<X>> = is_refused<std::remove_cvref_t
 template <class X>
 concept Viewable = requires { typename ViewOf<X>; } && !is_conjugated<std::remove_cvref_t<X>> &&
                    (std::is_lvalue_reference_v<X> || !(Element<X> || std::is_const_v<X>));
+
+/// An operand that an `Operand` can stand for after the call, as a forwarding reference deduces it.
+template <class X>
+concept Lasting = Readable<std::remove_cvref_t<X>> &&
+                  (std::is_lvalue_reference_v<X> || Viewable<X> || std::is_same_v<X, Operand>);
 
 /// The view of a `Viewable`, which is writable if the operand is.
 template <class X>

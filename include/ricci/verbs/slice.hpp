@@ -133,6 +133,10 @@ template <class X, class... Cs>
 inline constexpr Fitted sliced_shape =
     sliced(static_shape<X>, std::array<Cut, sizeof...(Cs)>{static_cut<Cs>()...});
 
+/// The part that cuts take from a tensor whose rank is a value.
+Operand part_of(const Operand& tensor, std::span<const Cut> cuts);
+Output part_of(const Output& tensor, std::span<const Cut> cuts);
+
 }  // namespace detail
 
 /// A view of a part of a tensor, with one cut for each of its first axes: `all`, a `range`, a
@@ -161,12 +165,29 @@ constexpr auto slice(X&& operand, const Cs&... given) {
   }
 }
 
+/// Of a tensor without a static rank the view is an `Operand`, which `cast` can make a `View`.
+template <detail::Lasting X, detail::Cuts... Cs>
+  requires(!Typed<std::remove_cvref_t<X>>)
+Operand slice(X&& operand, const Cs&... given) {
+  return detail::part_of(ricci::as_operand(operand),
+                         std::array<detail::Cut, sizeof...(Cs)>{detail::cut_of(given)...});
+}
+
 namespace detail {
+
+template <class Out, class... Cs>
+constexpr auto writable_slice(Out& target, const Cs&... cuts) {
+  if constexpr (Typed<std::remove_const_t<Out>>) {
+    return ricci::slice(target, cuts...);
+  } else {
+    return part_of(ricci::as_output(target), std::array<Cut, sizeof...(Cs)>{cut_of(cuts)...});
+  }
+}
 
 template <notation::Text Assignment, class Settings, class Out, class X, class... Cs>
 constexpr auto write_slice(std::string_view verb, const Settings& options, Out& target,
                            const X& source, const Cs&... cuts) {
-  const auto part = ricci::slice(target, cuts...);
+  const auto part = detail::writable_slice(target, cuts...);
   using Part = std::remove_const_t<decltype(part)>;
   if constexpr (Typed<X> && Typed<Part>) {
     if constexpr (fits<matched(static_shape<X>, static_shape<Part>).misfit>) {
@@ -174,9 +195,9 @@ constexpr auto write_slice(std::string_view verb, const Settings& options, Out& 
       check(verb, matched(shape, part.extents().all()).misfit, shape);
       Patterned<Verb::contract>::write<Assignment>(options, part, source);
     }
-  } else if constexpr (Typed<Part>) {
+  } else if constexpr (!is_refused<Part>) {
     const AxisValues shape = ricci::as_operand(source).layout.extents;
-    check(verb, matched(shape, part.extents().all()).misfit, shape);
+    check(verb, matched(shape, ricci::as_output(part).layout.extents).misfit, shape);
     Patterned<Verb::contract>::write<Assignment>(options, part, source);
   }
 }

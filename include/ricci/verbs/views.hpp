@@ -132,9 +132,8 @@ constexpr auto rearrange_view(X&& operand, const Args&... sizes) {
 }
 
 /// With a run-time pattern the view is an `Operand`, which `cast` can make a `View`.
-template <class X, class... Args>
-  requires Readable<std::remove_cvref_t<X>> &&
-           (std::is_lvalue_reference_v<X> || detail::Viewable<X>) && detail::Arguments<Args...>
+template <detail::Lasting X, class... Args>
+  requires detail::Arguments<Args...>
 Operand rearrange_view(std::string_view pattern, X&& operand, const Args&... sizes) {
   return detail::ErasedCall({pattern, Verb::rearrange}, operand, sizes...).view();
 }
