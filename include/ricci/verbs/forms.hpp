@@ -6,7 +6,13 @@
 //   f(spec, arguments...)      f_into(spec, output, arguments...)
 //
 // and the same four with `Options` first. They have to be overloads, so that the options can be
-// written in braces, and a macro spells them out. Each calls a function of the verb's `Body`.
+// written in braces, and a macro spells them out. Each calls a static function of the verb's
+// `Body`:
+//
+//   make<spec>(settings, arguments...)       write<spec>(settings, output, arguments...)
+//   make_any(options, spec, arguments...)    write_any(options, spec, erased output, arguments...)
+//
+// where `settings` is `Options` or `NoOptions`.
 
 #include <type_traits>
 
