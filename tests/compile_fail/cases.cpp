@@ -1,5 +1,10 @@
 // Each statement below a comment must give that one error, and nothing else may fail to compile.
 
+// As in many numerical programs, C's header defines the macro I before Ricci's are read.
+#include <complex.h>
+
+#include <ostream>
+
 #include <ricci/ricci.hpp>
 
 using ricci::axis;
@@ -144,6 +149,9 @@ void words(Tensor<int, 2, 3>& a, Tensor<int, 2>& v, ricci::AnyTensor& x) {
   // facts: label<'d', 'e', 'p', 't', 'h'>
   ricci::rearrange<"b h -> h b">(a, axis<"depth">(2));
 
+  // error: an axis is given a negative size
+  ricci::repeat<"b h -> b h n">(a, axis<"n", -1>());
+
   // error: an axis is given two different sizes
   // facts: label<'h'>, size<4>, size<3>
   ricci::rearrange<"b h:3 -> h b">(a, axis<"h", 4>());
@@ -204,6 +212,10 @@ void numbered_axes(Tensor<int, 2, 3>& a, Tensor<int, dyn, 4>& b) {
   // facts: axis<1>, extent<4>, wanted, extent<6>
   ricci::cast<Tensor<int, 2, 6>>(b);
 
+  // error: the extent of an axis is not the one that is wanted
+  // facts: axis<1>, extent<3>, wanted, extent<4>
+  ricci::cast_into(b, a);
+
   // error: a rank is not the one that is wanted
   // facts: rank<2>, wanted, rank<1>
   ricci::insert(b, a, 0);
@@ -226,11 +238,12 @@ void numbered_axes(Tensor<int, 2, 3>& a, Tensor<int, dyn, 4>& b) {
 }
 
 // Uses of a refused result add no errors.
-double no_cascade(const Tensor<double, 6, 7>& a) {
+double no_cascade(const Tensor<double, 6, 7>& a, std::ostream& stream) {
   // error: an axis has different extents in two operands
   // facts: label<'q'>, operand<1>, extent<7>, operand<2>, extent<6>
   auto product = einsum<"pq,qr">(a, a);
   product(0, 0) = 1;
+  stream << product;
   const auto sums = einsum<"pr->p">(ricci::conj(product));
   Tensor<double, 6, 7> typed = product;
   einsum_into<"pr->pr">(product, typed);

@@ -127,8 +127,8 @@ constexpr DType find_dtype() {
   return dtype_with(std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer, sizeof(T));
 }
 
-template <std::size_t I, class First, class... Rest>
-struct Nth : Nth<I - 1, Rest...> {};
+template <std::size_t N, class First, class... Rest>
+struct Nth : Nth<N - 1, Rest...> {};
 template <class First, class... Rest>
 struct Nth<0, First, Rest...> : std::type_identity<First> {};
 

@@ -41,8 +41,8 @@ struct operands;
 template <class... Facts>
 inline constexpr bool valid = false;
 
-template <const auto& Call, std::size_t... I>
-label<Call.subject[I]...>* spell(std::index_sequence<I...>);
+template <const auto& Call, std::size_t... At>
+label<Call.subject[At]...>* spell(std::index_sequence<At...>);
 
 /// Each of these two fails to compile, with the sentence for `Kind`.
 template <notation::FaultKind Kind, class... Facts>

@@ -92,9 +92,9 @@ class HostAccess {
   T& operator[](Index position) const { return data_[position]; }
 
   /// Throws `Error` unless there is one index for each axis, within its extent.
-  template <std::integral... I>
-  T& operator()(I... indices) const {
-    const std::array<Index, sizeof...(I)> all = {static_cast<Index>(indices)...};
+  template <std::integral... Indices>
+  T& operator()(Indices... indices) const {
+    const std::array<Index, sizeof...(Indices)> all = {static_cast<Index>(indices)...};
     return data_[tensor_.offset_of(all)];
   }
 

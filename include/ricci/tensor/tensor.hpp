@@ -130,14 +130,14 @@ class Tensor {
   void view() const&& = delete;
 
   /// The indices are checked by `assert` only.
-  template <std::integral... I>
-    requires(sizeof...(I) == sizeof...(E))
-  constexpr T& operator()(I... indices) {
+  template <std::integral... Indices>
+    requires(sizeof...(Indices) == sizeof...(E))
+  constexpr T& operator()(Indices... indices) {
     return data()[offset_of(indices...)];
   }
-  template <std::integral... I>
-    requires(sizeof...(I) == sizeof...(E))
-  constexpr const T& operator()(I... indices) const {
+  template <std::integral... Indices>
+    requires(sizeof...(Indices) == sizeof...(E))
+  constexpr const T& operator()(Indices... indices) const {
     return data()[offset_of(indices...)];
   }
 
@@ -167,8 +167,8 @@ class Tensor {
     return extents_type::rank_dynamic() == 0 ? static_strides : extents_.row_major_strides();
   }
 
-  template <class... I>
-  constexpr Index offset_of(I... indices) const {
+  template <class... Indices>
+  constexpr Index offset_of(Indices... indices) const {
     Index offset = 0;
     [[maybe_unused]] const auto descend = [&offset](Index extent, Index index) {
       assert(index >= 0 && index < extent);

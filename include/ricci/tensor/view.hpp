@@ -76,9 +76,9 @@ class View {
   constexpr T* data() const { return data_; }
 
   /// The indices are checked by `assert` only.
-  template <std::integral... I>
-    requires(sizeof...(I) == sizeof...(E))
-  constexpr T& operator()(I... indices) const {
+  template <std::integral... Indices>
+    requires(sizeof...(Indices) == sizeof...(E))
+  constexpr T& operator()(Indices... indices) const {
     [[maybe_unused]] std::size_t axis = 0;
     Index offset = 0;
     ((offset += offset_along(axis++, static_cast<Index>(indices))), ...);

@@ -45,8 +45,10 @@ struct Sizes {
 /// The size of an axis: `axis<"p", 2>()` reaches the result's type, `axis<"p">(2)` has only its
 /// name checked by the compiler, and `axis("p", 2)` is for run-time patterns.
 template <notation::Text Name, Index Extent>
-constexpr Sizes<detail::one_size<Name, Extent>> axis() {
-  return {};
+constexpr auto axis() {
+  // The checker, which refuses the other negative sizes, would take this one for an unknown size.
+  static_assert(Extent != dyn, "ricci: an axis is given a negative size");
+  return Sizes<detail::one_size<Name, Extent>>();
 }
 template <notation::Text Name>
 constexpr Sizes<detail::one_size<Name, dyn>> axis(Index extent) {

@@ -20,16 +20,16 @@ template <Join J, class P, class... Rest>
   return first;
 }
 
-/// The loops of one call. `I` numbers its inputs.
+/// The loops of one call. `K` numbers its inputs.
 template <const StaticCall& Call, Verb V, class Inputs = std::make_index_sequence<Call.inputs>>
 struct Loops;
 
-template <const StaticCall& Call, Verb V, std::size_t... I>
-struct Loops<Call, V, std::index_sequence<I...>> {
+template <const StaticCall& Call, Verb V, std::size_t... K>
+struct Loops<Call, V, std::index_sequence<K...>> {
   static constexpr const LoopNest& nest = Call.nest;
   /// Up to a product of 4 x 4 matrices, straight-line code keeps the factors in vector registers.
   /// Below -O3 the compiler has to be asked for it.
-  static constexpr bool unrolls = sizeof...(I) > 1 && nest.turns <= 64;
+  static constexpr bool unrolls = sizeof...(K) > 1 && nest.turns <= 64;
 
   /// Writes the result, which overlaps no input.
   template <std::size_t Level = 0, class Result, class... Inputs>
@@ -45,14 +45,14 @@ struct Loops<Call, V, std::index_sequence<I...>> {
       for (Index i = done; i < loop.extent; ++i) {
         write<Level + 1>(
             result.template advanced<loop.result.axes, loop.result.factor>(i),
-            inputs.template advanced<loop.inputs[I].axes, loop.inputs[I].factor>(i)...);
+            inputs.template advanced<loop.inputs[K].axes, loop.inputs[K].factor>(i)...);
       }
     } else if constexpr (Level < nest.kept) {
       constexpr LoopNest::Loop loop = nest.loops[Level];
       for (Index i = 0; i < loop.extent; ++i) {
         write<Level + 1>(
             result.template advanced<loop.result.axes, loop.result.factor>(i),
-            inputs.template advanced<loop.inputs[I].axes, loop.inputs[I].factor>(i)...);
+            inputs.template advanced<loop.inputs[K].axes, loop.inputs[K].factor>(i)...);
       }
     } else {
       auto& element = result.view.data()[result.offset];
@@ -78,8 +78,8 @@ struct Loops<Call, V, std::index_sequence<I...>> {
     for (Index i = 0; i < loop.extent / lanes; ++i) {
       const Vector sums = summed<nest.kept>(
           -Vector{},
-          LaneCursor<Inputs, loop.inputs[I].axes, loop.inputs[I].factor>{
-              inputs.template advanced<loop.inputs[I].axes, loop.inputs[I].factor>(i * lanes)}...);
+          LaneCursor<Inputs, loop.inputs[K].axes, loop.inputs[K].factor>{
+              inputs.template advanced<loop.inputs[K].axes, loop.inputs[K].factor>(i * lanes)}...);
       __builtin_memcpy(row + (i * lanes), &sums, sizeof sums);
     }
     return loop.extent / lanes * lanes;
@@ -113,7 +113,7 @@ struct Loops<Call, V, std::index_sequence<I...>> {
 #pragma GCC unroll 4
       for (Index i = 0; i < loop.extent; ++i) {
         sum = summed<Level + 1>(
-            sum, inputs.template advanced<loop.inputs[I].axes, loop.inputs[I].factor>(i)...);
+            sum, inputs.template advanced<loop.inputs[K].axes, loop.inputs[K].factor>(i)...);
       }
       return sum;
     }
@@ -149,24 +149,24 @@ struct Loops<Call, V, std::index_sequence<I...>> {
   }
 };
 
-template <std::size_t I, class First, class... Rest>
+template <std::size_t K, class First, class... Rest>
 [[gnu::always_inline]] constexpr const auto& nth(const First& first, const Rest&... rest) {
-  if constexpr (I == 0) {
+  if constexpr (K == 0) {
     return first;
   } else {
-    return nth<I - 1>(rest...);
+    return nth<K - 1>(rest...);
   }
 }
 
 /// The result of a tiny call, whose operands come first among its arguments.
-template <const StaticCall& Call, Verb V, class Result, std::size_t... I, class... Args>
-[[gnu::always_inline]] constexpr Result run_inline(std::index_sequence<I...> /*inputs*/,
+template <const StaticCall& Call, Verb V, class Result, std::size_t... K, class... Args>
+[[gnu::always_inline]] constexpr Result run_inline(std::index_sequence<K...> /*inputs*/,
                                                    const Args&... arguments) {
   Result result(uninitialized, {});
   if constexpr (Call.nest.has_gaps) result = Result();
-  Loops<Call, V>::write(Cursor<ViewOf<Result&>>{result.view()},
-                        cursor_of < ((Call.conjugated >> I) & 1U) !=
-                            0 > (nth<I>(arguments...), view_inside(nth<I>(arguments...)))...);
+  Loops<Call, V>::write(
+      Cursor<ViewOf<Result&>>{result.view()},
+      cursor_of<Call.conjugates(K)>(nth<K>(arguments...), view_inside(nth<K>(arguments...)))...);
   return result;
 }
 

@@ -29,8 +29,9 @@ namespace detail {
 template <const StaticCall& Call, class X>
 constexpr auto packed_extents(const X& operand) {
   const auto extents = detail::view(operand).extents();
-  return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return Extents<ExtentsOf<X>::static_extent(Call.star + I)...>(extents.extent(Call.star + I)...);
+  return [&]<std::size_t... Axis>(std::index_sequence<Axis...>) {
+    return Extents<ExtentsOf<X>::static_extent(Call.star + Axis)...>(
+        extents.extent(Call.star + Axis)...);
   }(std::make_index_sequence<ExtentsOf<X>::rank() + 1 - Call.result.rank>());
 }
 

@@ -76,6 +76,8 @@ struct StaticCall {
   bool accumulates = false;
   unsigned conjugated = 0;
   LoopNest nest = {};
+
+  constexpr bool conjugates(std::size_t input) const { return ((conjugated >> input) & 1U) != 0; }
 };
 
 /// Whether a verb multiplies its operands and sums, in one dtype. To move elements is a case of it.
