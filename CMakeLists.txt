@@ -55,6 +55,15 @@ foreach(layer core notation plan cpu runtime tensor io)
   add_subdirectory(src/${layer})
 endforeach()
 
+# Each folder is one unit. Larger units would leave cores idle.
+set_target_properties(ricci PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources ricci SOURCES)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
 if(RICCI_BUILD_CLI)
   add_subdirectory(cli)
 endif()

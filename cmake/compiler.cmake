@@ -12,7 +12,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 # Most of a small file's time, in the compiler and in clang-tidy, goes to the headers that it shares
 # with its neighbours.
 set(CMAKE_UNITY_BUILD ${RICCI_UNITY})
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_compile_options(-Wall -Wextra)
 if(RICCI_WARNINGS_AS_ERRORS)

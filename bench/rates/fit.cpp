@@ -82,6 +82,7 @@ Sample::Score mean_score(const std::deque<Sample>& samples) {
 void fit(const std::deque<Sample>& samples) {
   constexpr double pull = 2e-4;
   std::vector<double> start;
+  start.reserve(rates.size());
   for (const Rate& rate : rates) start.push_back(*rate.value);
   const auto loss = [&] {
     double total = mean_score(samples).loss;

@@ -185,6 +185,7 @@ Trial run_trial(std::uint64_t seed, int threads) {
   const cpu::Nest nest(random_step(seed));
   Trial trial{.seed = seed, .schedules = draw_schedules(random, nest, threads), .seconds = {}};
   std::vector<std::unique_ptr<const PreparedStep>> steps;
+  steps.reserve(trial.schedules.size());
   for (const cpu::Schedule& schedule : trial.schedules) {
     steps.push_back(prepare_schedule(nest, schedule, {{}, threads}, scratch_bytes));
   }

@@ -195,7 +195,7 @@ CopyMethod::CopyMethod(CopyLoops loops, Index element_size, bool follow_source,
   if (run_bytes < kernels.vector_bytes || run_bytes <= max_element_bytes) {
     // A short run that both sides share moves as one element.
     const bool joins =
-        run_bytes <= max_element_bytes && std::has_single_bit(std::size_t(run_bytes));
+        run_bytes <= max_element_bytes && std::has_single_bit(static_cast<std::size_t>(run_bytes));
     for (const auto method : {as_transpose, as_elements}) {
       Draft draft = method(joins ? beyond_run : loops, joins ? run_bytes : element_size, kernels);
       if (draft.kernel != nullptr && draft.cycles_per_byte < best.cycles_per_byte) best = draft;

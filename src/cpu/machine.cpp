@@ -32,6 +32,7 @@ bool host_has(Isa isa) {
 
 [[noreturn]] void refuse_isa(std::string_view source, std::string_view name, const CpuInfo& info) {
   std::vector<std::string_view> names;
+  names.reserve(info.isas.size());
   for (const Isa isa : info.isas) names.push_back(name_of(isa));
   throw Error(fmt::format("{} asks for the instruction set '{}', but this machine has {}", source,
                           name, fmt::join(names, ", ")));

@@ -11,7 +11,7 @@ namespace ricci::cpu {
 namespace {
 
 template <class T>
-constexpr T zero_and_one[2] = {T(0), T(1)};
+constexpr T zero_and_one[2] = {static_cast<T>(0), static_cast<T>(1)};
 
 const std::byte* constant(DType dtype, int value) {
   return visit(dtype, [&]<class T>(std::type_identity<T>) {

@@ -26,6 +26,8 @@ constexpr double min_gain = 0.998;
 struct Candidate {
   const Sides* sides;
   Schedule schedule;
+  /// Breaks ties.
+  std::size_t number;
 };
 
 double block_bytes(const Sides& sides, const PerLoop& block) {
@@ -101,7 +103,7 @@ void add_candidates(std::vector<Candidate>& candidates, const Sides& sides, Role
       const auto add = [&](Stage stage, bool streams) {
         schedule.stage = stage;
         schedule.streams = streams;
-        candidates.push_back({&sides, schedule});
+        candidates.push_back({&sides, schedule, candidates.size()});
       };
       if (in_place(D)) add(Stage::none, large_result);
       if (mirror_fits && (large_result || !in_place(D))) add(Stage::mirror, large_result);
@@ -184,8 +186,9 @@ class Search {
   double rank(const Schedule& schedule) const { return rank_of(schedule, scratch_limit_); }
 
   void sort() {
-    std::ranges::stable_sort(candidates_, {},
-                             [&](const Candidate& candidate) { return rank(candidate.schedule); });
+    std::ranges::sort(candidates_, {}, [&](const Candidate& candidate) {
+      return std::pair(rank(candidate.schedule), candidate.number);
+    });
   }
 
   Index scaled(const Candidate& candidate, std::size_t l, double factor) const {

@@ -38,11 +38,12 @@ Binding bind(const Formula& formula, std::span<const Operand> inputs, const Layo
   using notation::Shape;
   SmallVector<Shape> input_shapes;
   for (const Operand& input : inputs) input_shapes.push_back(input.layout.extents);
-  const Shape output_shape = output != nullptr ? Shape(output->extents) : Shape();
-  const Shape c_shape = c != nullptr ? Shape(c->extents) : Shape();
+  const auto shape_of = [](const Layout* layout) {
+    return layout != nullptr ? std::optional<Shape>(layout->extents) : std::nullopt;
+  };
   const notation::Shapes shapes{.inputs = input_shapes,
-                                .output = output != nullptr ? &output_shape : nullptr,
-                                .addend = c != nullptr ? &c_shape : nullptr,
+                                .output = shape_of(output),
+                                .addend = shape_of(c),
                                 .sizes = formula.sizes};
 
   const notation::Pattern parsed =

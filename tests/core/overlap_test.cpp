@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -12,8 +13,8 @@ namespace {
 
 /// The offset of every byte of every element, in ascending order.
 std::vector<Index> bytes_of(const Layout& layout, Index start) {
-  std::vector<Index> bytes;
-  for (Index byte = 0; byte < size_of(layout.dtype); ++byte) bytes.push_back(start + byte);
+  std::vector<Index> bytes(size_of(layout.dtype));
+  std::iota(bytes.begin(), bytes.end(), start);
   for (std::size_t axis = 0; axis < layout.extents.size(); ++axis) {
     std::vector<Index> more;
     for (Index i = 0; i < layout.extents[axis]; ++i) {

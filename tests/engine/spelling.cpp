@@ -72,7 +72,8 @@ Term implied_output(const Problem& problem) {
     for (const Term& input : problem.inputs) uses += std::ranges::count(input.labels, label);
     if (uses == 1 || problem.names[label].empty()) output.labels.push_back(label);
   }
-  std::ranges::stable_sort(output.labels, {}, [&](Label label) { return problem.names[label]; });
+  std::ranges::sort(output.labels, {},
+                    [&](Label label) { return std::pair(problem.names[label], label); });
   return output;
 }
 

@@ -86,8 +86,8 @@ constexpr T apply_join(T a, T b) {
   } else if constexpr (J == Join::max) {
     return a > b || a != a ? a : b;  // NOLINT(misc-redundant-expression)
   } else if constexpr (std::is_integral_v<T>) {
-    const auto x = static_cast<std::uint64_t>(a);
-    const auto y = static_cast<std::uint64_t>(b);
+    const std::uint64_t x = static_cast<std::make_unsigned_t<decltype(+a)>>(+a);
+    const std::uint64_t y = static_cast<std::make_unsigned_t<decltype(+b)>>(+b);
     return static_cast<T>(J == Join::add ? x + y : x * y);
   } else if constexpr (J == Join::add) {
     return a + b;

@@ -224,8 +224,8 @@ class Checker {
             {.value = size.excess}};
   }
 
-  constexpr Fault match_result(const Shape* shape, Role role) const {
-    if (shape == nullptr) return {};
+  constexpr Fault match_result(const std::optional<Shape>& shape, Role role) const {
+    if (!shape) return {};
     const Range place = pattern_->output.place;
     if (const Fault fault = check_shape(*shape, {place, role})) return fault;
     const Range result = resolved_->result;

@@ -3,6 +3,7 @@
 // What a pattern is checked against, and what the check gives.
 
 #include <cstddef>
+#include <optional>
 #include <span>
 
 #include <ricci/core/formula.hpp>
@@ -18,9 +19,10 @@ using Shape = std::span<const Index>;
 /// The shapes of a call's tensors, and the sizes that it passes.
 struct Shapes {
   std::span<const Shape> inputs = {};
-  /// The output and C, or null. Each must have exactly the result's shape.
-  const Shape* output = nullptr;
-  const Shape* addend = nullptr;
+  /// The output and C, if any. Each must have exactly the result's shape.
+  // Not pointers: under UBSan, GCC cannot compare a constant's address with null.
+  std::optional<Shape> output = std::nullopt;
+  std::optional<Shape> addend = std::nullopt;
   std::span<const AxisSize> sizes = {};
   /// Whether all these come from types, in which `dyn` is an extent that is not known yet.
   bool from_types = false;

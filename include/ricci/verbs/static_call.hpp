@@ -114,7 +114,8 @@ class StaticChecker {
       return refuse(notation::check_without_shapes(*pattern_, call_->inputs, sizes_));
     const bool has_output = output.role == StaticArgument::Role::typed;
     const notation::Resolved resolved = notation::check(
-        *pattern_, {shapes_, has_output ? &output.shape : nullptr, nullptr, sizes_, true});
+        *pattern_, {shapes_, has_output ? std::optional(output.shape) : std::nullopt, std::nullopt,
+                    sizes_, true});
     if (resolved.fault) return refuse(resolved.fault);
 
     call_->result.rank = resolved.result.size();
