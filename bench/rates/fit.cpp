@@ -1,7 +1,9 @@
 // Fits the constants of the CPU cost model to this machine.
 //
-//   ricci_rates time FIRST_SEED COUNT > trials.txt
+//   ricci_rates time FIRST_SEED COUNT SEED_STEP > trials.txt
 //   ricci_rates fit < trials.txt
+//
+// Every sixth seed, from 2, is a heavy product.
 
 #include <algorithm>
 #include <cmath>
@@ -125,9 +127,10 @@ void fit(const std::deque<Sample>& samples) {
 int main(int argc, char** argv) {
   using ricci::bench::Trial;
   const std::vector<std::string> arguments(argv + 1, argv + argc);
-  if (arguments.size() == 3 && arguments[0] == "time") {
+  if (arguments.size() == 4 && arguments[0] == "time") {
     for (std::uint64_t i = 0; i < std::stoull(arguments[2]); ++i) {
-      std::cout << ricci::bench::run_trial(std::stoull(arguments[1]) + i, ricci::num_threads());
+      std::cout << ricci::bench::run_trial(
+          std::stoull(arguments[1]) + (i * std::stoull(arguments[3])), ricci::num_threads());
     }
     return 0;
   }
@@ -137,6 +140,7 @@ int main(int argc, char** argv) {
     ricci::bench::fit(samples);
     return 0;
   }
-  std::cerr << "usage: ricci_rates time FIRST_SEED COUNT > FILE, then ricci_rates fit < FILE\n";
+  std::cerr
+      << "usage: ricci_rates time FIRST_SEED COUNT SEED_STEP > FILE, then ricci_rates fit < FILE\n";
   return 2;
 }

@@ -69,6 +69,17 @@ std::byte* tensor_memory(std::size_t bytes, std::size_t offset) {
   return reinterpret_cast<std::byte*>(words) + offset;
 }
 
+/// Trades rows and columns of the block for a longer sum, which single changes seldom do.
+void deepen(Random& random, const cpu::Sides& sides, cpu::Schedule& schedule) {
+  const double factor = random.between(1.3, 4);
+  for (const cpu::Order* side : {&sides.sum, &sides.columns, &sides.rows}) {
+    const double count = real(cpu::count_in(schedule.block, *side));
+    for (const int l : *side) schedule.block[l] = 1;
+    const double wanted = side == &sides.sum ? count * factor : std::max(16.0, count / factor);
+    grow_block(schedule.block, sides.nest, *side, static_cast<Index>(wanted));
+  }
+}
+
 std::vector<cpu::Schedule> draw_schedules(Random& random, const cpu::Nest& nest, int threads) {
   constexpr std::uint16_t best_count = 6;
   constexpr std::size_t total = 18;
@@ -86,11 +97,12 @@ std::vector<cpu::Schedule> draw_schedules(Random& random, const cpu::Nest& nest,
     const cpu::Nest oriented = schedule.swapped ? nest.swapped() : nest;
     const cpu::Sides sides(oriented, schedule.form, schedule.lead);
     if (attempt >= best_count) {
-      for (Index changes = 1 + random.below(3); changes > 0; --changes) {
+      for (Index changes = attempt % 2 == 0 ? 0 : 1 + random.below(3); changes > 0; --changes) {
         const Index l = random.below(std::ssize(nest.loops));
         const auto wanted = static_cast<Index>(real(schedule.block[l]) * random.between(0.12, 8));
         schedule.block[l] = cpu::fit_extent(nest.loops[l].extent, wanted + 1, size_of(nest.lane));
       }
+      if (attempt % 2 == 0) deepen(random, sides, schedule);
       limit_ragged_loops(nest, schedule.block);
       estimate(schedule, sides, machine, scratch_bytes);
       if (random.below(4) == 0) {

@@ -17,7 +17,7 @@ constexpr Index max_element_bytes = 16;
 /// The lanes that the gather kernel keeps in registers.
 constexpr Index gather_width = 8;
 /// This bounds the time to plan a shuffle.
-constexpr Index max_shuffled_lanes = 96;
+constexpr Index max_shuffled_lanes = 256;
 /// The bytes that one pass over rows and lanes may touch, so that they stay in level 1.
 constexpr Index patch_bytes = 8192;
 
@@ -162,16 +162,14 @@ Draft as_elements(const CopyLoops& loops, Index bytes, const CopyKernels& kernel
   double per_row =
       (rate::gather * real(lanes)) + (real(divide_up(lanes, gather_width)) * (1.5 + (12 / rows)));
 
-  const auto near = [&](const CopyLoop& loop) {
-    return std::abs(loop.from) < kernels.vector_bytes;
-  };
-  if (kernels.shuffle != nullptr && bytes >= 4 && lanes <= max_shuffled_lanes &&
+  const Index vector_bytes = shuffle_bytes(bytes, kernels);
+  const auto near = [&](const CopyLoop& loop) { return std::abs(loop.from) < vector_bytes; };
+  if (kernels.shuffle != nullptr && lanes <= max_shuffled_lanes &&
       std::ranges::any_of(draft.lanes, near)) {
     const auto moves = list_moves<SmallVector<Move, 48>>(draft.lanes);
-    if (const Index windows = count_windows(moves, bytes, kernels.vector_bytes)) {
-      const double shuffled =
-          (real(windows) * (rate::window + (5 / rows))) +
-          (real(divide_up(lanes * bytes, kernels.vector_bytes)) * (1 + (15 / rows)));
+    if (const Index windows = count_windows(moves, bytes, vector_bytes)) {
+      const double shuffled = (real(windows) * (rate::window + (5 / rows))) +
+                              (real(divide_up(lanes * bytes, vector_bytes)) * (1 + (15 / rows)));
       if (shuffled < per_row) draft.kernel = kernels.shuffle;
       per_row = std::min(per_row, shuffled);
     }
@@ -208,7 +206,7 @@ CopyMethod::CopyMethod(CopyLoops loops, Index element_size, bool follow_source,
   lanes = best.lanes;
   rows = best.rows;
   outer = best.rest;
-  if (kernel == kernels.shuffle) vector_bytes = kernels.vector_bytes;
+  if (kernel == kernels.shuffle) vector_bytes = shuffle_bytes(element_bytes, kernels);
   cycles = rate::copy_call + (real(bytes) * best.cycles_per_byte);
 }
 

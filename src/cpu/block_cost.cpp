@@ -12,7 +12,7 @@ namespace ricci::cpu {
 namespace {
 
 /// The most terms that a kernel should add in a row, lest the sum drift.
-constexpr double max_chain = 640;
+constexpr double max_chain = 1024;
 
 /// 0 while `bytes` fit in `room`, rising to 1 at twice that.
 double spill(double bytes, double room) { return std::clamp((bytes / room) - 1, 0.0, 1.0); }
@@ -37,6 +37,8 @@ class Tiling {
               parts_of(sides.nest.lane), is_masked()),
         down_(real(tile_.row_panels)),
         across_(real(tile_.column_panels)) {}
+
+  double tiles() const { return entries_ * down_ * across_; }
 
   double core_cycles() const {
     const Form form = sides_.form;
@@ -82,8 +84,8 @@ class Tiling {
     const auto reading = [&](Role role, double lines, double rereads) {
       const bool packed = schedule_.packs[role];
       if (!sides_.has_lanes(role)) {
-        return lines * (1 + rereads) *
-               (packed ? rate::broadcast_line : rate::direct_broadcast_line);
+        return lines * ((packed ? rate::broadcast_line : rate::direct_broadcast_line) +
+                        (rereads * rate::broadcast_reread_line));
       }
       return lines * (packed ? (1 + rereads) * rate::packed_line
                              : rate::direct_line + (rereads * rate::direct_reread_line));
@@ -219,6 +221,7 @@ BlockCost::BlockCost(const Schedule& schedule, const Sides& sides, const Machine
   if (schedule.stage != Stage::none && (!sides.nest.is_native(C) || sides.nest.conjugate[C])) {
     addend_bytes = real(buffers.route(C, schedule.block).temporary_bytes());
   }
+  tiles = tiling.tiles();
   kernels.core = tiling.core_cycles();
   tiling.add_traffic(*this);
 }

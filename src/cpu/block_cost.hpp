@@ -47,6 +47,7 @@ struct BlockCost {
   /// X, Y and D.
   std::array<Tensor, 3> tensors;
   Effort kernels;
+  double tiles = 0;
   /// The buffers for casts and streaming, and of these the bytes that only C needs.
   double temporary_bytes = 0;
   double addend_bytes = 0;

@@ -275,7 +275,9 @@ class Estimate {
     }
     // A short block saves its share of the terms, but not of the tiles' overheads.
     const double work = blocks_ * (0.15 + (0.85 * fullness_[D] * sum_.fullness));
-    const double kernels = (block_.kernels.cycles(slowdown, rate::cache_leak) * work) + issue;
+    const double continued = rate::continued_tile * block_.tiles * (1 - (split.parts / sum_.count));
+    const double kernels =
+        ((block_.kernels.cycles(slowdown, rate::cache_leak) + continued) * work) + issue;
     return (overlapped(kernels, beside_kernels, rate::memory_leak) +
             overlapped(copies, beside_copies, rate::copy_memory_leak) + stalled +
             (machine_.block_cycles * blocks_)) *

@@ -6,7 +6,7 @@
 namespace ricci::cpu {
 namespace {
 
-constexpr Index word = 4;
+Index unit_of(Index element_bytes) { return element_bytes < 4 ? 1 : 4; }
 
 using Starts = SmallVector<Index, Shuffle::max_windows + 1>;
 
@@ -16,17 +16,26 @@ bool lies_in(const Move& lane, Index start, Index element_bytes, Index vector_by
 }
 
 /// Where the windows of one vector start, lowest first. Empty if too many are needed, or if the
-/// elements are no whole number of words apart.
+/// elements are no whole number of units apart.
 Starts cover(std::span<const Move> lanes, Index element_bytes, Index vector_bytes) {
   constexpr Index none = std::numeric_limits<Index>::max();
+  const Index unit = unit_of(element_bytes);
+  // Bytes have no partial loads or stores, so their windows stay between the outermost elements.
+  Index last_start = none;
+  if (unit == 1) {
+    const auto [lowest, highest] = std::ranges::minmax(lanes, {}, &Move::from);
+    last_start = highest.from + element_bytes - vector_bytes;
+    if (last_start < lowest.from || std::ssize(lanes) * element_bytes < vector_bytes) return {};
+  }
   Starts starts;
   for (Index covered = std::numeric_limits<Index>::min(); starts.size() <= Shuffle::max_windows;) {
     Index start = none;
     for (const Move& lane : lanes) {
-      if ((lane.from - lanes[0].from) % word != 0) return {};
+      if ((lane.from - lanes[0].from) % unit != 0) return {};
       if (lane.from > covered) start = std::min(start, lane.from);
     }
     if (start == none) return starts;
+    start = std::min(start, last_start);
     starts.push_back(start);
     covered = start + vector_bytes - element_bytes;
   }
@@ -55,21 +64,22 @@ Index count_windows(std::span<const Move> lanes, Index element_bytes, Index vect
 
 std::vector<Shuffle> list_shuffles(std::span<const Move> lanes, Index element_bytes,
                                    Index vector_bytes) {
-  const Index words = element_bytes / word;
+  const Index unit = unit_of(element_bytes);
+  const Index units = element_bytes / unit;
   std::vector<Shuffle> shuffles;
   for_each_vector(lanes, vector_bytes / element_bytes, [&](std::span<const Move> vector) {
     Shuffle& shuffle = shuffles.emplace_back();
     shuffle.to = vector[0].to;
-    shuffle.words = std::ssize(vector) * words;
+    shuffle.units = std::ssize(vector) * units;
     for (const Index start : cover(vector, element_bytes, vector_bytes)) {
       Window& window = shuffle.windows[shuffle.window_count++];
       window.from = start;
       window.source.fill(-1);
-      for (Index i = 0; i < shuffle.words; ++i) {
-        const Move& lane = vector[i / words];
+      for (Index i = 0; i < shuffle.units; ++i) {
+        const Move& lane = vector[i / units];
         if (!lies_in(lane, start, element_bytes, vector_bytes)) continue;
-        window.source[i] = static_cast<std::int32_t>(((lane.from - start) / word) + (i % words));
-        window.words = std::max<Index>(window.words, window.source[i] + 1);
+        window.source[i] = static_cast<std::int8_t>(((lane.from - start) / unit) + (i % units));
+        window.units = std::max<Index>(window.units, window.source[i] + 1);
       }
     }
   });

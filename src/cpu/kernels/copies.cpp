@@ -187,8 +187,8 @@ void by_size(const CopyCall& call) {
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 template <int Windows>
-void shuffle_rows(const std::byte* from, std::byte* to, std::span<const Move> rows,
-                  const Shuffle& shuffle) {
+void shuffle_words(const std::byte* from, std::byte* to, std::span<const Move> rows,
+                   const Shuffle& shuffle) {
   using S = Vectors<std::int32_t>;
   const S::Tag tag;
   const std::byte* sources[Windows];
@@ -198,13 +198,14 @@ void shuffle_rows(const std::byte* from, std::byte* to, std::span<const Move> ro
   RICCI_UNROLL
   for (int w = 0; w < Windows; ++w) {
     const Window& window = shuffle.windows[w];
-    const S::Vec source = hn::LoadU(tag, window.source.data());
+    const S::Vec source =
+        hn::PromoteTo(tag, hn::LoadU(hn::Rebind<std::int8_t, S::Tag>(), window.source.data()));
     sources[w] = from + window.from;
-    parts[w] = Part<std::int32_t>(window.words);
+    parts[w] = Part<std::int32_t>(window.units);
     indices[w] = hn::IndicesFromVec(tag, hn::Max(source, S::zero()));
     skipped[w] = source < S::zero();
   }
-  const Part<std::int32_t> target(shuffle.words);
+  const Part<std::int32_t> target(shuffle.units);
   to += shuffle.to;
   for (const Move row : rows) {
     S::Vec v = S::zero();
@@ -217,10 +218,34 @@ void shuffle_rows(const std::byte* from, std::byte* to, std::span<const Move> ro
   }
 }
 
+template <int Windows>
+void shuffle_bytes(const std::byte* from, std::byte* to, std::span<const Move> rows,
+                   const Shuffle& shuffle) {
+  const hn::FixedTag<std::int8_t, byte_shuffle_bytes> tag;
+  const std::int8_t* sources[Windows];
+  hn::Vec<decltype(tag)> indices[Windows];
+  RICCI_UNROLL
+  for (int w = 0; w < Windows; ++w) {
+    sources[w] = reinterpret_cast<const std::int8_t*>(from + shuffle.windows[w].from);
+    indices[w] = hn::LoadU(tag, shuffle.windows[w].source.data());
+  }
+  auto* const target = reinterpret_cast<std::int8_t*>(to + shuffle.to);
+  for (const Move row : rows) {
+    auto v = hn::Zero(tag);
+    RICCI_UNROLL
+    for (int w = 0; w < Windows; ++w)
+      v = v | hn::TableLookupBytesOr0(hn::LoadU(tag, sources[w] + row.from), indices[w]);
+    hn::StoreU(v, tag, target + row.to);
+  }
+}
+
 void shuffle(const CopyCall& call) {
-  constexpr std::array by_windows = {shuffle_rows<1>, shuffle_rows<2>, shuffle_rows<3>,
-                                     shuffle_rows<4>};
-  static_assert(by_windows.size() == Shuffle::max_windows);
+  constexpr std::array words = {shuffle_words<1>, shuffle_words<2>, shuffle_words<3>,
+                                shuffle_words<4>};
+  constexpr std::array bytes = {shuffle_bytes<1>, shuffle_bytes<2>, shuffle_bytes<3>,
+                                shuffle_bytes<4>};
+  static_assert(words.size() == Shuffle::max_windows);
+  const auto& by_windows = call.element_bytes < 4 ? bytes : words;
   for (const Move outer : call.outer) {
     for (const Shuffle& vector : call.shuffles) {
       by_windows[vector.window_count - 1](call.from + outer.from, call.to + outer.to, call.rows,

@@ -85,20 +85,24 @@ struct Move {
   Index to = 0;
 };
 
-/// A stretch of the source, one vector at most, from which a vector of the target takes some words.
+/// A stretch of the source, one vector at most, from which a vector of the target takes some units.
+/// Elements of 4 bytes or more move as 4-byte units. Smaller ones move as bytes, in whole vectors
+/// of `byte_shuffle_bytes`.
 struct Window {
   Index from = 0;
-  Index words = 0;
-  /// For each 4-byte word of the target's vector: which word of the stretch it is, or -1.
-  std::array<std::int32_t, line_bytes / 4> source{};
+  Index units = 0;
+  /// For each unit of the target's vector: which unit of the stretch it is, or -1.
+  std::array<std::int8_t, 16> source{};
 };
+
+inline constexpr Index byte_shuffle_bytes = 16;
 
 /// One vector of the target, as the few windows that fill it.
 struct Shuffle {
   static constexpr std::size_t max_windows = 4;
 
   Index to = 0;
-  Index words = 0;
+  Index units = 0;
   std::size_t window_count = 0;
   std::array<Window, max_windows> windows;
 };
@@ -127,8 +131,8 @@ struct CopyKernels {
   CopyKernel stream_runs = nullptr;
   /// Elements of 4 or 8 bytes, with rows contiguous in the source and lanes in the target.
   CopyKernel transpose = nullptr;
-  /// Elements of 4 or 8 bytes, with lanes contiguous in the target and near each other in the
-  /// source. Null for the fallback.
+  /// Elements of any of the sizes below, with lanes contiguous in the target and near each other in
+  /// the source. Null for the fallback.
   CopyKernel shuffle = nullptr;
   /// Elements of 1, 2, 4, 8 or 16 bytes, with lanes contiguous in the target.
   CopyKernel gather = nullptr;
