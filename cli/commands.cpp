@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <string_view>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -39,25 +41,32 @@ void print_host() {
 }
 
 void print_file(const std::string& path) {
-  const NpyHeader header = read_npy_header(path);
-  const AxisValues& extents = header.layout.extents;
+  const NpyHeader header = read_npy_header(path, NpyElements::fixed_size);
+  const std::span<const Index> shape = header.shape();
   const bool little = (std::endian::native == std::endian::little) != header.byte_swapped;
-  fmt::print("{}: {}, shape ({}{}), {} order, {}-endian, format {}.0\n", path,
-             name_of(header.layout.dtype), fmt::join(extents, ", "), extents.size() == 1 ? "," : "",
-             header.fortran_order ? "Fortran" : "C", little ? "little" : "big", header.version);
+  const char* byte_order = little ? "little-endian, " : "big-endian, ";
+  fmt::print("{}: {}, shape ({}{}), {} order, {}format {}.0\n", path,
+             header.opaque ? std::string_view(header.opaque->name) : name_of(header.layout.dtype),
+             fmt::join(shape, ", "), shape.size() == 1 ? "," : "",
+             header.fortran_order ? "Fortran" : "C", header.opaque ? "" : byte_order,
+             header.version);
 }
 
 }  // namespace
 
 void run(const Job& job, const std::string& output) {
-  const auto [plan, files, c] = plan_job(job, read_npy_header);
+  const auto [plan, files, c, opaque] = plan_job(job, read_npy_header);
 
   defer_stop_signals();
-  NpyWriter writer(output, plan.result_layout().dtype, plan.result_layout().extents);
+  const Layout& result = plan.result_layout();
+  NpyWriter writer =
+      opaque ? NpyWriter(output, *opaque, {result.extents.data(), result.extents.size() - 1})
+             : NpyWriter(output, result.dtype, result.extents);
+  const NpyElements accepted = opaque ? NpyElements::fixed_size : NpyElements::numbers;
   std::vector<NpyReader> readers;
-  const auto load = [&readers](const std::string& path) {
+  const auto load = [&readers, accepted](const std::string& path) {
     if (stop_requested()) throw Interrupted();
-    return readers.emplace_back(path).operand();
+    return readers.emplace_back(path, accepted).operand();
   };
   std::vector<Operand> inputs;
   inputs.reserve(files.size());
@@ -78,11 +87,12 @@ void run(const Job& job, const std::string& output) {
 }
 
 void explain(const Job& job) {
-  const PlannedJob planned = plan_job(job, [&job](const std::string& argument) {
-    const std::optional<AxisValues> shape = parse_shape(argument);
-    if (!shape) return read_npy_header(argument);
-    return NpyHeader{contiguous_layout(job.options.dtype.value_or(DType::float64), *shape)};
-  });
+  const PlannedJob planned =
+      plan_job(job, [&job](const std::string& argument, NpyElements accepted) {
+        const std::optional<AxisValues> shape = parse_shape(argument);
+        if (!shape) return read_npy_header(argument, accepted);
+        return NpyHeader{contiguous_layout(job.options.dtype.value_or(DType::float64), *shape)};
+      });
   const std::string text = planned.plan.explain();
   fmt::print("{}{}", text, text.ends_with('\n') ? "" : "\n");
 }

@@ -42,6 +42,12 @@ std::vector<Transform> transforms_of(const Job& job) {
   return transforms;
 }
 
+/// Whether the job may turn out to compute nothing. Only its plan shows the reducers of `einops`.
+bool may_only_move(const Job& job) {
+  return (job.verb == Verb::rearrange || job.verb == Verb::repeat || job.verb == Verb::einops) &&
+         job.operands.size() == 1 && !job.c && !job.options.dtype && job.options.alpha.is_one();
+}
+
 /// The result lives in its file, so the limit is shared by the copies and the workspace only.
 Plan plan_within_limit(const Formula& formula, std::span<const Operand> inputs,
                        const Layout* output, Options options, std::size_t copied_bytes) {
@@ -78,9 +84,12 @@ PlannedJob plan_job(const Job& job, const Describe& describe) {
                         .transforms = transforms,
                         .join = job.join.value_or(Join::add)};
 
+  const NpyElements accepted = may_only_move(job) ? NpyElements::fixed_size : NpyElements::numbers;
+  std::optional<NpyOpaqueType> opaque;
   std::size_t copied_bytes = 0;
   const auto operand_for = [&](const std::string& argument) {
-    const NpyHeader header = describe(argument);
+    const NpyHeader header = describe(argument, accepted);
+    opaque = header.opaque;
     const Layout& layout = header.layout;
     if (header.byte_swapped) copied_bytes += contiguous_bytes(layout.dtype, layout.extents);
     return Operand{nullptr, layout};
@@ -92,12 +101,13 @@ PlannedJob plan_job(const Job& job, const Describe& describe) {
   for (const std::string& path : paths) inputs.push_back(operand_for(path));
 
   Options options = job.options;
+  options.opaque = opaque.has_value();
   std::optional<std::string> c = job.c;
   if (c) options.c = operand_for(*c);
   std::optional<Layout> output;
   if (assigns) {
     erased::apply_assignment(job.pattern, inputs, options);
-    const Layout destination = describe(job.operands[0]).layout;
+    const Layout destination = describe(job.operands[0], accepted).layout;
     output = contiguous_layout(destination.dtype, destination.extents);
     if (!options.beta.is_zero()) options.c = operand_for(c.emplace(job.operands[0]));
   }
@@ -106,7 +116,7 @@ PlannedJob plan_job(const Job& job, const Describe& describe) {
   sources.reserve(paths.size());
   for (std::size_t i = 0; i < paths.size(); ++i) sources.push_back({paths[i], inputs[i].conjugate});
   return {plan_within_limit(formula, inputs, output ? &*output : nullptr, options, copied_bytes),
-          std::move(sources), std::move(c)};
+          std::move(sources), std::move(c), std::move(opaque)};
 }
 
 }  // namespace ricci::cli

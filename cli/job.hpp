@@ -42,10 +42,12 @@ struct PlannedJob {
   /// The destination of an assignment is not among them: `+=` reads it as C.
   std::vector<Source> inputs;
   std::optional<std::string> c;
+  /// The type of the input and the result, if the plan moves elements that are no numbers.
+  std::optional<NpyOpaqueType> opaque;
 };
 
 /// Gives the header for an operand's argument.
-using Describe = std::function<NpyHeader(const std::string&)>;
+using Describe = std::function<NpyHeader(const std::string&, NpyElements)>;
 
 /// Plans a job from the layouts of its operands alone, so that a job is refused before it costs
 /// anything. Throws `UsageError` for options that do not suit the verb.

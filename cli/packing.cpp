@@ -84,8 +84,9 @@ void unpack_file(const std::string& pattern, const std::string& file, const Pack
 }
 
 void print_sizes(const std::string& pattern, const std::string& file) {
+  const NpyHeader header = read_npy_header(file, NpyElements::fixed_size);
   std::vector<std::string> sizes;
-  for (const AxisSize& size : erased::parse_shape(pattern, read_npy_header(file).layout.extents)) {
+  for (const AxisSize& size : erased::parse_shape(pattern, header.shape())) {
     sizes.push_back(fmt::format("{}={}", size.name, size.extent));
   }
   fmt::print("{}\n", fmt::join(sizes, ","));

@@ -33,9 +33,9 @@ auto trying_to(std::string_view verb, const std::filesystem::path& path, Action 
   }
 }
 
-NpyHeader header_of(const io::Mapping& mapping) {
+NpyHeader header_of(const io::Mapping& mapping, NpyElements accepted) {
   const std::span<const std::byte> file = io::bytes_of(mapping);
-  return io::parse_npy_header({reinterpret_cast<const char*>(file.data()), file.size()});
+  return io::parse_npy_header({reinterpret_cast<const char*>(file.data()), file.size()}, accepted);
 }
 
 /// Reverses the bytes of each number, and of each half of a complex number.
@@ -49,17 +49,17 @@ void swap_bytes(std::byte* elements, const Layout& layout) {
 
 }  // namespace
 
-NpyHeader read_npy_header(const std::filesystem::path& path) {
+NpyHeader read_npy_header(const std::filesystem::path& path, NpyElements accepted) {
   return trying_to("read", path, [&] {
-    return header_of(io::map_file(io::open_regular_file(path), io::Access::read));
+    return header_of(io::map_file(io::open_regular_file(path), io::Access::read), accepted);
   });
 }
 
-NpyReader::NpyReader(const std::filesystem::path& path) {
+NpyReader::NpyReader(const std::filesystem::path& path, NpyElements accepted) {
   trying_to("read", path, [&] {
     const io::Descriptor file = io::open_regular_file(path);
     io::Mapping mapping = io::map_file(file, io::Access::read);
-    const NpyHeader header = header_of(mapping);
+    const NpyHeader header = header_of(mapping, accepted);
     if (header.byte_swapped) {
       mapping = io::map_file(file, io::Access::private_write);
       swap_bytes(mapping.get() + header.data_offset, header.layout);
@@ -87,6 +87,13 @@ NpyWriter::NpyWriter(const std::filesystem::path& path, DType dtype, std::span<c
     : state_(trying_to("write", path, [&] {
         return std::make_unique<State>(path, contiguous_layout(dtype, extents),
                                        io::format_npy_header(dtype, extents));
+      })) {}
+
+NpyWriter::NpyWriter(const std::filesystem::path& path, const NpyOpaqueType& type,
+                     std::span<const Index> extents)
+    : state_(trying_to("write", path, [&] {
+        return std::make_unique<State>(path, io::contiguous_opaque_layout(type.bytes, extents),
+                                       io::format_npy_header(type, extents));
       })) {}
 
 NpyWriter::NpyWriter(NpyWriter&& other) noexcept = default;

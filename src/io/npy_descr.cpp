@@ -1,6 +1,10 @@
 #include "io/npy_descr.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <charconv>
+#include <cstdint>
+#include <system_error>
 
 #include <fmt/format.h>
 
@@ -28,17 +32,35 @@ constexpr Spelling spellings[] = {
     {DType::complex64, "c8", "F"}, {DType::complex128, "c16", "D"},
 };
 
-std::string_view describe_unsupported(std::string_view type) {
-  if (type == "f12" || type == "f16" || type == "c24" || type == "c32") return "long doubles";
-  switch (type.empty() ? '\0' : type.front()) {
-    case 'O': return "pickled Python objects";
-    case 'S':
-    case 'U': return "strings";
-    case 'M':
-    case 'm': return "dates or times";
-    case 'V': return "untyped bytes";
-    default: return "an unknown type";
+/// Whether `text` is a unit of time, such as "[ns]" or "[25s]".
+bool is_time_unit(std::string_view text) {
+  constexpr std::string_view units[] = {"Y]",  "M]",  "W]",  "D]",  "h]",  "m]", "s]",
+                                        "ms]", "us]", "ns]", "ps]", "fs]", "as]"};
+  const std::size_t unit = text.find_first_not_of("0123456789", 1);
+  return text.starts_with('[') && unit != std::string_view::npos &&
+         std::ranges::count(units, text.substr(unit)) > 0;
+}
+
+/// Reads a kind and a count, such as "U8" or "M8[ns]".
+std::optional<NpyOpaqueType> find_opaque(std::string_view type) {
+  if (type.empty()) return {};
+  std::uint32_t count = 0;
+  const auto [end, error] = std::from_chars(type.data() + 1, type.data() + type.size(), count);
+  const std::string_view rest = type.substr(static_cast<std::size_t>(end - type.data()));
+  if (error != std::errc{}) return {};
+  const auto found = [count](const char* name, Index unit) {
+    return NpyOpaqueType{.descr = {}, .bytes = unit * count, .name = name};
+  };
+  const char kind = type.front();
+  if ((kind == 'M' || kind == 'm') && count == 8 && (rest.empty() || is_time_unit(rest))) {
+    return found("dates or times", 1);
   }
+  if (!rest.empty()) return {};
+  if (kind == 'S' || kind == 'U') return found("strings", kind == 'U' ? 4 : 1);
+  if (kind == 'V') return found("untyped bytes", 1);
+  if (type == "f12" || type == "f16" || type == "c24" || type == "c32")
+    return found("long doubles", 1);
+  return {};
 }
 
 }  // namespace
@@ -52,10 +74,14 @@ Descr parse_descr(std::string_view text) {
     }
   }
   constexpr std::size_t longest_shown = 32;
-  throw Error(
-      fmt::format("it holds {} (dtype {:?}), but Ricci reads only bool, integers, float16 to "
-                  "float64, complex64 and complex128",
-                  describe_unsupported(type), text.substr(0, longest_shown)));
+  const std::string_view shown = text.substr(0, longest_shown);
+  if (std::optional<NpyOpaqueType> opaque = find_opaque(type)) {
+    opaque->name += fmt::format(" (dtype {:?})", shown);
+    return {.opaque = opaque};
+  }
+  throw Error(fmt::format("it holds {} (dtype {:?}), which Ricci does not read",
+                          type.starts_with('O') ? "pickled Python objects" : "an unknown type",
+                          shown));
 }
 
 std::string format_descr(DType dtype) {

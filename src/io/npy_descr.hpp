@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include <ricci/core/dtype.hpp>
+#include <ricci/io/npy.hpp>
 
 namespace ricci::io {
 
@@ -11,9 +13,14 @@ namespace ricci::io {
 struct Descr {
   DType dtype = DType::float64;
   bool byte_swapped = false;
+  /// If it is there, the other two mean nothing.
+  std::optional<NpyOpaqueType> opaque = std::nullopt;
+
+  Index bytes() const { return opaque ? opaque->bytes : size_of(dtype); }
 };
 
-/// Throws `Error`, saying what the file holds, if that is none of Ricci's dtypes.
+/// Of an opaque type it gives the size and the name. Throws `Error`, saying what the file holds,
+/// for objects and unknown types.
 Descr parse_descr(std::string_view text);
 
 /// The spelling in the host's byte order. Throws `DTypeError` for bfloat16, which has none.

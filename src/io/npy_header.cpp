@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdint>
+#include <limits>
 #include <optional>
 #include <system_error>
 
@@ -29,9 +31,15 @@ class Scanner {
  public:
   explicit Scanner(std::string_view text) : rest_(text) {}
 
-  bool at_end() {
+  /// What is left, from the next token on.
+  std::string_view rest() {
     skip_spaces();
-    return rest_.empty();
+    return rest_;
+  }
+
+  /// What was taken since `rest` gave `earlier`.
+  std::string_view since(std::string_view earlier) const {
+    return earlier.substr(0, earlier.size() - rest_.size());
   }
 
   bool take(std::string_view token) {
@@ -57,9 +65,10 @@ class Scanner {
 
   std::string_view string() {
     take("u");  // Python 2's prefix for text.
-    const bool quoted = rest_.starts_with('\'') || rest_.starts_with('"');
-    const std::size_t end = quoted ? rest_.find(rest_.front(), 1) : std::string_view::npos;
-    if (end == std::string_view::npos) fail("a string");
+    if (!rest_.starts_with('\'') && !rest_.starts_with('"')) fail("a string");
+    std::size_t end = 1;
+    while (end < rest_.size() && rest_[end] != rest_.front()) end += rest_[end] == '\\' ? 2 : 1;
+    if (end >= rest_.size()) fail("a string");
     const std::string_view value = rest_.substr(1, end - 1);
     rest_.remove_prefix(end + 1);
     return value;
@@ -106,20 +115,71 @@ AxisValues scan_shape(Scanner& scanner) {
   return extents;
 }
 
-Descr scan_descr(Scanner& scanner) {
-  if (scanner.take("[")) throw Error("it holds a structured dtype; save each field by itself");
-  return parse_descr(scanner.string());
+/// The size of a record: a list of `(name, type)` or `(name, type, shape)`, in which padding is a
+/// field too, a name may be `(title, name)`, and a type may be a record.
+Index scan_record(Scanner& scanner, int depth) {
+  constexpr int max_depth = 32;
+  if (depth > max_depth) throw Error(fmt::format("its records nest over {} deep", max_depth));
+  Index total = 0;
+  scanner.list("[", "]", [&] {
+    scanner.expect("(");
+    if (scanner.rest().starts_with('(')) {
+      scanner.list("(", ")", [&] { scanner.string(); });
+    } else {
+      scanner.string();
+    }
+    scanner.expect(",");
+    Index bytes = scanner.rest().starts_with('[') ? scan_record(scanner, depth + 1)
+                                                  : parse_descr(scanner.string()).bytes();
+    Index count = 1;
+    if (scanner.take(",") && scanner.rest().starts_with('(')) {
+      count = contiguous_bytes(DType::uint8, scan_shape(scanner));
+      scanner.take(",");
+    }
+    scanner.expect(")");
+    if (__builtin_mul_overflow(bytes, count, &bytes) ||
+        __builtin_add_overflow(total, bytes, &total)) {
+      throw Error("the size of a record overflows 64 bits");
+    }
+  });
+  return total;
 }
 
-Layout column_major_layout(DType dtype, AxisValues extents) {
-  std::ranges::reverse(extents);
-  Layout layout = contiguous_layout(dtype, extents);
-  std::ranges::reverse(layout.extents);
-  std::ranges::reverse(layout.byte_strides);
+Descr scan_descr(Scanner& scanner, NpyElements accepted) {
+  const std::string_view start = scanner.rest();
+  Descr descr;
+  if (start.starts_with('[')) {
+    const Index bytes = scan_record(scanner, 1);
+    descr.opaque = NpyOpaqueType{
+        .descr = {}, .bytes = bytes, .name = fmt::format("structured records of {} bytes", bytes)};
+  } else {
+    descr = parse_descr(scanner.string());
+  }
+  if (!descr.opaque) return descr;
+  if (accepted == NpyElements::numbers) {
+    throw Error(fmt::format(
+        "it holds {}, which can only be rearranged and repeated; all else takes bool, integers, "
+        "float16 to float64, complex64 and complex128",
+        descr.opaque->name));
+  }
+  descr.opaque->descr = scanner.since(start);
+  return descr;
+}
+
+Layout stored_layout(const Descr& descr, AxisValues extents, bool fortran_order) {
+  const auto reverse_axes = [&, rank = std::ssize(extents)](AxisValues& values) {
+    if (fortran_order) std::reverse(values.begin(), values.begin() + rank);
+  };
+  contiguous_bytes(DType::uint8, extents);  // So that a refusal shows the shape as it is written.
+  reverse_axes(extents);
+  Layout layout = descr.opaque ? contiguous_opaque_layout(descr.bytes(), extents)
+                               : contiguous_layout(descr.dtype, extents);
+  reverse_axes(layout.extents);
+  reverse_axes(layout.byte_strides);
   return layout;
 }
 
-NpyHeader parse_dictionary(std::string_view text) {
+NpyHeader parse_dictionary(std::string_view text, NpyElements accepted) {
   std::optional<Descr> descr;
   std::optional<bool> fortran_order;
   std::optional<AxisValues> shape;
@@ -129,7 +189,7 @@ NpyHeader parse_dictionary(std::string_view text) {
     const std::string_view key = scanner.string();
     scanner.expect(":");
     if (key == "descr") {
-      descr = scan_descr(scanner);
+      descr = scan_descr(scanner, accepted);
     } else if (key == "fortran_order") {
       fortran_order = scanner.boolean();
     } else if (key == "shape") {
@@ -138,14 +198,15 @@ NpyHeader parse_dictionary(std::string_view text) {
       at_key.fail("'descr', 'fortran_order' or 'shape'");
     }
   });
-  if (!scanner.at_end()) scanner.fail("only padding");
+  if (!scanner.rest().empty()) scanner.fail("only padding");
   if (!descr) throw Error("malformed header: it has no 'descr'");
   if (!fortran_order.has_value()) throw Error("malformed header: it has no 'fortran_order'");
   if (!shape) throw Error("malformed header: it has no 'shape'");
 
-  NpyHeader header{contiguous_layout(descr->dtype, *shape), *fortran_order, descr->byte_swapped};
-  if (header.fortran_order) header.layout = column_major_layout(descr->dtype, *shape);
-  return header;
+  return {.layout = stored_layout(*descr, *shape, *fortran_order),
+          .fortran_order = *fortran_order,
+          .byte_swapped = descr->byte_swapped,
+          .opaque = descr->opaque};
 }
 
 void check_magic(std::string_view file) {
@@ -172,9 +233,29 @@ std::size_t little_endian(std::string_view bytes) {
   return value;
 }
 
+std::string header_with(std::string_view descr, bool utf8, std::span<const Index> extents) {
+  if (extents.size() > max_rank) throw Error(fmt::format("it has more than {} axes", max_rank));
+  const std::string dictionary =
+      fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': ({}{}), }}", descr,
+                  fmt::join(extents, ", "), extents.size() == 1 ? "," : "");
+
+  // Spaces and a newline bring the elements to a multiple of 64 bytes.
+  constexpr std::size_t alignment = 64;
+  const bool is_long = dictionary.size() + alignment > std::numeric_limits<std::uint16_t>::max();
+  const int version = utf8 ? 3 : (is_long ? 2 : 1);
+  const std::size_t length_bytes = version == 1 ? 2 : 4;
+  const std::size_t start = length_offset + length_bytes;
+  const std::size_t length = ((start + dictionary.size()) / alignment + 1) * alignment - start;
+  std::string header = fmt::format("{}{}{}", magic, static_cast<char>(version), '\0');
+  for (std::size_t i = 0; i < length_bytes; ++i) header += static_cast<char>(length >> (8 * i));
+  header += dictionary;
+  header.resize(start + length - 1, ' ');
+  return header + '\n';
+}
+
 }  // namespace
 
-NpyHeader parse_npy_header(std::string_view file) {
+NpyHeader parse_npy_header(std::string_view file, NpyElements accepted) {
   check_magic(file);
   const std::size_t major = little_endian(header_part(file, magic.size(), 1));
   const std::size_t minor = little_endian(header_part(file, magic.size() + 1, 1));
@@ -188,7 +269,9 @@ NpyHeader parse_npy_header(std::string_view file) {
                             max_npy_header_bytes));
   }
 
-  NpyHeader header = parse_dictionary(header_part(file, length_offset + length_bytes, length));
+  NpyHeader header =
+      parse_dictionary(header_part(file, length_offset + length_bytes, length), accepted);
+  if (header.opaque) header.opaque->utf8 = major == 3;
   header.version = static_cast<int>(major);
   header.data_offset = static_cast<Index>(length_offset + length_bytes + length);
 
@@ -196,24 +279,25 @@ NpyHeader parse_npy_header(std::string_view file) {
   const Index needed = contiguous_bytes(layout.dtype, layout.extents);
   const Index present = std::ssize(file) - header.data_offset;
   if (present < needed) {
-    throw Error(fmt::format("it is truncated: {} of shape {} takes {} bytes, but {} are there",
-                            name_of(layout.dtype), format_tuple(layout.extents), needed, present));
+    throw Error(
+        fmt::format("it is truncated: {} of shape {} takes {} bytes, but {} are there",
+                    header.opaque ? std::string_view(header.opaque->name) : name_of(layout.dtype),
+                    format_tuple(header.shape()), needed, present));
   }
   return header;
 }
 
-std::string format_npy_header(DType dtype, std::span<const Index> extents) {
-  if (extents.size() > max_rank) throw Error(fmt::format("it has more than {} axes", max_rank));
-  const std::string dictionary =
-      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                  format_descr(dtype), fmt::join(extents, ", "), extents.size() == 1 ? "," : "");
+Layout contiguous_opaque_layout(Index element_bytes, std::span<const Index> extents) {
+  const Layout words = opaque_layout(element_bytes, extents, AxisValues(extents.size(), 0));
+  return contiguous_layout(words.dtype, words.extents);
+}
 
-  // Spaces and a newline bring the elements to a multiple of 64 bytes.
-  constexpr std::size_t alignment = 64;
-  constexpr std::size_t start = length_offset + 2;
-  const std::size_t length = ((start + dictionary.size()) / alignment + 1) * alignment - start;
-  return fmt::format("{}{}{}{}{}{:<{}}\n", magic, '\1', '\0', static_cast<char>(length % 256),
-                     static_cast<char>(length / 256), dictionary, length - 1);
+std::string format_npy_header(DType dtype, std::span<const Index> extents) {
+  return header_with(fmt::format("'{}'", format_descr(dtype)), false, extents);
+}
+
+std::string format_npy_header(const NpyOpaqueType& type, std::span<const Index> extents) {
+  return header_with(type.descr, type.utf8, extents);
 }
 
 }  // namespace ricci::io

@@ -89,6 +89,39 @@ TEST(NpyHeader, RefusesWithTheReason) {
   EXPECT_THAT([] { parse(dictionary("'<f8'", "()"), 4); }, refuses("version 4.0"));
 }
 
+NpyHeader parse_any(std::string_view descr, std::string_view shape = "(2,)") {
+  return io::parse_npy_header(npy_bytes(dictionary(descr, shape), std::string(1024, '\0')),
+                              NpyElements::fixed_size);
+}
+
+TEST(NpyHeader, OpaqueElementsLieAlongOneMoreAxis) {
+  const NpyHeader header = parse_any("'>U3'", "(2, 5)");
+  EXPECT_THAT(header.shape(), ElementsAre(2, 5));
+  EXPECT_THAT(header.layout.extents, ElementsAre(2, 5, 3));
+  EXPECT_THAT(header.layout.byte_strides, ElementsAre(60, 12, 4));
+  EXPECT_FALSE(header.byte_swapped);
+  ASSERT_TRUE(header.opaque);
+  EXPECT_EQ(header.opaque->descr, "'>U3'");
+}
+
+TEST(NpyHeader, RefusesElementsOfNoSureSize) {
+  std::string deep;
+  for (int level = 0; level < 1000; ++level) deep += "[('x', ";
+  const std::pair<std::string, std::string> cases[] = {
+      {"[('x', [('y', '|O')])]", "pickled"},
+      {"'|S'", "unknown type"},
+      {"'|S-1'", "unknown type"},
+      {"'<U99999999999'", "unknown type"},
+      {"'<M8[weeks]'", "unknown type"},
+      {"'<U129'", "takes 1032 bytes, but 1024 are there"},
+      {"[('x', '<f8', (-1,))]", "negative"},
+      {"[('x', '<f8', (2305843009213693952,))]", "overflows"},
+      {"[('x')]", "expected ','"},
+      {deep, "nest over 32 deep"},
+  };
+  for (const auto& bad : cases) EXPECT_THAT([&] { parse_any(bad.first); }, refuses(bad.second));
+}
+
 TEST(NpyHeader, LimitsTheRankAndTheLength) {
   const auto with_rank = [](std::size_t rank) {
     return dictionary("'<f8'", fmt::format("({})", fmt::join(std::vector(rank, 1), ", ")));

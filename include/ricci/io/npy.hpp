@@ -1,38 +1,68 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 
 #include <ricci/core/operand.hpp>
 
 namespace ricci {
 
+/// An element type of a fixed size that is none of Ricci's dtypes: strings, untyped bytes, dates,
+/// times, long doubles, or records without objects. `Options::opaque` moves such elements.
+struct NpyOpaqueType {
+  /// The header's Python literal as it stands, with its quotes or brackets.
+  std::string descr;
+  /// Whether `descr` is in UTF-8, as in format version 3, and not in Latin-1.
+  bool utf8 = false;
+  Index bytes = 0;
+  /// For people to read.
+  std::string name;
+};
+
+/// The element types that a caller can take. Pickled objects are always refused.
+enum class NpyElements : std::uint8_t {
+  numbers,     ///< Ricci's dtypes.
+  fixed_size,  ///< Those, and any `NpyOpaqueType`.
+};
+
 /// What a .npy file says about its array.
 struct NpyHeader {
-  /// Fortran order shows in the strides.
+  /// Fortran order shows in the strides. With `opaque`, it is an `opaque_layout`.
   Layout layout;
   bool fortran_order = false;
-  /// Whether the file's byte order is not the host's.
+  /// Whether the file's byte order is not the host's. Opaque elements never count as swapped.
   bool byte_swapped = false;
   /// The format version: 1, 2 or 3.
   int version = 1;
   /// Where the elements start in the file.
   Index data_offset = 0;
+  std::optional<NpyOpaqueType> opaque = std::nullopt;
+
+  /// The array's extents, without the axis along which an opaque element lies.
+  std::span<const Index> shape() const {
+    return {layout.extents.data(), layout.extents.size() - (opaque ? 1 : 0)};
+  }
 };
 
 /// Describes a .npy file without reading its elements. Throws `Error`, with the path and the
-/// reason, unless the file is whole and holds one of Ricci's dtypes.
-NpyHeader read_npy_header(const std::filesystem::path& path);
+/// reason, unless the file is whole and holds elements that are `accepted`.
+NpyHeader read_npy_header(const std::filesystem::path& path,
+                          NpyElements accepted = NpyElements::numbers);
 
 /// A .npy file mapped into memory. Only a byte-swapped file is copied. Copies of a reader share the
 /// mapping. The file may be renamed over or removed meanwhile, but must not be shortened.
 class NpyReader {
  public:
   /// Throws as `read_npy_header` does.
-  explicit NpyReader(const std::filesystem::path& path);
+  explicit NpyReader(const std::filesystem::path& path,
+                     NpyElements accepted = NpyElements::numbers);
 
-  /// The array, in the host's byte order. It borrows from this reader.
+  /// The array, with numbers in the host's byte order and opaque elements as they are stored. It
+  /// borrows from this reader.
   Operand operand() const { return {elements_.get(), layout_}; }
 
  private:
@@ -48,6 +78,9 @@ class NpyWriter {
   /// Reserves the file's disk space. Throws `Error` if there is no room, if the path is not
   /// writable or is not a regular file, and `DTypeError` for bfloat16, which .npy cannot name.
   NpyWriter(const std::filesystem::path& path, DType dtype, std::span<const Index> extents);
+  /// The same for a type that a header gave. `output` is then an `opaque_layout` of these extents.
+  NpyWriter(const std::filesystem::path& path, const NpyOpaqueType& type,
+            std::span<const Index> extents);
   NpyWriter(NpyWriter&& other) noexcept;
   NpyWriter& operator=(NpyWriter&& other) noexcept;
   ~NpyWriter();
