@@ -20,10 +20,10 @@ using detail::rank_of;
 class Row {
  public:
   /// With `stacks` that axis is a new one.
-  Row(bool stacks, std::span<const Operand> inputs, Index axis, const Layout* output,
-      const Options& options)
-      : stacks_(stacks), inputs_(inputs), options_(options) {
-    on_behalf_of(name(), [&] {
+  Row(std::string_view name, bool stacks, std::span<const Operand> inputs, Index axis,
+      const Layout* output, const Options& options)
+      : name_(name), stacks_(stacks), inputs_(inputs), options_(options) {
+    on_behalf_of(name_, [&] {
       const DType dtype = detail::check_layouts(inputs, output, options);
       axis_ = checked_axis(axis);
       result_ = contiguous_layout(dtype, joined_extents());
@@ -33,12 +33,12 @@ class Row {
   const Layout& result() const { return result_; }
 
   void write(const Output& output) const {
-    on_behalf_of(name(), [&] {
+    on_behalf_of(name_, [&] {
       detail::check_output(output, result_.extents, inputs_, options_);
       detail::check_fits("alpha", options_.alpha, result_.dtype);
       detail::check_fits("beta", options_.beta, result_.dtype);
     });
-    detail::PieceList pieces(name(), output, options_);
+    detail::PieceList pieces(name_, output, options_);
     std::vector<Operand> sources;
     sources.reserve(inputs_.size());
     for (const Operand& input : inputs_) sources.push_back(pieces.set_aside(input));
@@ -61,8 +61,6 @@ class Row {
   }
 
  private:
-  std::string_view name() const { return stacks_ ? "stack" : "concatenate"; }
-
   void insert(AxisValues& values, Index value) const {
     values.push_back(value);
     std::rotate(values.begin() + axis_, values.end() - 1, values.end());
@@ -115,6 +113,7 @@ class Row {
     return in_place ? *c : pieces.set_aside(*c);
   }
 
+  std::string_view name_;
   bool stacks_;
   std::span<const Operand> inputs_;
   const Options& options_;
@@ -125,21 +124,26 @@ class Row {
 }  // namespace
 
 Layout concatenate_layout(std::span<const Operand> inputs, Index axis, const Options& options) {
-  return Row(false, inputs, axis, nullptr, options).result();
+  return Row("concatenate", false, inputs, axis, nullptr, options).result();
 }
 
 void concatenate(const Output& output, std::span<const Operand> inputs, Index axis,
                  const Options& options) {
-  Row(false, inputs, axis, &output.layout, options).write(output);
+  Row("concatenate", false, inputs, axis, &output.layout, options).write(output);
+}
+
+Layout detail::list_layout(std::string_view name, std::span<const Operand> list,
+                           const Options& options) {
+  return Row(name, true, list, 0, nullptr, options).result();
 }
 
 Layout stack_layout(std::span<const Operand> inputs, Index axis, const Options& options) {
-  return Row(true, inputs, axis, nullptr, options).result();
+  return Row("stack", true, inputs, axis, nullptr, options).result();
 }
 
 void stack(const Output& output, std::span<const Operand> inputs, Index axis,
            const Options& options) {
-  Row(true, inputs, axis, &output.layout, options).write(output);
+  Row("stack", true, inputs, axis, &output.layout, options).write(output);
 }
 
 }  // namespace ricci

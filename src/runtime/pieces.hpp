@@ -20,6 +20,9 @@ DType check_layouts(std::span<const Operand> inputs, const Layout* output, const
 void check_output(const Output& output, const AxisValues& extents, std::span<const Operand> inputs,
                   const Options& options);
 
+/// The layout of a list that is stacked on a new first axis. Its refusals start with `name`.
+Layout list_layout(std::string_view name, std::span<const Operand> list, const Options& options);
+
 /// The number of axes that a call sees.
 inline std::size_t rank_of(const Layout& layout, const Options& options) {
   return layout.extents.size() - (options.opaque ? 1 : 0);

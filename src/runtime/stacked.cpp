@@ -28,9 +28,7 @@ constexpr auto line_bytes = static_cast<Index>(Allocator::alignment);
 
 /// The stack, without its elements.
 Operand stack_of(const Formula& formula, std::span<const Operand> list, const Options& options) {
-  return on_behalf_of(name_of(formula.verb), [&] {
-    return Operand{.layout = stack_layout(list, 0, {.opaque = options.opaque})};
-  });
+  return {.layout = detail::list_layout(name_of(formula.verb), list, {.opaque = options.opaque})};
 }
 
 /// The stride of each label in a tensor that is not empty, and 0 where the term lacks it.

@@ -199,3 +199,8 @@ def test_joins(verb: str, dtypes: str) -> None:
     out = np.zeros_like(expected)
     assert getattr(ricci, verb)(arrays, axis=-1, out=out) is out
     assert_same(out, expected)
+
+
+def test_a_ragged_list_is_refused_in_the_name_of_the_verb() -> None:
+    with pytest.raises(ValueError, match=r"^rearrange: axis 0 has extent 2 in operand 1"):
+        ricci.rearrange([[1, 2], [3]], "a b -> b a")

@@ -134,6 +134,17 @@ TEST(Views, InsertAndAccumulateMayOverlap) {
             "insert: axis 0 has extent 5 in shape (5), but 4 is wanted");
 }
 
+TEST(Views, InsertAndAccumulateRefuseInTheirOwnName) {
+  Tensor<int, 3> x;
+  const Tensor<double, 3> reals;
+  EXPECT_THAT(message_of<DTypeError>([&] { insert(x, reals); }), StartsWith("insert: "));
+  EXPECT_THAT(message_of<DTypeError>([&] { accumulate(x, AnyTensor(reals)); }),
+              StartsWith("accumulate: "));
+  EXPECT_EQ(message_of([&] { insert({.beta = 1}, x, x); }), "insert: it takes no beta or C");
+  EXPECT_THAT(message_of([&] { accumulate(x, 1, 3); }), StartsWith("accumulate: axis 0"));
+  EXPECT_THAT(message_of([&] { insert(as_output(x), 1, 3); }), StartsWith("insert: axis 0"));
+}
+
 TEST(Joining, AddsExtentsAndSharesStaticOnes) {
   const auto left = cast<Tensor<int, dyn, 3>>(six);
   const Tensor<int, 2, 4> joined = concatenate<1>(left, two);

@@ -217,7 +217,7 @@ TEST(Words, StackAList) {
   EXPECT_EQ(rearrange<"n:3 i -> (i n)">(many), expected);
   EXPECT_EQ((cast<Tensor<int, 6>>(rearrange("n i -> (i n)", many))), expected);
   EXPECT_THAT(message_of([] { rearrange("n -> n", std::vector<AnyTensor>()); }),
-              StartsWith("rearrange: stack: "));
+              StartsWith("rearrange: there must be at least one operand"));
   EXPECT_THROW(rearrange("n i -> (i n)", many, list[0]), Error);
   // Only arithmetic needs room for the stack.
   EXPECT_EQ((cast<Tensor<int, 6>>(rearrange({.workspace_limit = 0}, "n i -> (i n)", many))),

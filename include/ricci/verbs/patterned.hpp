@@ -115,6 +115,14 @@ struct Patterned {
         options, Pattern.view(), output, first, rest...);
   }
 
+  /// The part of `write` that takes no plan. Returns false, with nothing written, if one is needed.
+  template <notation::Text Pattern, class Settings, class Out, class X>
+  [[gnu::always_inline]] static constexpr bool try_write(Out& output, const X& operand) {
+    // NOLINTNEXTLINE(google-readability-casting)
+    return try_checked<static_call<Pattern, V, Choices{}, std::remove_const_t<Out>, X>, Settings>(
+        output, operand);
+  }
+
   /// An assignment gives a null handle.
   template <class... Args>
   static AnyTensor make_any(const Options& options, std::string_view pattern, Args&&... arguments) {
@@ -187,6 +195,15 @@ struct Patterned {
         if (try_inline<Call>(output, arguments...)) return;
       }
       write_planned(options, pattern, V, Call.choices, output, arguments...);
+    }
+  }
+
+  template <const StaticCall& Call, class Settings, class Out, class X>
+  [[gnu::always_inline]] static constexpr bool try_checked(Out& output, const X& operand) {
+    if constexpr (admitted<Call, X> && may_inline<Settings> && Call.nest.tiny) {
+      return try_inline<Call>(output, operand);
+    } else {
+      return false;
     }
   }
 

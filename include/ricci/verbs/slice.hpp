@@ -135,7 +135,35 @@ inline constexpr Fitted sliced_shape =
 
 /// The part that cuts take from a tensor whose rank is a value.
 Operand part_of(const Operand& tensor, std::span<const Cut> cuts);
-Output part_of(const Output& tensor, std::span<const Cut> cuts);
+Output part_of(std::string_view verb, const Output& tensor, std::span<const Cut> cuts);
+
+/// Runs an assignment of one operand, with refusals that name `verb`.
+void assign_part(std::string_view verb, std::string_view assignment, const Options& options,
+                 const Output& part, const Operand& source);
+
+template <class X, class... Cs>
+constexpr auto typed_part(std::string_view verb, X& operand, const Cs&... given) {
+  constexpr Fitted shape = sliced_shape<std::remove_cvref_t<X>, Cs...>;
+  if constexpr (!fits<shape.misfit>) {
+    return Refused();
+  } else {
+    using Result = ResultView<shape, typename ViewOf<X&>::element_type>;
+    const auto view = detail::view(operand);
+    const auto own = view.extents().all();
+    const std::array<Cut, ViewOf<X&>::rank()> cuts = {cut_of(given)...};
+    const auto extents =
+        extents_or_throw<typename Result::extents_type>(verb, sliced(own, cuts), own);
+    typename Result::Strides strides = {};
+    Index offset = 0;
+    for (std::size_t axis = 0, next = 0; axis != own.size() && extents.size() > 0; ++axis) {
+      const auto [first, count, step] = taken_by(cuts[axis], own[axis]);
+      offset += first * view.stride(axis);
+      if (cuts[axis].kind != Cut::Kind::index)
+        strides[next++] = view.stride(axis) * (count > 1 ? step : 1);
+    }
+    return Result(view.data() + offset, extents, strides);
+  }
+}
 
 }  // namespace detail
 
@@ -143,26 +171,7 @@ Output part_of(const Output& tensor, std::span<const Cut> cuts);
 /// `Slice`, a `window`, or an index, which removes the axis. Negative indices count from the end.
 template <detail::Viewable X, detail::Cuts... Cs>
 constexpr auto slice(X&& operand, const Cs&... given) {
-  constexpr detail::Fitted shape = detail::sliced_shape<std::remove_cvref_t<X>, Cs...>;
-  if constexpr (!detail::fits<shape.misfit>) {
-    return detail::Refused();
-  } else {
-    using Result = detail::ResultView<shape, typename ViewOf<X&>::element_type>;
-    const auto view = detail::view(operand);
-    const auto own = view.extents().all();
-    const std::array<detail::Cut, ViewOf<X&>::rank()> cuts = {detail::cut_of(given)...};
-    const auto extents = detail::extents_or_throw<typename Result::extents_type>(
-        "slice", detail::sliced(own, cuts), own);
-    typename Result::Strides strides = {};
-    Index offset = 0;
-    for (std::size_t axis = 0, next = 0; axis != own.size() && extents.size() > 0; ++axis) {
-      const auto [first, count, step] = detail::taken_by(cuts[axis], own[axis]);
-      offset += first * view.stride(axis);
-      if (cuts[axis].kind != detail::Cut::Kind::index)
-        strides[next++] = view.stride(axis) * (count > 1 ? step : 1);
-    }
-    return Result(view.data() + offset, extents, strides);
-  }
+  return detail::typed_part("slice", operand, given...);
 }
 
 /// Of a tensor without a static rank the view is an `Operand`, which `cast` can make a `View`.
@@ -176,29 +185,32 @@ Operand slice(X&& operand, const Cs&... given) {
 namespace detail {
 
 template <class Out, class... Cs>
-constexpr auto writable_slice(Out& target, const Cs&... cuts) {
+constexpr auto writable_slice(std::string_view verb, Out& target, const Cs&... cuts) {
   if constexpr (Typed<std::remove_const_t<Out>>) {
-    return ricci::slice(target, cuts...);
+    return detail::typed_part(verb, target, cuts...);
   } else {
-    return part_of(ricci::as_output(target), std::array<Cut, sizeof...(Cs)>{cut_of(cuts)...});
+    return part_of(verb, ricci::as_output(target), std::array<Cut, sizeof...(Cs)>{cut_of(cuts)...});
   }
 }
 
 template <notation::Text Assignment, class Settings, class Out, class X, class... Cs>
 constexpr auto write_slice(std::string_view verb, const Settings& options, Out& target,
                            const X& source, const Cs&... cuts) {
-  const auto part = detail::writable_slice(target, cuts...);
+  const auto part = detail::writable_slice(verb, target, cuts...);
   using Part = std::remove_const_t<decltype(part)>;
   if constexpr (Typed<X> && Typed<Part>) {
     if constexpr (fits<matched(static_shape<X>, static_shape<Part>).misfit>) {
       const auto shape = detail::view(source).extents().all();
       check(verb, matched(shape, part.extents().all()).misfit, shape);
-      Patterned<Verb::contract>::write<Assignment>(options, part, source);
+      if (Patterned<Verb::contract>::try_write<Assignment, Settings>(part, source)) return;
+      assign_part(verb, Assignment.view(), options, ricci::as_output(part),
+                  ricci::as_operand(source));
     }
   } else if constexpr (!is_refused<Part>) {
     const AxisValues shape = ricci::as_operand(source).layout.extents;
     check(verb, matched(shape, ricci::as_output(part).layout.extents).misfit, shape);
-    Patterned<Verb::contract>::write<Assignment>(options, part, source);
+    assign_part(verb, Assignment.view(), options, ricci::as_output(part),
+                ricci::as_operand(source));
   }
 }
 
