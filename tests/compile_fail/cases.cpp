@@ -212,6 +212,10 @@ void numbered_axes(Tensor<int, 2, 3>& a, Tensor<int, dyn, 4>& b) {
   // facts: axis<1>, extent<4>, wanted, extent<6>
   ricci::cast<Tensor<int, 2, 6>>(b);
 
+  // error: a cast to a Tensor does not convert the elements
+  // facts: int, float
+  ricci::cast<Tensor<float, 2, 3>>(a);
+
   // error: the extent of an axis is not the one that is wanted
   // facts: axis<1>, extent<3>, wanted, extent<4>
   ricci::cast_into(b, a);

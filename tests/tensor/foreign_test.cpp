@@ -57,6 +57,13 @@ static_assert(!Writable<RowMajor> && !Writable<const RowMajor&> &&
               !Writable<Eigen::Map<const RowMajor>>);
 static_assert(!Readable<decltype((RowMajor() * 2).transpose())>);
 
+template <class X>
+concept Transposable = requires { permute<1, 0>(std::declval<X>()); };
+
+static_assert(!Transposable<RowMajor> && !Transposable<Eigen::Ref<const RowMajor>>);
+static_assert(Transposable<Eigen::Ref<const RowMajor>&> && Transposable<Eigen::Ref<RowMajor>> &&
+              Transposable<Eigen::Map<const RowMajor>> && Readable<Eigen::Ref<const RowMajor>>);
+
 TEST(Foreign, ReadsAndWritesEigen) {
   const auto values = random_filled(Tensor<double, 5, 4>(), 1);
   const Eigen::Map<const RowMajor> map(values.data(), 5, 4);

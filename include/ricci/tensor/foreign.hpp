@@ -45,6 +45,17 @@ concept EigenLike = requires(const X& x) {
   { x.data() } -> ElementPointer;
 };
 
+/// Whether an Eigen type may hold its elements itself. Only those that always do name a type of
+/// map.
+template <class X>
+inline constexpr bool eigen_may_own = requires { typename X::ConstMapType; };
+
+/// `Ref<const Plain>` keeps a copy of what it cannot point to. Unlike a `Map`, it is made from a
+/// matrix.
+template <template <class, int, class> class Ref, class Plain, int Alignment, class Stride>
+inline constexpr bool eigen_may_own<Ref<const Plain, Alignment, Stride>> =
+    std::is_convertible_v<const Plain&, Ref<const Plain, Alignment, Stride>>;
+
 template <class X>
 concept DlpackLike = requires(const X& x) {
   x.data;
@@ -102,9 +113,9 @@ struct Adapter<X> {
 /// be a vector has rank 1, and all else rank 2. Its `Dynamic` is `dyn`.
 template <detail::EigenLike X>
 struct Adapter<X> {
-  /// Only the types that own their elements name a type of map, and their temporaries have no view.
+  /// A temporary that may own its elements has no view.
   template <class Matrix>
-    requires(std::is_lvalue_reference_v<Matrix> || !requires { typename X::ConstMapType; })
+    requires(std::is_lvalue_reference_v<Matrix> || !detail::eigen_may_own<X>)
   static auto view(Matrix&& matrix) {
     using T = std::remove_pointer_t<decltype(matrix.data())>;
     if constexpr (X::IsVectorAtCompileTime != 0) {

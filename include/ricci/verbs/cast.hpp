@@ -12,6 +12,28 @@
 #include <ricci/verbs/views.hpp>
 
 namespace ricci {
+namespace fact {
+
+template <class From, class To>
+constexpr auto refuse_conversion() {
+  static_assert(valid<From, To>,
+                "ricci: a cast to a Tensor does not convert the elements; use cast<T>(x) for that");
+}
+
+/// Gives `std::true_type`, or fails to compile if the types show another dtype than that of `T`.
+template <class T, class X>
+constexpr auto admit_elements() {
+  if constexpr (Typed<X>) {
+    constexpr bool same = dtype_of<detail::ValueOf<X>> == dtype_of<T>;
+    if constexpr (!same) refuse_conversion<detail::ValueOf<X>, T>();
+    return std::bool_constant<same>();
+  } else {
+    return std::true_type();
+  }
+}
+
+}  // namespace fact
+
 namespace detail {
 
 /// Throws unless a layout has this dtype, and fits these extents.
@@ -98,20 +120,21 @@ constexpr Misfit cast_misfit() {
 }  // namespace detail
 
 /// Copies an operand into a `Tensor` of the given type, whose extents may be more or less static.
-/// Throws `DTypeError` if the dtypes differ. A rank or an extent that differs is a compile error
-/// where the types show it, and throws `Error` otherwise.
+/// A dtype, a rank or an extent that differs is a compile error where the types show it. Otherwise
+/// the first throws `DTypeError`, and the others `Error`.
 template <class Target, Readable X>
   requires detail::is_tensor<Target>
 constexpr auto cast(const X& operand) {
-  constexpr DType dtype = dtype_of<typename Target::value_type>;
-  if constexpr (!detail::fits<detail::cast_misfit<Target, X>()>) {
+  using T = typename Target::value_type;
+  if constexpr (!detail::fits<detail::cast_misfit<Target, X>()> ||
+                !decltype(fact::admit_elements<T, X>())::value) {
     return detail::Refused();
-  } else if constexpr (detail::static_argument<X>.dtype == dtype && Typed<X>) {
+  } else if constexpr (Typed<X>) {
     return detail::converted<Target>(detail::NoOptions(), operand,
                                      detail::cast_extents<Target>(operand));
   } else {
     const Operand source = ricci::as_operand(operand);
-    detail::check_cast(source.layout, dtype, detail::static_shape<Target>);
+    detail::check_cast(source.layout, dtype_of<T>, detail::static_shape<Target>);
     return detail::converted<Target>(detail::NoOptions(), source,
                                      typename Target::extents_type(source.layout.extents));
   }
