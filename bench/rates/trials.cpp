@@ -131,7 +131,7 @@ void exchange_fields(cpu::Schedule& s, Exchange exchange) {
   };
   std::size_t loops = s.block.size();
   all(s.form, s.swapped, s.lead, s.packs[0], s.packs[1], s.stage, s.streams, s.prefetches[0],
-      s.prefetches[1], s.prefetches[2], s.sweep, s.parts, s.workers, loops);
+      s.prefetches[1], s.prefetches[2], s.sweep, s.span, s.parts, s.workers, loops);
   s.block.resize(loops);
   for (Index& extent : s.block) all(extent);
 }

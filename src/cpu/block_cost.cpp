@@ -84,8 +84,11 @@ class Tiling {
     const auto reading = [&](Role role, double lines, double rereads) {
       const bool packed = schedule_.packs[role];
       if (!sides_.has_lanes(role)) {
-        return lines * ((packed ? rate::broadcast_line : rate::direct_broadcast_line) +
-                        (rereads * rate::broadcast_reread_line));
+        const Order& loops = sides_.loops_of[role];
+        const bool in_order = packed || loops.empty() || sides_.nest.loops[loops[0]].summed;
+        return lines *
+               ((packed ? rate::broadcast_line : rate::direct_broadcast_line) +
+                (rereads * (in_order ? rate::broadcast_reread_line : rate::strided_reread_line)));
       }
       return lines * (packed ? (1 + rereads) * rate::packed_line
                              : rate::direct_line + (rereads * rate::direct_reread_line));

@@ -8,6 +8,10 @@
 namespace ricci::cpu {
 namespace {
 
+/// From so many terms, and vectors of columns, a panel of X counts as long and as much reused.
+constexpr Index long_row = 128;
+constexpr Index reused_vectors = 12;
+
 /// Rows that lie an odd number of lines apart spread over all the sets of a cache.
 Index spread(Index pitch) { return pitch % (4 * line_bytes) == 0 ? pitch + line_bytes : pitch; }
 
@@ -67,6 +71,18 @@ Placement Buffers::lay_out(Role role, std::size_t run_loops) const {
       place(lanes[i]);
     }
     if (pads || pitch > 2 * vector_bytes) pitch = spread(round_up(pitch, vector_bytes));
+    // The terms lie as the kernels visit them, so that the level-1 prefetcher can follow.
+    for (const int l : sides_.sum) {
+      if (pads) place(l);
+    }
+  }
+  // A panel of X that many tiles read is worth transposing: along a row, the level-1 prefetcher
+  // runs several terms ahead, and across rows only one.
+  if (role == X && sides_.form == Form::outer && count_in(block, sides_.sum) >= long_row &&
+      count_in(block, sides_.columns) * placement.element_bytes >= reused_vectors * vector_bytes &&
+      !sides_.nest.loops[sides_.loops_of[X][0]].summed) {
+    for (const int l : sides_.sum) place(l);
+    pitch = spread(pitch);
   }
   // The other loops keep the tensor's order, which makes the copy simple, with the batch outermost.
   bool previous_summed = false;

@@ -25,13 +25,27 @@ struct Shape {
   std::array<std::vector<Index>, 3> lines;
 };
 
-/// The blocks of one task: `sum_begin .. sum_end` times `row_begin .. row_end`, from `corner`.
+/// A block's number in each of the grids that a task walks.
+struct Position {
+  Index sum = 0;
+  Index column = 0;
+  Index row = 0;
+};
+
+/// The blocks from `begin` up to `end` in each grid, all from `corner`.
 struct Task {
+  /// Moves to the next block. Returns false after the last.
+  bool advance(Position& at) const {
+    if (++at.row < end.row) return true;
+    at.row = begin.row;
+    if (++at.column < end.column) return true;
+    at.column = begin.column;
+    return ++at.sum < end.sum;
+  }
+
   Corner corner;
-  Index sum_begin = 0;
-  Index sum_end = 0;
-  Index row_begin = 0;
-  Index row_end = 0;
+  Position begin;
+  Position end;
 };
 
 std::string describe_schedule(const Sides& sides, const Schedule& schedule, const Shape& shape) {
@@ -48,6 +62,7 @@ std::string describe_schedule(const Sides& sides, const Schedule& schedule, cons
   } else if (first || second) {
     text += fmt::format(", packs {}{}", first ? "A" : "", second ? "B" : "");
   }
+  if (schedule.span > 1) text += fmt::format(" for {} blocks", schedule.span);
   if (schedule.stage != Stage::none) text += ", stages D";
   if (schedule.workers > 1) text += fmt::format(", {} threads", schedule.workers);
   return text;
@@ -65,7 +80,8 @@ class ContractStep final : public PreparedStep {
     columns_ = Grid(nest_, schedule.block, sides.columns);
     sum_ = Grid(nest_, schedule.block, sides.sum);
     sweeps_ = divide_up(rows_.count(), schedule.sweep);
-    task_count_ = schedule.parts * batch_.count() * columns_.count() * sweeps_;
+    spans_ = divide_up(columns_.count(), schedule.span);
+    task_count_ = schedule.parts * batch_.count() * spans_ * sweeps_;
 
     const Order ragged = ragged_loops(nest_, schedule.block);
     ByRole<Index> temporary_bytes{};
@@ -91,6 +107,7 @@ class ContractStep final : public PreparedStep {
     }
     lay_out_scratch(sides, buffers, temporary_bytes);
     if (schedule.prefetches[D] && schedule.sweep > 1) stage_lines_ = list_lines(stage_bytes_);
+    if (schedule.span > 1) kept_lines_ = list_lines(kept_bytes_);
     description_ = describe_schedule(sides, schedule, shapes_[0]);
   }
 
@@ -98,7 +115,8 @@ class ContractStep final : public PreparedStep {
     return static_cast<std::size_t>(worker_bytes_ * schedule_.workers);
   }
   std::size_t footprint() const override {
-    std::size_t bytes = sizeof(*this) + (stage_lines_.size() * sizeof(Index));
+    std::size_t bytes =
+        sizeof(*this) + ((stage_lines_.size() + kept_lines_.size()) * sizeof(Index));
     for (const Shape& shape : shapes_) {
       bytes += sizeof(shape) + shape.product.footprint();
       for (const auto& transfer : shape.transfers) bytes += transfer ? transfer->footprint() : 0;
@@ -144,34 +162,54 @@ class ContractStep final : public PreparedStep {
    private:
     bool run_task(Index index, ChunkPool::Hand& hand) {
       const Task task = step_.task_at(index);
-      Corner corner = step_.corner_at(task, task.sum_begin, task.row_begin);
-      for (Index k = task.sum_begin; k < task.sum_end; ++k) {
-        for (Index m = task.row_begin; m < task.row_end; ++m) {
-          Corner next = corner;
-          const bool more_rows = m + 1 < task.row_end;
-          if (more_rows || k + 1 < task.sum_end) {
-            next = step_.corner_at(task, more_rows ? k : k + 1, more_rows ? m + 1 : task.row_begin);
-            const double left = real(task.sum_end - k) / real(task.sum_end - task.sum_begin);
-            if (!hand.keep_going(left)) return false;
-          } else if (index + 1 < step_.task_count_ && step_.schedule_.prefetches != no_prefetch) {
-            const Task following = step_.task_at(index + 1);
-            next = step_.corner_at(following, following.sum_begin, following.row_begin);
-          }
-          const Index slot = step_.sum_.count() > 1 ? m - task.row_begin : 0;
-          run_block(corner, next, slot, k == task.sum_begin, k + 1 == task.sum_end);
-          corner = next;
+      Position at = task.begin;
+      Corner corner = step_.corner_at(task, at);
+      for (bool more = true; more;) {
+        Position following = at;
+        more = task.advance(following);
+        Corner next = corner;
+        if (more) {
+          next = step_.corner_at(task, following);
+          const double left = real(task.end.sum - at.sum) / real(task.end.sum - task.begin.sum);
+          if (!hand.keep_going(left)) return false;
+        } else if (index + 1 < step_.task_count_ && step_.schedule_.prefetches != no_prefetch) {
+          const Task other = step_.task_at(index + 1);
+          next = step_.corner_at(other, other.begin);
         }
+        run_block(task, at, following, corner, next);
+        at = following;
+        corner = next;
       }
       return true;
     }
 
-    void run_block(const Corner& corner, const Corner& next, Index slot, bool first, bool last) {
+    /// The buffer that holds the sums of a block of D, from the first sum block to the last.
+    std::byte* stage_at(const Task& task, const Position& at) const {
+      const Index slot =
+          ((at.column - task.begin.column) * step_.schedule_.sweep) + at.row - task.begin.row;
+      return scratch_ + step_.buffer_[D] + (step_.sum_.count() > 1 ? slot * step_.stage_bytes_ : 0);
+    }
+
+    /// The pack of X that a span keeps for a row block.
+    std::byte* kept_at(const Task& task, const Position& at) const {
+      return scratch_ + step_.buffer_[X] + ((at.row - task.begin.row) * step_.kept_bytes_);
+    }
+
+    void run_block(const Task& task, const Position& at, const Position& following,
+                   const Corner& corner, const Corner& next) {
       const Shape& shape = step_.shapes_[corner.shape];
-      const std::byte* x = operand(X, data_.x, corner);
+      const bool first = at.sum == task.begin.sum;
+      const bool last = at.sum + 1 == task.end.sum;
+      const bool keeps = step_.schedule_.span > 1;
+      if (keeps && at.column == task.begin.column) {
+        shape.transfers[X]->run(data_.x + corner.offset[X], kept_at(task, at),
+                                scratch_ + step_.temporary_[X], false);
+      }
+      const std::byte* x = keeps ? kept_at(task, at) : operand(X, data_.x, corner);
       const std::byte* y = operand(Y, data_.y, corner);
       std::byte* const d = data_.d + corner.offset[D];
       const auto& unstage = shape.transfers[D];
-      std::byte* target = unstage ? scratch_ + step_.buffer_[D] + (slot * step_.stage_bytes_) : d;
+      std::byte* target = unstage ? stage_at(task, at) : d;
       if (const auto& stage = shape.transfers[C]; stage && first && first_.accumulates) {
         stage->run(data_.c + corner.offset[C], target, scratch_ + step_.temporary_[C], false);
       }
@@ -180,14 +218,18 @@ class ContractStep final : public PreparedStep {
       const auto& lines = step_.shapes_[next.shape].lines;
       if (unstage && last && !shape.lines[D].empty()) {
         prefetch.add(d, shape.lines[D]);
-      } else if (unstage && slot + 1 < step_.schedule_.sweep) {
-        prefetch.add(target + step_.stage_bytes_, step_.stage_lines_);
+      } else if (unstage && step_.sum_.count() > 1) {
+        prefetch.add(stage_at(task, following), step_.stage_lines_);
       }
       if (!unstage && next.offset[D] != corner.offset[D]) {
         prefetch.add(data_.d + next.offset[D], lines[D]);
       }
       if (next.offset[Y] != corner.offset[Y]) prefetch.add(data_.y + next.offset[Y], lines[Y]);
-      if (next.offset[X] != corner.offset[X]) prefetch.add(data_.x + next.offset[X], lines[X]);
+      if (following.column != task.begin.column) {
+        prefetch.add(kept_at(task, following), step_.kept_lines_);
+      } else if (next.offset[X] != corner.offset[X]) {
+        prefetch.add(data_.x + next.offset[X], lines[X]);
+      }
 
       shape.product.run(x, y, target, first ? first_ : later_, prefetch);
       if (unstage && last) unstage->run(target, d, scratch_ + step_.temporary_[D], streams_);
@@ -229,9 +271,10 @@ class ContractStep final : public PreparedStep {
     if (sides.form == Form::outer && run_bytes % machine_.copies->vector_bytes != 0) {
       cleared_bytes_ = worker_bytes_;
     }
-    buffer_[X] = reserve(buffers.seen(X).buffer_bytes);
+    kept_bytes_ = buffers.seen(X).buffer_bytes;
+    buffer_[X] = reserve(kept_bytes_ * (schedule_.span > 1 ? schedule_.sweep : 1));
     stage_bytes_ = buffers.seen(D).buffer_bytes;
-    buffer_[D] = reserve(stage_bytes_ * (sum_.count() > 1 ? schedule_.sweep : 1));
+    buffer_[D] = reserve(stage_bytes_ * (sum_.count() > 1 ? schedule_.sweep * schedule_.span : 1));
     for (const Role role : {X, D, C}) temporary_[role] = reserve(temporary_bytes[role]);
   }
 
@@ -240,23 +283,25 @@ class ContractStep final : public PreparedStep {
       return base == 1 ? 0 : std::exchange(index, index / base) % base;
     };
     Task task;
-    task.row_begin = digit(sweeps_) * schedule_.sweep;
-    task.row_end = std::min(task.row_begin + schedule_.sweep, rows_.count());
-    columns_.advance(task.corner, digit(columns_.count()));
+    task.begin.row = digit(sweeps_) * schedule_.sweep;
+    task.end.row = std::min(task.begin.row + schedule_.sweep, rows_.count());
+    task.begin.column = digit(spans_) * schedule_.span;
+    task.end.column = std::min(task.begin.column + schedule_.span, columns_.count());
     batch_.advance(task.corner, digit(batch_.count()));
     const Index part = index;
     const Index each = sum_.count() / schedule_.parts;
     const Index longer = sum_.count() % schedule_.parts;
-    task.sum_begin = (part * each) + std::min(part, longer);
-    task.sum_end = task.sum_begin + each + (part < longer ? 1 : 0);
+    task.begin.sum = (part * each) + std::min(part, longer);
+    task.end.sum = task.begin.sum + each + (part < longer ? 1 : 0);
     task.corner.offset[D] += part * part_stride_;
     return task;
   }
 
-  Corner corner_at(const Task& task, Index sum_block, Index row_block) const {
+  Corner corner_at(const Task& task, const Position& at) const {
     Corner corner = task.corner;
-    sum_.advance(corner, sum_block);
-    rows_.advance(corner, row_block);
+    sum_.advance(corner, at.sum);
+    columns_.advance(corner, at.column);
+    rows_.advance(corner, at.row);
     return corner;
   }
 
@@ -269,6 +314,7 @@ class ContractStep final : public PreparedStep {
   Grid columns_;
   Grid sum_;
   Index sweeps_ = 1;
+  Index spans_ = 1;
   Index task_count_ = 1;
   std::vector<Shape> shapes_;
   /// For X and Y: the bits of a shape's index that bear on its block.
@@ -279,6 +325,9 @@ class ContractStep final : public PreparedStep {
   Index stage_bytes_ = 0;
   /// Empty unless the stages of a sweep are prefetched.
   std::vector<Index> stage_lines_;
+  /// One pack of X, and its lines if a span keeps them.
+  Index kept_bytes_ = 0;
+  std::vector<Index> kept_lines_;
   Index cleared_bytes_ = 0;
   Index worker_bytes_ = 0;
   std::string description_;

@@ -23,6 +23,7 @@ using PerTensor = std::array<double, 3>;
 /// How the blocks are cut into tasks.
 struct Split {
   double sweep = 1;
+  double span = 1;
   double parts = 1;
   bool threaded = false;
 };
@@ -86,6 +87,10 @@ class Estimate {
       // With tasks to spare, more parts would only cost.
       if (cells * rows_.count >= 64 * threads && chosen.split.sweep >= rows_.count / 2) break;
     }
+    for (const Split& split : spanning_splits(fewest_parts)) {
+      const Outcome outcome = time(split);
+      if (rank(outcome) < rank(chosen)) chosen = outcome;
+    }
     if (fits) return chosen;
     const Outcome frugal = time({.sweep = 1, .parts = fewest_parts});
     return rank(frugal) < rank(chosen) ? frugal : chosen;
@@ -93,13 +98,15 @@ class Estimate {
 
   Outcome time(const Split& split, const std::array<bool, 3>* forced = nullptr) const {
     const double sweeps = std::ceil(rows_.count / split.sweep);
-    const double tasks = batch_.count * columns_.count * sweeps * split.parts;
+    const double tasks =
+        batch_.count * std::ceil(columns_.count / split.span) * sweeps * split.parts;
     Outcome outcome{.split = split,
                     .workers = split.threaded ? std::min<double>(machine_.threads, tasks) : 1};
-    const double slots = sum_.count > 1 ? split.sweep : 1;
+    const double slots = sum_.count > 1 ? split.sweep * split.span : 1;
+    const double packs = split.span > 1 ? split.sweep : 1;
     const auto& [x, y, d] = block_.tensors;
     outcome.scratch_bytes =
-        (outcome.workers * (x.buffer_bytes + y.buffer_bytes + (slots * d.buffer_bytes) +
+        (outcome.workers * ((packs * x.buffer_bytes) + y.buffer_bytes + (slots * d.buffer_bytes) +
                             block_.temporary_bytes + block_.addend_bytes)) +
         (split.parts > 1 ? split.parts * (result_bytes_ + line_bytes) : 0);
 
@@ -166,6 +173,27 @@ class Estimate {
     return {std::min(std::max<double>(needed, machine_.tuning.sum_parts), most), most};
   }
 
+  /// The splits in which a task keeps its packs of X, in level 3, for several column blocks.
+  SmallVector<Split, 2> spanning_splits(double parts) const {
+    const double pack_bytes = block_.tensors[X].buffer_bytes;
+    SmallVector<Split, 2> splits;
+    if (pack_bytes == 0 || sides_.nest.is_map || columns_.count < 2 || rows_.count < 2)
+      return splits;
+    const double room =
+        std::max(1.0, std::floor(machine_.l3_bytes / 2 / machine_.threads / pack_bytes));
+    const double sweeps = std::ceil(rows_.count / room);
+    for (const double tasks : {1.0 * machine_.threads, 4.0 * machine_.threads}) {
+      const double span =
+          std::ceil(columns_.count / std::ceil(tasks / (batch_.count * sweeps * parts)));
+      if (span > 1)
+        splits.push_back({.sweep = std::ceil(rows_.count / sweeps),
+                          .span = span,
+                          .parts = parts,
+                          .threaded = true});
+    }
+    return splits;
+  }
+
   /// How often each tensor's block is a new one. For D, once for each whole sum.
   PerTensor count_visits(const Split& split, double sweeps, double workers) const {
     PerTensor visits = {blocks_, blocks_ / rows_.count * sweeps,
@@ -173,6 +201,10 @@ class Estimate {
     if (sum_.count == 1) {
       visits[Y] = std::min(blocks_, (batch_.count * columns_.count) + workers - 1);
       if (rows_.count == 1) visits[X] = std::min(blocks_, batch_.count + workers - 1);
+    }
+    if (split.span > 1) {
+      visits[X] = blocks_ / columns_.count * std::ceil(columns_.count / split.span);
+      visits[Y] = blocks_ / rows_.count * sweeps;
     }
     if (sides_.nest.is_map) visits[X] = workers;
     return visits;
@@ -196,7 +228,7 @@ class Estimate {
     const PerTensor distance = {
         (bytes[X] + ((bytes[Y] + bytes[D]) / columns_.count)) / batch_.count,
         ((bytes[Y] / columns_.count) + (bytes[X] * split.sweep / rows_.count)) / batch_.count,
-        (split.sweep * (d_block + (x.footprint.lines() * line_bytes))) +
+        (split.sweep * split.span * (d_block + (x.footprint.lines() * line_bytes))) +
             (y.footprint.lines() * line_bytes)};
     PerTensor cycles{};
     for (const Role role : {X, Y, D}) {
@@ -254,6 +286,13 @@ class Estimate {
         stalled += (1 - share) * fetch;
       }
     }
+    if (split.span > 1) {
+      const double pack_bytes = block_.tensors[X].buffer_bytes;
+      const double lines = blocks_ * pack_bytes / line_bytes;
+      beside_kernels += lines * line_cycles(split.sweep * pack_bytes, 1);
+      issue += lines * rate::prefetch_issue;
+      held += pack_bytes;
+    }
     if (streams_) {
       const Footprint& d = block_.tensors[D].footprint;
       const bool staged = schedule_.stage != Stage::none;
@@ -263,8 +302,7 @@ class Estimate {
            (staged ? rate::staged_run : rate::streamed_run));
     }
 
-    // Past some fill, lines that should wait in level 2 come from level 3. The model is vague out
-    // there, so a slope remains that keeps the search from straying.
+    // Past some fill, lines that should wait in level 2 come from level 3.
     const double over = std::max(0.0, (held / machine_.l2_bytes) - rate::l2_share);
     const double slowdown =
         1 + ((rate::l2_miss_factor - 1) * std::min(1.0, over / rate::l2_overflow_share));
@@ -281,7 +319,7 @@ class Estimate {
     return (overlapped(kernels, beside_kernels, rate::memory_leak) +
             overlapped(copies, beside_copies, rate::copy_memory_leak) + stalled +
             (machine_.block_cycles * blocks_)) *
-           (1 + (0.04 * over));
+           (1 + (rate::l2_overflow_slope * over));
   }
 
   /// Threads whose blocks of D meet inside cache lines pass these back and forth.
@@ -313,6 +351,7 @@ void estimate(Schedule& schedule, const Sides& sides, const Machine& machine,
               double scratch_limit) {
   const Outcome best = Estimate(schedule, sides, machine).best(scratch_limit);
   schedule.sweep = static_cast<Index>(best.split.sweep);
+  schedule.span = static_cast<Index>(best.split.span);
   schedule.parts = static_cast<Index>(best.split.parts);
   schedule.workers = static_cast<int>(best.workers);
   schedule.prefetches = best.prefetches;
@@ -322,6 +361,7 @@ void estimate(Schedule& schedule, const Sides& sides, const Machine& machine,
 
 double cycles_of(const Schedule& schedule, const Sides& sides, const Machine& machine) {
   const Split split{.sweep = real(schedule.sweep),
+                    .span = real(schedule.span),
                     .parts = real(schedule.parts),
                     .threaded = schedule.workers > 1};
   return Estimate(schedule, sides, machine).time(split, &schedule.prefetches).cycles;

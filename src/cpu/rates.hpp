@@ -2,8 +2,9 @@
 
 // The constants of the cost model, in cycles of one core unless they say otherwise. They are a fit
 // to timings of random contractions under random schedules; docs/performance.md gives the method.
-// Only their proportions matter. `continued_tile` and `broadcast_reread_line` are set from timings
-// of large matrix products instead, whose long sums gain a tenth that the fit does not see.
+// Only their proportions matter. `continued_tile`, `broadcast_reread_line` and `l2_overflow_slope`
+// are set from timings of large matrix products instead, whose long sums gain a tenth that the fit
+// does not see.
 
 namespace ricci::cpu::rate {
 
@@ -49,6 +50,8 @@ inline constexpr double direct_reread_line = 2.2;
 inline constexpr double direct_broadcast_line = 3.8;
 inline constexpr double broadcast_line = 6.1;
 inline constexpr double broadcast_reread_line = 0.8;
+/// Again, where the terms are so far apart that the level-1 prefetcher does not follow.
+inline constexpr double strided_reread_line = 3.9;
 inline constexpr double written_line = 3.9;
 inline constexpr double direct_written_line = 2.1;
 inline constexpr double copied_line = 4.4;
@@ -60,6 +63,8 @@ inline constexpr double l1_block_share = 0.46;
 inline constexpr double l2_share = 0.55;
 inline constexpr double l2_overflow_share = 1.6;
 inline constexpr double l2_miss_factor = 2.4;
+/// The share by which all work slows for each further level 2 that the blocks would fill.
+inline constexpr double l2_overflow_slope = 0.2;
 
 // One cache line from further away.
 

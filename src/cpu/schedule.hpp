@@ -2,8 +2,8 @@
 
 // How a contraction runs. The blocks are visited in this order, outermost first:
 //
-//   task:   part of the sum, batch block, column block, sweep of row blocks
-//   in it:  sum blocks, then the row blocks of the sweep
+//   task:   part of the sum, batch block, span of column blocks, sweep of row blocks
+//   in it:  sum blocks, then the span's column blocks, then the sweep's row blocks
 //
 // Tasks write disjoint memory and go to any thread. Inside a block, each panel of rows meets every
 // panel of columns. So Y's block is packed once for a sweep and stays in level 2, a panel of X
@@ -67,6 +67,8 @@ struct Schedule {
   std::array<bool, 3> prefetches{};
   /// Row blocks in a task.
   Index sweep = 1;
+  /// Column blocks in a task. With more than one, the sweep's packs of X are kept for them all.
+  Index span = 1;
   /// With more than one part, each sums into a result of its own, and these are added in order.
   Index parts = 1;
   int workers = 1;

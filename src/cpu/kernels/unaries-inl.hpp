@@ -9,12 +9,14 @@
 #define RICCI_UNARIES_INL
 #endif
 
+// Its include guard toggles, so it must be included for every target, wanted or not.
+#include <hwy/contrib/math/math-inl.h>
+
 #include <limits>
 
 #include "cpu/kernels/joins-inl.hpp"
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
-#include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
