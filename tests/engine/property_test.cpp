@@ -44,6 +44,27 @@ TEST(SplitSum, PlansForManyThreadsAndSmallCaches) {
   EXPECT_TRUE(computes_every_way(call));
 }
 
+TEST(KeptPacks, ServeSeveralColumnBlocks) {
+  const Problem problem = problem_of(
+      {"fbea", "ecfd"}, "dcba", {{'a', 13}, {'b', 17}, {'c', 11}, {'d', 21}, {'e', 9}, {'f', 7}});
+  int kept = 0;
+  for (const DType dtype : {DType::float64, DType::float16}) {
+    Case call = plain_case(problem, dtype);
+    const Oracle oracle(call);
+    for (const std::uint32_t cache_bytes : {8192U, 32768U}) {
+      for (std::uint16_t runner_up = 0; runner_up < 6; ++runner_up) {
+        call.options.tuning = {
+            .strategy = Strategy::blocked, .runner_up = runner_up, .cache_bytes = cache_bytes};
+        call.options.context.threads = 1 + (runner_up % 3);
+        std::string explanation;
+        EXPECT_TRUE(computes(call, oracle, &explanation));
+        if (explanation.find("packs AB for ") != std::string::npos) ++kept;
+      }
+    }
+  }
+  EXPECT_GT(kept, 0);
+}
+
 // The random cases leave out casts between kinds that are defined for small whole numbers only.
 TEST(GivenDType, CastsBetweenKinds) {
   using enum DType;
