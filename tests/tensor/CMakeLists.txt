@@ -1,5 +1,5 @@
 # Every C++ example in these pages is compiled and run.
-set(pages cpp.md cpp-verbs.md notation.md)
+set(pages ../README.md cpp.md cpp-verbs.md notation.md)
 list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/docs/)
 set(extract ${CMAKE_CURRENT_SOURCE_DIR}/extract_examples.cmake)
 add_custom_command(OUTPUT docs_test.cpp
