@@ -51,7 +51,8 @@ set_target_properties(ricci PROPERTIES
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-foreach(layer core notation plan cpu runtime tensor io)
+foreach(layer core notation plan plan/order plan/sparse cpu sparse sparse/steps runtime
+    runtime/sparse tensor io)
   add_subdirectory(src/${layer})
 endforeach()
 
@@ -60,9 +61,12 @@ set_target_properties(ricci PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources ricci SOURCES)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME folder)
+  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src)
+  string(MAKE_C_IDENTIFIER ${folder} folder)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
+
+add_subdirectory(src/linalg)
 
 if(RICCI_BUILD_CLI)
   add_subdirectory(cli)

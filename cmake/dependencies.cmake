@@ -43,6 +43,8 @@ endif()
 if(RICCI_BUILD_CLI)
   ricci_use_headers(cli11 PACKAGE CLI11 MINIMUM 2.1 TARGET CLI11::CLI11
     REPOSITORY https://github.com/CLIUtils/CLI11.git TAG v2.1.2 FOLDER include)
+  ricci_use_headers(json PACKAGE nlohmann_json MINIMUM 3.10 TARGET nlohmann_json::nlohmann_json
+    REPOSITORY https://github.com/nlohmann/json.git TAG v3.11.2 FOLDER include)
 endif()
 
 if(RICCI_BUILD_TESTS OR RICCI_BUILD_BENCHMARKS)

@@ -9,3 +9,6 @@ if(RICCI_BUILD_TESTS)
   add_test(NAME VisionTransformer COMMAND ricci_vision_transformer)
   set_tests_properties(Demo VisionTransformer PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 endif()
+
+add_subdirectory(networks)
+add_subdirectory(sparse)

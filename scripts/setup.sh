@@ -2,7 +2,7 @@
 # Installs what is missing for a task, and says what that is. Each task includes those before it.
 #
 #   library  the compiler, CMake, Ninja, Highway and fmt
-#   build    CLI11
+#   build    CLI11 and nlohmann/json
 #   test     GoogleTest, ccache, pkg-config, and the Python tools in .venv
 #   lint     clang-format and clang-tidy 19
 set -euo pipefail
@@ -39,7 +39,7 @@ find_missing() {
   scripts/find-compiler.sh >/dev/null || required+=(g++)
   has cmake || required+=(cmake)
   has ninja || required+=(ninja-build)
-  if ((level >= 2)); then libraries+=(libcli11-dev); fi
+  if ((level >= 2)); then libraries+=(libcli11-dev nlohmann-json3-dev); fi
   if ((level >= 3)); then
     libraries+=(libgtest-dev libgmock-dev libeigen3-dev)
     has ccache || optional+=(ccache)

@@ -28,7 +28,6 @@ target_sources(ricci PRIVATE
   search.cpp
   shuffles.cpp
   split_sum.cpp
-  threads.cpp
   tile_choice.cpp
   tiny.cpp
   transfer.cpp

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "core/threads.hpp"
 #include "cpu/map/map.hpp"
 #include "cpu/permute.hpp"
 #include "cpu/prepare.hpp"
-#include "cpu/threads.hpp"
 
 namespace ricci::cpu {
 namespace {

@@ -7,11 +7,11 @@
 #include <optional>
 #include <vector>
 
+#include "core/threads.hpp"
 #include "cpu/block_product.hpp"
 #include "cpu/footprint.hpp"
 #include "cpu/grid.hpp"
 #include "cpu/rounding.hpp"
-#include "cpu/threads.hpp"
 
 namespace ricci::cpu {
 namespace {

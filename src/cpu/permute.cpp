@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/threads.hpp"
 #include "cpu/footprint.hpp"
 #include "cpu/grid.hpp"
 #include "cpu/rounding.hpp"
-#include "cpu/threads.hpp"
 #include "cpu/transfer.hpp"
 
 namespace ricci::cpu {

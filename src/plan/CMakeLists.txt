@@ -1,21 +1,15 @@
 target_sources(ricci PRIVATE
   arena.cpp
-  exact_order.cpp
   explain.cpp
   fill.cpp
-  greedy_order.cpp
   intermediates.cpp
   lower.cpp
-  order.cpp
   passes.cpp
-  path.cpp
   planner.cpp
   pre_reduction.cpp
   problem.cpp
   program.cpp
-  rotations.cpp
   schedule.cpp
   sub_range.cpp
-  tree.cpp
   view.cpp
 )

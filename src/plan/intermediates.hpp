@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "plan/backend.hpp"
+#include "plan/order/tree.hpp"
 #include "plan/problem.hpp"
-#include "plan/tree.hpp"
 
 namespace ricci {
 

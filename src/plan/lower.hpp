@@ -1,8 +1,8 @@
 #pragma once
 
 #include "plan/backend.hpp"
+#include "plan/order/tree.hpp"
 #include "plan/schedule.hpp"
-#include "plan/tree.hpp"
 
 namespace ricci {
 

@@ -11,8 +11,8 @@
 
 #include "core/memory.hpp"
 #include "plan/lower.hpp"
-#include "plan/order.hpp"
-#include "plan/path.hpp"
+#include "plan/order/order.hpp"
+#include "plan/order/path.hpp"
 
 namespace ricci {
 namespace {

@@ -1,4 +1,4 @@
-#include "plan/order.hpp"
+#include "plan/order/order.hpp"
 
 #include <gmock/gmock.h>
 
@@ -12,10 +12,10 @@
 
 #include <ricci/core/error.hpp>
 
-#include "plan/exact_order.hpp"
-#include "plan/greedy_order.hpp"
-#include "plan/path.hpp"
-#include "plan/rotations.hpp"
+#include "plan/order/exact_order.hpp"
+#include "plan/order/greedy_order.hpp"
+#include "plan/order/path.hpp"
+#include "plan/order/rotations.hpp"
 
 namespace ricci {
 namespace {

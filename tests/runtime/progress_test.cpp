@@ -7,7 +7,7 @@
 #include <ricci/core/error.hpp>
 
 #include "array.hpp"
-#include "cpu/threads.hpp"
+#include "core/threads.hpp"
 
 namespace ricci::test {
 namespace {
@@ -38,7 +38,7 @@ TEST(Progress, ReachesAHelperAfterTheCallerHasRunOutOfWork) {
   CountingMonitor monitor(3);
   Progress progress(&monitor);
   std::atomic<bool> helper_has_chunk = false;
-  cpu::parallel_for(2, 2, 2, {.executor = &executor}, progress, [&](cpu::ChunkPool::Hand& hand) {
+  parallel_for(2, 2, 2, {.executor = &executor}, progress, [&](ChunkPool::Hand& hand) {
     while (hand.next()) {
       if (hand.worker() == 0) {
         while (hand.keep_going(0.5) && (monitor.reports == 0 || !helper_has_chunk)) {

@@ -40,11 +40,15 @@ Index contiguous_bytes(DType dtype, std::span<const Index> extents);
 Layout opaque_layout(Index element_bytes, std::span<const Index> extents,
                      std::span<const Index> byte_strides);
 
+class SparseTensor;
+
 /// A borrowed input with its type erased. `data` is the element at index zero, at any alignment.
 struct Operand {
   const void* data = nullptr;
   Layout layout;
   bool conjugate = false;
+  /// For a sparse input, which has no `data`, and whose layout has strides of 0.
+  const SparseTensor* sparse = nullptr;
 };
 
 /// A borrowed output with its type erased.

@@ -37,10 +37,26 @@ using Path = std::vector<std::vector<int>>;
 
 /// How the order of a contraction with many operands is found.
 enum class Search : std::uint8_t {
-  automatic,  ///< Exact for few operands and greedy for many.
+  automatic,  ///< With an effort in proportion to what the contraction will cost.
   none,       ///< From left to right.
   greedy,
   optimal,  ///< Exact as far as a bounded amount of work reaches.
+};
+
+/// What an order search makes small.
+enum class Objective : std::uint8_t {
+  time,   ///< Multiply-adds and memory traffic.
+  flops,  ///< Multiply-adds.
+  size,   ///< The largest intermediate.
+};
+
+/// Walks the label on one axis of one operand in pieces of `length` values.
+struct Cut {
+  int operand = 0;
+  int axis = 0;
+  Index length = 1;
+
+  friend constexpr bool operator==(const Cut&, const Cut&) = default;
 };
 
 /// A search, or a given path.
@@ -48,8 +64,28 @@ struct Optimize {
   constexpr Optimize(Search method = Search::automatic) : search(method) {}
   Optimize(Path given) : path(std::move(given)) {}
 
+  friend bool operator==(const Optimize&, const Optimize&) = default;
+
   Search search = Search::automatic;
+  Objective minimize = Objective::time;
+  /// Above 0, the search is bounded by this time instead of by counted work.
+  double seconds = 0;
+  std::uint64_t seed = 0;
   std::optional<Path> path;
+  /// Sliced whatever the limits, which may add further cuts.
+  std::vector<Cut> cuts;
+  /// Slices until there are this many, if the labels allow.
+  Index min_slices = 1;
+};
+
+/// How a tensor's elements are stored.
+enum class Format : std::uint8_t {
+  automatic,  ///< For a result: as its operands and its pattern suggest.
+  dense,
+  sparse,  ///< For a result: whichever of the next three suits it.
+  csr,     ///< A matrix compressed by rows.
+  csc,     ///< A matrix compressed by columns.
+  coo,     ///< Sorted coordinates, at any rank.
 };
 
 inline constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
@@ -76,6 +112,10 @@ struct Options {
   /// The compute dtype. Operands and result are cast to and from it, even where that loses
   /// information. Without it, it is the promotion of the operands, C and the output.
   std::optional<DType> dtype = std::nullopt;
+  /// The positions of operands whose values a `Plan` takes in when it is made.
+  std::vector<int> constants = {};
+  /// Of a new result, if an operand is sparse.
+  Format format = Format::automatic;
   Context context = {};
   Tuning tuning = {};
 };

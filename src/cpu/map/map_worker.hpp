@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/threads.hpp"
 #include "cpu/map/map_plan.hpp"
-#include "cpu/threads.hpp"
 
 namespace ricci::cpu {
 

@@ -1,4 +1,4 @@
-#include "cpu/threads.hpp"
+#include "core/threads.hpp"
 
 #include <fmt/format.h>
 #include <omp.h>
@@ -37,18 +37,18 @@ class OpenMpExecutor final : public Executor {
 };
 
 // The fork handler must be there even if it was the caller who started OpenMP's threads.
-[[maybe_unused]] const Executor& registered_at_load = cpu::openmp_executor();
+[[maybe_unused]] const Executor& registered_at_load = openmp_executor();
 
 }  // namespace
 
-void cpu::check_thread_count(int count) {
+void check_thread_count(int count) {
   if (count < 0 || count > max_threads) {
     throw Error(fmt::format("the thread count must be 1 to {}, or 0 for the default, but is {}",
                             max_threads, count));
   }
 }
 
-void cpu::report_until_idle(const std::atomic<int>& helpers, Progress& progress) {
+void report_until_idle(const std::atomic<int>& helpers, Progress& progress) {
   while (helpers > 0 && !progress.cancelled()) {
     std::this_thread::sleep_for(nap);
     progress.report(0);
@@ -56,7 +56,7 @@ void cpu::report_until_idle(const std::atomic<int>& helpers, Progress& progress)
 }
 
 void set_num_threads(int count) {
-  cpu::check_thread_count(count);
+  check_thread_count(count);
   chosen_threads.store(count, std::memory_order_relaxed);
 }
 
@@ -67,7 +67,7 @@ int num_threads() {
   return default_threads;
 }
 
-Executor& cpu::openmp_executor() {
+Executor& openmp_executor() {
   static OpenMpExecutor executor;
   return executor;
 }

@@ -10,7 +10,7 @@
 
 #include "core/progress.hpp"
 
-namespace ricci::cpu {
+namespace ricci {
 
 /// OpenMP ends the process when it cannot start a thread, so absurd counts are refused.
 /// Throws `Error` for those, and for a negative one.
@@ -112,4 +112,4 @@ void parallel_for(Index count, int workers, int team, const Context& context, Pr
       &work);
 }
 
-}  // namespace ricci::cpu
+}  // namespace ricci

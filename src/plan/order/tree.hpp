@@ -1,21 +1,14 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <vector>
 
-#include <ricci/core/operand.hpp>
+#include <ricci/core/options.hpp>
 
 namespace ricci {
 
 /// Labels in ascending order.
 using LabelSet = SmallVector<int>;
-
-/// What an order search makes small.
-enum class Objective : std::uint8_t {
-  time,  ///< Multiply-adds and memory traffic.
-  size,  ///< The elements of all intermediates.
-};
 
 /// All that an order search knows of a contraction.
 struct Network {

@@ -1,11 +1,11 @@
-#include "plan/order.hpp"
+#include "plan/order/order.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "plan/exact_order.hpp"
-#include "plan/greedy_order.hpp"
-#include "plan/rotations.hpp"
+#include "plan/order/exact_order.hpp"
+#include "plan/order/greedy_order.hpp"
+#include "plan/order/rotations.hpp"
 
 namespace ricci {
 namespace {

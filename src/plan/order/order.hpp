@@ -2,7 +2,7 @@
 
 #include <ricci/core/options.hpp>
 
-#include "plan/tree.hpp"
+#include "plan/order/tree.hpp"
 
 namespace ricci {
 

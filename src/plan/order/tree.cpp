@@ -1,4 +1,4 @@
-#include "plan/tree.hpp"
+#include "plan/order/tree.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -32,6 +32,7 @@ void for_union(const LabelSet& left, const LabelSet& right, Visit visit) {
 
 double Product::cost(Objective objective) const {
   if (objective == Objective::size) return size + (tie_weight * multiply_adds);
+  if (objective == Objective::flops) return multiply_adds;
   return multiply_adds + (traffic_weight * size);
 }
 

@@ -1,4 +1,4 @@
-#include "plan/rotations.hpp"
+#include "plan/order/rotations.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/tree.hpp"
+#include "plan/order/tree.hpp"
 
 namespace ricci {
 

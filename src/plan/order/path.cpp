@@ -1,4 +1,4 @@
-#include "plan/path.hpp"
+#include "plan/order/path.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,7 +9,7 @@
 
 #include <ricci/core/error.hpp>
 
-#include "plan/order.hpp"
+#include "plan/order/order.hpp"
 
 namespace ricci {
 namespace {

@@ -1,4 +1,4 @@
-#include "plan/greedy_order.hpp"
+#include "plan/order/greedy_order.hpp"
 
 #include <functional>
 #include <queue>

@@ -1,4 +1,4 @@
-#include "plan/exact_order.hpp"
+#include "plan/order/exact_order.hpp"
 
 #include <bit>
 #include <limits>

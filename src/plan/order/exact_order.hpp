@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "plan/tree.hpp"
+#include "plan/order/tree.hpp"
 
 namespace ricci {
 
