@@ -1,0 +1,1 @@
+ricci_add_test(order_test order_test.cpp)

@@ -26,7 +26,7 @@ class ExactSearch {
     }
     subsets_.reserve(4 * network.inputs.size());
     for (int leaf = 0; leaf < tree_.leaves(); ++leaf) {
-      Subset subset{.members = Members{1} << leaf};
+      Subset subset{.members = Members{1} << leaf, .content = tree_.content(leaf)};
       for (const int label : tree_.labels(leaf)) subset.neighbours |= edges_[label].holders;
       subsets_.push_back(subset);
     }
@@ -74,6 +74,7 @@ class ExactSearch {
     Members neighbours = 0;
     double cost = 0;
     Merge parts{};
+    Content content;
 
     bool is_component() const { return (neighbours & ~members) == 0; }
   };
@@ -86,16 +87,18 @@ class ExactSearch {
     if (outer && !limits_.outer_products && !a.is_component() && !b.is_component()) return;
 
     const Members both = a.members | b.members;
-    Product product;
+    double volume = 1;
+    double elements = 1;
     for (const Edge& edge : edges_) {
-      if (edge.leaves(a.members) || edge.leaves(b.members)) product.multiply_adds *= edge.extent;
-      if (edge.leaves(both)) product.size *= edge.extent;
+      if (edge.leaves(a.members) || edge.leaves(b.members)) volume *= edge.extent;
+      if (edge.leaves(both)) elements *= edge.extent;
     }
+    const Product product = Product::of(volume, elements, a.content, b.content);
     work_ += std::ssize(edges_) + lookup_work;
     const double cost = a.cost + b.cost + product.cost(tree_.network().objective);
     if (cost >= limits_.cost) return;
 
-    const Subset joined{both, a.neighbours | b.neighbours, cost, {left, right}};
+    const Subset joined{both, a.neighbours | b.neighbours, cost, {left, right}, product.content};
     const auto [position, is_new] = positions_.try_emplace(both, subsets_.size());
     if (is_new) {
       subsets_.push_back(joined);

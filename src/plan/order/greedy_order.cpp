@@ -51,7 +51,7 @@ class GreedySearch {
     if (std::exchange(states_[older].last_partner, node) == node) return;
     const Product product = tree_.product(older, node);
     if (product.size > hopeless_size) return;
-    const double score = product.size - (credit_ * (tree_.size(older) + tree_.size(node)));
+    const double score = product.size - (credit_ * (tree_.entries(older) + tree_.entries(node)));
     pairs_.emplace(score, product.multiply_adds, older, node);
   }
 
@@ -74,14 +74,14 @@ class GreedySearch {
   void join_parts() {
     MinHeap<std::pair<double, int>> parts;
     for (int node = 0; node < tree_.nodes(); ++node) {
-      if (!states_[node].merged) parts.emplace(tree_.size(node), node);
+      if (!states_[node].merged) parts.emplace(tree_.entries(node), node);
     }
     while (parts.size() > 1) {
       const int smallest = parts.top().second;
       parts.pop();
       const int node = tree_.merge(smallest, parts.top().second);
       parts.pop();
-      parts.emplace(tree_.size(node), node);
+      parts.emplace(tree_.entries(node), node);
     }
   }
 

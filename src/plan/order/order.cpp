@@ -5,6 +5,7 @@
 
 #include "plan/order/exact_order.hpp"
 #include "plan/order/greedy_order.hpp"
+#include "plan/order/path.hpp"
 #include "plan/order/rotations.hpp"
 
 namespace ricci {
@@ -64,6 +65,12 @@ Tree search_order(const Network& network, Search search) {
   std::optional<Tree> exact =
       exact_order(network, {.cost = best.cost(), .work = work, .outer_products = few});
   return exact ? std::move(*exact) : std::move(best);
+}
+
+Order search_order(const Network& network, const Optimize& optimize, const Context& /*context*/,
+                   double /*room*/) {
+  if (optimize.path) return {follow_path(network, *optimize.path, optimize.search)};
+  return {search_order(network, optimize.search)};
 }
 
 }  // namespace ricci

@@ -48,7 +48,11 @@ int merge_all(Tree& tree, std::vector<int> nodes, Search search) {
   if (nodes.size() == 2) return tree.merge(nodes[0], nodes[1]);
   if (nodes.size() == 1) return nodes[0];
   Network part{tree.network().extents, {}, tree.kept_labels(nodes), tree.network().objective};
-  for (const int node : nodes) part.inputs.push_back(tree.labels(node));
+  for (const int node : nodes) {
+    part.inputs.push_back(tree.labels(node));
+    if (!tree.network().fills.empty()) part.fills.push_back(tree.content(node).fill);
+    if (!tree.network().constants.empty()) part.constants.push_back(tree.content(node).constant);
+  }
   const Tree branch = search_order(part, search);
   for (const auto [left, right] : branch.merges()) {
     nodes.push_back(tree.merge(nodes[left], nodes[right]));

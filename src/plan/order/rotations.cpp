@@ -20,7 +20,9 @@ class Rotations {
  public:
   explicit Rotations(const Tree& tree) : network_(tree.network()), leaves_(tree.leaves()) {
     nodes_.reserve(tree.nodes());
-    for (int node = 0; node < tree.nodes(); ++node) nodes_.push_back({tree.labels(node)});
+    for (int node = 0; node < tree.nodes(); ++node) {
+      nodes_.push_back({tree.labels(node), tree.content(node)});
+    }
     for (int node = leaves_; node < tree.nodes(); ++node) {
       const auto [left, right] = tree.merges()[node - leaves_];
       link(node, left, right);
@@ -42,6 +44,7 @@ class Rotations {
  private:
   struct Node {
     LabelSet labels;
+    Content content;
     std::array<int, 2> children{};
     int parent = -1;
     /// Of the merge that makes it.
@@ -70,13 +73,16 @@ class Rotations {
     return elements;
   }
 
-  double cost(const LabelSet& left, const LabelSet& right, const LabelSet& result) const {
-    return Product{size(united(left, right)), size(result)}.cost(network_.objective);
+  Product product(const Node& left, const Node& right, const LabelSet& result) const {
+    const double volume = size(united(left.labels, right.labels));
+    return Product::of(volume, size(result), left.content, right.content);
   }
 
   void link(int node, int left, int right) {
     nodes_[node].children = {left, right};
-    nodes_[node].cost = cost(nodes_[left].labels, nodes_[right].labels, nodes_[node].labels);
+    const Product made = product(nodes_[left], nodes_[right], nodes_[node].labels);
+    nodes_[node].cost = made.cost(network_.objective);
+    nodes_[node].content = made.content;
     nodes_[left].parent = nodes_[right].parent = node;
   }
 
@@ -99,8 +105,12 @@ class Rotations {
     const LabelSet needed = united(last, outer.labels);
     std::set_intersection(held.begin(), held.end(), needed.begin(), needed.end(),
                           std::back_inserter(rotation.labels));
+    const Product first =
+        product(nodes_[rotation.pair.left], nodes_[rotation.pair.right], rotation.labels);
+    const Product second =
+        product({rotation.labels, first.content}, nodes_[rotation.last], outer.labels);
     rotation.gain = (required_ratio * (outer.cost + nodes_[inner].cost)) -
-                    cost(left, right, rotation.labels) - cost(rotation.labels, last, outer.labels);
+                    first.cost(network_.objective) - second.cost(network_.objective);
     return rotation;
   }
 
@@ -148,7 +158,10 @@ class Rotations {
 
 Tree improve_by_rotations(const Tree& tree) {
   if (tree.leaves() < 3 || !std::isfinite(tree.cost())) return tree;
-  return Rotations(tree).run();
+  // A rotation may change the fill of its product, and with it costs further up.
+  Tree rotated = Rotations(tree).run();
+  if (rotated.cost() > tree.cost() && !tree.network().fills.empty()) return tree;
+  return rotated;
 }
 
 }  // namespace ricci

@@ -13,6 +13,12 @@ constexpr double traffic_weight = 32;
 /// Lets multiply-adds break ties between orders of equal size.
 constexpr double tie_weight = 1e-6;
 
+/// Keeps the product of two fills above 0, and so an infinite volume from giving NaN.
+constexpr double least_fill = 1e-150;
+
+/// The share of its cost that a merge of constants adds to one run, of the many that a plan serves.
+constexpr double constant_weight = 1e-3;
+
 /// Calls `visit(label, count)` for each label of either set, in order; `count` of them have it.
 template <class Visit>
 void for_union(const LabelSet& left, const LabelSet& right, Visit visit) {
@@ -30,10 +36,19 @@ void for_union(const LabelSet& left, const LabelSet& right, Visit visit) {
 
 }  // namespace
 
+Product Product::of(double volume, double elements, Content left, Content right) {
+  const bool constant = left.constant && right.constant;
+  const double fills = left.fill * right.fill;
+  if (fills >= 1) return {volume, elements, {1, constant}};
+  const double multiply_adds = volume * fills;
+  if (!(multiply_adds < elements)) return {multiply_adds, elements, {1, constant}};
+  return {multiply_adds, multiply_adds, {std::max(least_fill, multiply_adds / elements), constant}};
+}
+
 double Product::cost(Objective objective) const {
   if (objective == Objective::size) return size + (tie_weight * multiply_adds);
-  if (objective == Objective::flops) return multiply_adds;
-  return multiply_adds + (traffic_weight * size);
+  const double traffic = objective == Objective::time ? traffic_weight * size : 0;
+  return (multiply_adds + traffic) * (content.constant ? constant_weight : 1);
 }
 
 Tree::Tree(const Network& network) : network_(&network), holders_(network.extents.size()) {
@@ -44,27 +59,41 @@ Tree::Tree(const Network& network) : network_(&network), holders_(network.extent
   nodes_.reserve(2 * network.inputs.size());
   merges_.reserve(network.inputs.size());
   for (const LabelSet& input : network.inputs) {
+    const std::size_t leaf = nodes_.size();
     Node& node = nodes_.emplace_back();
+    if (!network.fills.empty())
+      node.content.fill = std::clamp(network.fills[leaf], least_fill, 1.0);
+    node.content.constant = !network.constants.empty() && network.constants[leaf];
     for (const int label : input) {
-      if (holders_[label] == 1) continue;
+      if (holders_[label] == 1) {
+        node.content.fill = std::min(1.0, node.content.fill * network.extent(label));
+        continue;
+      }
       node.labels.push_back(label);
       node.size *= network.extent(label);
     }
   }
 }
 
-Product Tree::product(int left, int right) const {
-  Product product;
+std::pair<double, double> Tree::volumes(int left, int right) const {
+  double volume = 1;
+  double elements = 1;
   for_union(labels(left), labels(right), [&](int label, int count) {
-    product.multiply_adds *= network_->extent(label);
-    if (holders_[label] > count) product.size *= network_->extent(label);
+    volume *= network_->extent(label);
+    if (holders_[label] > count) elements *= network_->extent(label);
   });
-  return product;
+  return {volume, elements};
+}
+
+Product Tree::product(int left, int right) const {
+  const auto [volume, elements] = volumes(left, right);
+  return Product::of(volume, elements, content(left), content(right));
 }
 
 int Tree::merge(int left, int right) {
-  const Product merged = product(left, right);
-  Node node{.labels = {}, .size = merged.size};
+  const auto [volume, elements] = volumes(left, right);
+  const Product merged = Product::of(volume, elements, content(left), content(right));
+  Node node{.labels = {}, .size = elements, .content = merged.content};
   for_union(labels(left), labels(right), [&](int label, int count) {
     if (holders_[label] > count) node.labels.push_back(label);
     holders_[label] -= count - 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <ricci/core/options.hpp>
@@ -16,7 +17,12 @@ struct Network {
   std::span<const Index> extents;
   std::vector<LabelSet> inputs;
   LabelSet output;
+  /// What the search makes small. It alone counts, not `Optimize::minimize`.
   Objective objective = Objective::time;
+  /// For each input, the share of its elements that are stored. Empty if all are dense.
+  std::vector<double> fills = {};
+  /// For each input, whether its values are known when the plan is made. Empty if none are.
+  std::vector<bool> constants = {};
 
   double extent(int label) const {
     return extents[label] > 1 ? static_cast<double>(extents[label]) : 1.0;
@@ -31,10 +37,24 @@ struct Merge {
   friend bool operator==(const Merge&, const Merge&) = default;
 };
 
+/// What the price of a merge depends on in a node, beside its labels.
+struct Content {
+  /// The share of its elements that are expected to be stored.
+  double fill = 1;
+  /// Whether it is made of constants alone, and so is computed once for many runs.
+  bool constant = false;
+};
+
 /// What one merge takes and gives.
 struct Product {
   double multiply_adds = 1;
+  /// The entries of the result.
   double size = 1;
+  Content content = {};
+
+  /// The merge of two nodes whose labels span `volume` elements, into one of `elements`. Entries
+  /// are taken as scattered independently.
+  static Product of(double volume, double elements, Content left, Content right);
 
   double cost(Objective objective) const;
 };
@@ -56,6 +76,9 @@ class Tree {
   const LabelSet& labels(int node) const { return nodes_[node].labels; }
   /// In elements.
   double size(int node) const { return nodes_[node].size; }
+  Content content(int node) const { return nodes_[node].content; }
+  /// The elements that are expected to be stored.
+  double entries(int node) const { return size(node) * content(node).fill; }
   int leaves() const { return static_cast<int>(network_->inputs.size()); }
   int nodes() const { return static_cast<int>(nodes_.size()); }
   const std::vector<Merge>& merges() const { return merges_; }
@@ -66,7 +89,11 @@ class Tree {
   struct Node {
     LabelSet labels;
     double size = 1;
+    Content content = {};
   };
+
+  /// The elements that the labels of both nodes span, and those of their product.
+  std::pair<double, double> volumes(int left, int right) const;
 
   const Network* network_;
   /// For each label, the unmerged nodes that have it, and the output if it does.
