@@ -73,7 +73,8 @@ class Planner {
   }
 
   Tree order() const {
-    const auto& [search, path] = options_.optimize;
+    const Search search = options_.optimize.search;
+    const std::optional<Path>& path = options_.optimize.path;
     Tree tree = path ? follow_path(network_, *path, search) : search_order(network_, search);
     if (tree.leaves() <= 3) return tree;  // Two merges have only one order.
     return depth_first(tree);
