@@ -19,11 +19,15 @@ DType check_layouts(std::span<const Operand> inputs, const Layout* output, const
   check_given_dtype(options);
   SmallVector<DType, 16> dtypes;
   for (const Operand& input : inputs) {
+    check_dense(input, {Role::Kind::input, dtypes.size()});
     checked_range(input.layout, {Role::Kind::input, dtypes.size()});
     dtypes.push_back(input.layout.dtype);
   }
   if (output != nullptr) checked_range(*output, {Role::Kind::output});
-  if (options.c) checked_range(options.c->layout, {Role::Kind::addend});
+  if (options.c) {
+    check_dense(*options.c, {Role::Kind::addend});
+    checked_range(options.c->layout, {Role::Kind::addend});
+  }
   if (options.opaque) check_opaque(inputs, output, options);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const std::size_t rank = rank_of(inputs[i].layout, options);

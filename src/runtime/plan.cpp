@@ -143,6 +143,12 @@ Plan detail::plan_for_output(std::string_view name, const Formula& formula,
   return plan;
 }
 
+Plan plan_for_call(const Formula& formula, std::span<const Operand> inputs,
+                   const Options& options) {
+  return Plan(
+      detail::Request{formula, inputs, nullptr, options, options.may_alias, threads_of(options)});
+}
+
 void clear_plan_cache() { detail::plan_cache().clear(); }
 
 }  // namespace ricci

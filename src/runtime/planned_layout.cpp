@@ -8,6 +8,10 @@
 
 namespace ricci {
 
+void refuse_sparse(Role role) {
+  throw Error(fmt::format("{} is sparse, but must be dense here", role.name()));
+}
+
 ByteRange checked_range(const Layout& layout, Role role) {
   if (static_cast<std::size_t>(layout.dtype) >= dtype_count) {
     throw DTypeError(fmt::format("{} has no valid dtype", role.name()));

@@ -19,6 +19,13 @@ struct Role {
   std::string name() const;
 };
 
+[[noreturn]] void refuse_sparse(Role role);
+
+/// Throws `Error` for a sparse operand, where only dense ones are taken.
+inline void check_dense(const Operand& operand, Role role) {
+  if (operand.sparse != nullptr) refuse_sparse(role);
+}
+
 /// Throws `Error` unless the layout describes a tensor whose size and offsets fit an `Index`.
 ByteRange checked_range(const Layout& layout, Role role);
 

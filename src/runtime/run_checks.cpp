@@ -92,9 +92,10 @@ void check_tensors(const SharedPlan& plan, const Output& output, std::span<const
                             planned.inputs.size(), inputs.size()));
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const auto& [data, layout, conjugate] = inputs[i];
+    const auto& [data, layout, conjugate, sparse] = inputs[i];
     const PlannedLayout& expected = planned.inputs[i];
     const Role role{Role::Kind::input, i};
+    if (sparse != nullptr) refuse_sparse(role);
     if (!expected.matches(layout, conjugate)) refuse_layout(role, expected, layout, conjugate);
     if (data == nullptr && !expected.range().empty()) refuse_null(role);
   }

@@ -39,14 +39,18 @@ Signature::Signature(const Request& request)
     : settings(request),
       operators(request.formula),
       pattern(request.formula.pattern),
-      path(request.options.optimize.path) {
+      optimize(request.options.optimize),
+      constants(request.constants.begin(), request.constants.end()) {
   for (const auto& [name, extent] : request.formula.sizes) sizes.emplace_back(name, extent);
   inputs.reserve(request.inputs.size());
   for (const Operand& input : request.inputs) {
-    inputs.emplace_back(input.layout, input.conjugate, Role{Role::Kind::input, inputs.size()});
+    const Role role{Role::Kind::input, inputs.size()};
+    check_dense(input, role);
+    inputs.emplace_back(input.layout, input.conjugate, role);
   }
   if (request.output != nullptr) output.emplace(*request.output, false, Role{Role::Kind::output});
   if (const auto& c = request.options.c) {
+    check_dense(*c, {Role::Kind::addend});
     addend.emplace(c->layout, c->conjugate, Role{Role::Kind::addend});
   }
 }
@@ -54,7 +58,7 @@ Signature::Signature(const Request& request)
 bool Signature::matches(const Request& request) const {
   const std::optional<Operand>& c = request.options.c;
   const auto same = [](const PlannedLayout& planned, const Operand& input) {
-    return planned.matches(input.layout, input.conjugate);
+    return planned.matches(input.layout, input.conjugate) && input.sparse == nullptr;
   };
   const auto same_size = [](const auto& planned, const AxisSize& size) {
     return planned.second == size.extent && planned.first == size.name;
@@ -65,11 +69,13 @@ bool Signature::matches(const Request& request) const {
          std::ranges::equal(inputs, request.inputs, same) &&
          (output ? request.output != nullptr && output->matches(*request.output)
                  : request.output == nullptr) &&
-         (addend ? c && same(*addend, *c) : !c) && path == request.options.optimize.path;
+         (addend ? c && same(*addend, *c) : !c) && optimize == request.options.optimize &&
+         std::ranges::equal(constants, request.constants);
 }
 
 std::size_t Signature::footprint() const {
-  std::size_t bytes = pattern.size() + (path ? footprint_of(*path) : 0);
+  std::size_t bytes = pattern.size() + (optimize.path ? footprint_of(*optimize.path) : 0) +
+                      (optimize.cuts.size() * sizeof(Cut)) + (constants.size() * sizeof(int));
   for (const auto& size : sizes) bytes += sizeof(size) + size.first.size();
   for (const PlannedLayout& input : inputs) bytes += input.footprint();
   return bytes;

@@ -28,6 +28,10 @@ struct Request {
   int threads;
   /// What a refusal calls it, if not by its verb.
   std::string_view name = {};
+  /// Stands in for the option too: a call that is run once has none.
+  std::span<const int> constants = {};
+  /// What the system had free when a plan turned out to need more, and else `unlimited`.
+  std::size_t free_bytes = unlimited;
 
   /// Of the pattern, the sizes and the inputs' layouts, in which nearly all calls differ.
   std::uint64_t hash() const;
@@ -56,17 +60,18 @@ struct Operators {
   std::array<Unary, max_map_operands> unaries{};
 };
 
-/// The options that shape a plan, apart from C and a given path.
+/// The options that shape a plan, apart from C, the order search and the constants.
 struct Settings {
   explicit Settings(const Request& request)
       : memory_limit(request.options.memory_limit),
         workspace_limit(request.options.workspace_limit),
+        free_bytes(request.free_bytes),
         tuning(request.options.tuning),
         device(request.options.device),
         threads(request.threads),
         dtype(request.options.dtype),
         precision(request.options.precision),
-        search(request.options.optimize.search),
+        format(request.options.format),
         may_alias(request.may_alias),
         opaque(request.options.opaque) {}
 
@@ -74,12 +79,13 @@ struct Settings {
 
   std::size_t memory_limit;
   std::size_t workspace_limit;
+  std::size_t free_bytes;
   Tuning tuning;
   Device device;
   int threads;
   std::optional<DType> dtype;
   Precision precision;
-  Search search;
+  Format format;
   bool may_alias;
   bool opaque;
 };
@@ -100,7 +106,8 @@ struct Signature {
   std::vector<PlannedLayout> inputs;
   std::optional<PlannedLayout> output;
   std::optional<PlannedLayout> addend;
-  std::optional<Path> path;
+  Optimize optimize;
+  std::vector<int> constants;
 };
 
 /// The heap memory that a path holds.

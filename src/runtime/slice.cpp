@@ -35,6 +35,7 @@ Index narrow(Layout& layout, std::span<const Slice> slices) {
 }  // namespace
 
 Operand slice(const Operand& tensor, std::span<const Slice> slices) {
+  on_behalf_of("slice", [&] { check_dense(tensor, {}); });
   Operand view = tensor;
   const Index offset = narrow(view.layout, slices);
   if (view.data != nullptr) view.data = static_cast<const std::byte*>(view.data) + offset;

@@ -19,6 +19,7 @@ class Plan;
 
 namespace detail {
 
+class Constants;
 struct Request;
 struct SharedPlan;
 
@@ -27,6 +28,13 @@ Plan plan_for_output(std::string_view name, const Formula& formula, std::span<co
                      const Output& output, const Options& options);
 
 }  // namespace detail
+
+/// The slices of a plan from `begin` up to `end`. Their result is the sum of their terms, and zero
+/// where none falls. So the results of ranges that tile `0 .. Plan::slices()` add up to the whole.
+struct SliceRange {
+  Index begin = 0;
+  Index end = 0;
+};
 
 /// What may change from one run of a plan to the next.
 struct RunOptions {
@@ -39,17 +47,21 @@ struct RunOptions {
   const void* c = nullptr;
   /// Without a value, the context that the plan was made with. The plan fixes the thread count.
   std::optional<Context> context = std::nullopt;
+  /// Without a value, all. Alpha, beta and C apply to the result of these, on the whole output.
+  std::optional<SliceRange> slices = std::nullopt;
 };
 
 /// A call prepared for operands of fixed dtypes, extents and strides. It is immutable and
 /// cheap to copy, and many threads may run it at once.
 ///
-/// A plan keeps nothing of the operands but their layouts. It borrows the elements of `Options::c`
+/// A plan keeps nothing of the operands but their layouts, and its own contractions or copies of
+/// those in `Options::constants`, which its runs leave out.
+/// It borrows the elements of `Options::c`
 /// and whatever `Options::context` points to: these must outlive every run that does not replace
 /// them through `RunOptions`.
 class Plan {
  public:
-  /// Plans a formula, or finds it in the plan cache. Reads only the layouts of the operands.
+  /// Plans a formula, or finds it in the plan cache. Reads the elements of constants only.
   /// Without `output`, the plan writes `result_layout()`, which is row-major, and the result counts
   /// against `Options::memory_limit`.
   Plan(const Formula& formula, std::span<const Operand> inputs, const Layout* output,
@@ -69,11 +81,25 @@ class Plan {
   /// no C. Whoever runs a plan into uninitialised memory calls this first.
   void check_new_result() const;
   std::size_t workspace_bytes() const;
-  /// Real floating-point operations: 2 for a multiply-add, and 8 for a complex one.
+  /// What the plan holds of its constants. It counts against `Options::memory_limit`.
+  std::size_t constant_bytes() const;
+  /// The most memory that a run takes: the workspace, the constants, and a result that is new.
+  std::size_t peak_bytes() const;
+  /// Real floating-point operations of a run of all slices: 2 for a multiply-add, and 8 for a
+  /// complex one.
   double flops() const;
   /// The bytes that all steps read and write, counting each tensor once for each step.
   double bytes_moved() const;
+  /// Over all operands, constants included.
   const Path& path() const;
+  /// The labels that are sliced, the slowest loop first. Operands count as in `path()`.
+  std::span<const Cut> cuts() const;
+  /// The product of each cut's number of pieces: 1 without cuts.
+  Index slices() const;
+  /// The flops, over those of the same order without cuts.
+  double slicing_overhead() const;
+  /// The positions of the operands that runs leave out, in ascending order.
+  std::span<const int> constants() const;
   /// A table of the steps, with the strategy and the cost of each.
   std::string explain() const;
 
@@ -83,6 +109,12 @@ class Plan {
     plan.context_ = context;
     return plan;
   }
+
+  /// The same contraction, order, cuts and constants, for operands of other strides or dtypes and
+  /// for this very output, or a new one if that is null. `inputs` are those of a run. Of `options`,
+  /// `optimize` and `constants` are ignored. Throws `DTypeError` if there are constants and the
+  /// compute dtype or the precision would change.
+  Plan adapted(std::span<const Operand> inputs, const Output* output, const Options& options) const;
 
   /// Runs in `workspace`, which holds at least `workspace_bytes()` at any alignment, and allocates
   /// nothing. Throws `Error` if a layout is not the planned one, or if the output overlaps an input
@@ -100,13 +132,22 @@ class Plan {
     run(output, std::span(inputs.begin(), inputs.size()));
   }
 
+  /// The same for some of the slices. Work that no slice depends on is done once in each call.
+  void run_slices(const Output& output, std::span<const Operand> inputs, SliceRange slices) const;
+  void run_slices(const Output& output, std::initializer_list<Operand> inputs,
+                  SliceRange slices) const {
+    run_slices(output, std::span(inputs.begin(), inputs.size()), slices);
+  }
+
  private:
   friend Plan detail::plan_for_output(std::string_view, const Formula&, std::span<const Operand>,
                                       const Output&, const Options&);
+  friend Plan plan_for_call(const Formula&, std::span<const Operand>, const Options&);
 
   explicit Plan(const detail::Request& request);
 
   std::shared_ptr<const detail::SharedPlan> shared_;
+  std::shared_ptr<const detail::Constants> constants_;
   Scalar alpha_;
   Scalar beta_;
   std::array<Scalar, max_map_operands> scales_ = {1, 1, 1};
@@ -114,7 +155,11 @@ class Plan {
   Context context_;
 };
 
-/// The plan for writing a formula's result into this very output: with `may_alias` if, and only if,
+/// The plan for a call that is run once, into a new result. Nothing is gained by taking constants
+/// in, so it ignores `Options::constants`, and its run takes every operand.
+Plan plan_for_call(const Formula& formula, std::span<const Operand> inputs, const Options& options);
+
+/// The same for writing a formula's result into this very output: with `may_alias` if, and only if,
 /// the output overlaps an input or C.
 inline Plan plan_for_output(const Formula& formula, std::span<const Operand> inputs,
                             const Output& output, const Options& options) {
