@@ -11,6 +11,7 @@ endif()
 option(RICCI_BUILD_BENCHMARKS "Define the target ricci_bench, which runs the C++ benchmarks" OFF)
 option(RICCI_BUILD_CLI "Build the ricci command" ${standalone})
 option(RICCI_BUILD_EXAMPLES "Build the examples" OFF)
+option(RICCI_BUILD_LINALG "Build ricci::linalg, the decompositions and solvers" ON)
 option(RICCI_BUILD_PYTHON "Build the Python package" OFF)
 option(RICCI_BUILD_TESTS "Build the tests" OFF)
 option(RICCI_INSTALL "Install the library, its headers and its package files" ${standalone})
@@ -24,10 +25,16 @@ endif()
 if(RICCI_BUILD_TESTS)
   enable_testing()
 endif()
+foreach(part CLI EXAMPLES PYTHON TESTS)
+  if(RICCI_BUILD_${part} AND NOT RICCI_BUILD_LINALG)
+    message(FATAL_ERROR "RICCI_BUILD_${part} needs RICCI_BUILD_LINALG")
+  endif()
+endforeach()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/compiler.cmake)
+include(cmake/library.cmake)
 
 configure_file(cmake/version.hpp.in include/ricci/version.hpp @ONLY)
 
@@ -38,36 +45,20 @@ target_include_directories(ricci
   PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
-    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE src)
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(ricci PRIVATE
   OpenMP::OpenMP_CXX $<BUILD_INTERFACE:ricci_fmt> $<BUILD_INTERFACE:ricci_highway>)
 target_link_options(ricci INTERFACE ${RICCI_SANITIZERS})
-# The static library goes into shared objects too, where its own calls should still be inlined.
-target_compile_options(ricci PRIVATE -fno-semantic-interposition)
-set_target_properties(ricci PROPERTIES
-  POSITION_INDEPENDENT_CODE ON
-  VISIBILITY_INLINES_HIDDEN ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 foreach(layer core notation plan plan/order plan/sparse cpu sparse sparse/steps runtime
     runtime/sparse tensor io)
   add_subdirectory(src/${layer})
 endforeach()
+ricci_set_up_library(ricci)
 
-# Each folder is one unit. Larger units would leave cores idle.
-set_target_properties(ricci PROPERTIES UNITY_BUILD_MODE GROUP)
-get_target_property(sources ricci SOURCES)
-foreach(source IN LISTS sources)
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src)
-  string(MAKE_C_IDENTIFIER ${folder} folder)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
-endforeach()
-
-add_subdirectory(src/linalg)
-
+if(RICCI_BUILD_LINALG)
+  add_subdirectory(src/linalg)
+endif()
 if(RICCI_BUILD_CLI)
   add_subdirectory(cli)
 endif()

@@ -28,7 +28,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 
 build: tools-build
 	$(cmake_env) cmake -B $(release) $(cmake_flags) -DRICCI_BUILD_CLI=ON
-	cmake --build $(release) --target ricci_cli
+	cmake --build $(release) --target ricci_cli ricci_lapack
 
 install: build
 	cmake --install $(release) --prefix "$(PREFIX)"

@@ -47,7 +47,16 @@ if(RICCI_BUILD_CLI)
     REPOSITORY https://github.com/nlohmann/json.git TAG v3.11.2 FOLDER include)
 endif()
 
-if(RICCI_BUILD_TESTS OR RICCI_BUILD_BENCHMARKS)
+# LAPACK is never fetched: the system's is tuned for the machine. BLA_VENDOR chooses among several.
+if(RICCI_BUILD_LINALG)
+  set(BLA_SIZEOF_INTEGER 4)
+  find_package(LAPACK QUIET)
+  if(NOT LAPACK_FOUND)
+    message(NOTICE "No LAPACK was found, so svd, qr and orthogonalize will refuse to run")
+  endif()
+endif()
+
+if(RICCI_BUILD_LINALG OR RICCI_BUILD_BENCHMARKS)
   ricci_use_headers(eigen PACKAGE Eigen3 MINIMUM 3.4 TARGET Eigen3::Eigen
     REPOSITORY https://gitlab.com/libeigen/eigen.git TAG 3.4.0 FOLDER .)
 endif()

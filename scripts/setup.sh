@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs what is missing for a task, and says what that is. Each task includes those before it.
 #
-#   library  the compiler, CMake, Ninja, Highway and fmt
-#   build    CLI11 and nlohmann/json
+#   library  the compiler, CMake, Ninja, Highway, fmt and Eigen
+#   build    LAPACK, CLI11 and nlohmann/json
 #   test     GoogleTest, ccache, pkg-config, and the Python tools in .venv
 #   lint     clang-format and clang-tidy 19
 set -euo pipefail
@@ -22,6 +22,8 @@ has() { command -v "$1" >/dev/null; }
 installed() { [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]; }
 candidate() { LC_ALL=C apt-cache policy "$1" | sed -n 's/^ *Candidate: \([0-9].*\)/\1/p'; }
 
+has_lapack() { compgen -G '/usr/lib/*/liblapack.so' >/dev/null; }
+
 python_is_complete() {
   python3 - 2>/dev/null <<'END'
 import ensurepip, os, sys, sysconfig
@@ -30,18 +32,23 @@ END
 }
 
 # Debian's names for what is missing. The optional ones have another source, so a release may lack
-# them: CMake fetches the libraries, and the clang tools are on PyPI too.
+# them: CMake fetches the libraries or does without LAPACK, and the clang tools are on PyPI too.
 required=()
 optional=()
 
 find_missing() {
-  local libraries=(libhwy-dev libfmt-dev) package
+  local libraries=(libhwy-dev libfmt-dev libeigen3-dev) package
   scripts/find-compiler.sh >/dev/null || required+=(g++)
   has cmake || required+=(cmake)
   has ninja || required+=(ninja-build)
-  if ((level >= 2)); then libraries+=(libcli11-dev nlohmann-json3-dev); fi
+  if ((level >= 2)); then
+    libraries+=(libcli11-dev nlohmann-json3-dev)
+    # This build of OpenBLAS shares Ricci's threads. Installing it beside another LAPACK could
+    # change the one that the whole system uses.
+    has_lapack || optional+=(libopenblas-openmp-dev)
+  fi
   if ((level >= 3)); then
-    libraries+=(libgtest-dev libgmock-dev libeigen3-dev)
+    libraries+=(libgtest-dev libgmock-dev)
     has ccache || optional+=(ccache)
     has pkg-config || required+=(pkg-config)
     python_is_complete || required+=(python3 python3-venv python3-dev)
