@@ -1,6 +1,2 @@
-target_sources(ricci PRIVATE
-  file.cpp
-  npy.cpp
-  npy_descr.cpp
-  npy_header.cpp
-  pending_file.cpp)
+target_sources(
+    ricci PRIVATE file.cpp npy.cpp npy_descr.cpp npy_header.cpp pending_file.cpp staged_file.cpp)

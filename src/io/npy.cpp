@@ -6,32 +6,16 @@
 #include <string_view>
 #include <utility>
 
-#include <fmt/format.h>
-
 #include <ricci/core/error.hpp>
 #include <ricci/runtime/plan.hpp>
 
 #include "io/file.hpp"
 #include "io/npy_header.hpp"
 #include "io/pending_file.hpp"
+#include "io/trying.hpp"
 
 namespace ricci {
 namespace {
-
-/// Calls `action`, and adds the path to its errors.
-template <class Action>
-auto trying_to(std::string_view verb, const std::filesystem::path& path, Action action) {
-  const auto message = [&](const Error& error) {
-    return fmt::format("cannot {} '{}': {}", verb, path.native(), error.what());
-  };
-  try {
-    return action();
-  } catch (const DTypeError& error) {
-    throw DTypeError(message(error));
-  } catch (const Error& error) {
-    throw Error(message(error));
-  }
-}
 
 NpyHeader header_of(const io::Mapping& mapping, NpyElements accepted) {
   const std::span<const std::byte> file = io::bytes_of(mapping);
@@ -50,13 +34,13 @@ void swap_bytes(std::byte* elements, const Layout& layout) {
 }  // namespace
 
 NpyHeader read_npy_header(const std::filesystem::path& path, NpyElements accepted) {
-  return trying_to("read", path, [&] {
+  return io::trying_to("read", path, [&] {
     return header_of(io::map_file(io::open_regular_file(path), io::Access::read), accepted);
   });
 }
 
 NpyReader::NpyReader(const std::filesystem::path& path, NpyElements accepted) {
-  trying_to("read", path, [&] {
+  io::trying_to("read", path, [&] {
     const io::Descriptor file = io::open_regular_file(path);
     io::Mapping mapping = io::map_file(file, io::Access::read);
     const NpyHeader header = header_of(mapping, accepted);
@@ -73,25 +57,26 @@ NpyReader::NpyReader(const std::filesystem::path& path, NpyElements accepted) {
 struct NpyWriter::State {
   State(const std::filesystem::path& target, const Layout& layout, std::string_view header)
       : path(target),
-        file(target, header.size() + contiguous_bytes(layout.dtype, layout.extents)),
-        output{file.bytes().data() + header.size(), layout} {
-    std::memcpy(file.bytes().data(), header.data(), header.size());
+        file(std::make_unique<io::PendingFile>(
+            target, header.size() + contiguous_bytes(layout.dtype, layout.extents))),
+        output{file->bytes().data() + header.size(), layout} {
+    std::memcpy(file->bytes().data(), header.data(), header.size());
   }
 
   std::filesystem::path path;
-  io::PendingFile file;
+  std::unique_ptr<io::PendingFile> file;
   Output output;
 };
 
 NpyWriter::NpyWriter(const std::filesystem::path& path, DType dtype, std::span<const Index> extents)
-    : state_(trying_to("write", path, [&] {
+    : state_(io::trying_to("write", path, [&] {
         return std::make_unique<State>(path, contiguous_layout(dtype, extents),
                                        io::format_npy_header(dtype, extents));
       })) {}
 
 NpyWriter::NpyWriter(const std::filesystem::path& path, const NpyOpaqueType& type,
                      std::span<const Index> extents)
-    : state_(trying_to("write", path, [&] {
+    : state_(io::trying_to("write", path, [&] {
         return std::make_unique<State>(path, io::contiguous_opaque_layout(type.bytes, extents),
                                        io::format_npy_header(type, extents));
       })) {}
@@ -105,11 +90,13 @@ Output NpyWriter::output() const {
   return state_->output;
 }
 
-void NpyWriter::commit() {
-  if (!state_) throw Error("NpyWriter::commit: the writer is spent");
+StagedFile NpyWriter::stage() {
+  if (!state_) throw Error("NpyWriter: the writer is spent");
   const std::unique_ptr<State> state = std::move(state_);
-  trying_to("write", state->path, [&] { state->file.commit(); });
+  return {state->path, std::move(state->file)};
 }
+
+void NpyWriter::commit() { stage().commit(); }
 
 void save_npy(const std::filesystem::path& path, const Operand& tensor) {
   const Plan copy("...->...", {&tensor, 1}, nullptr, {});

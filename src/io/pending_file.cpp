@@ -80,15 +80,19 @@ void inherit_permissions(const Descriptor& file, const struct stat& replaced) {
   std::ignore = ::fchmod(file.number(), replaced.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
 }
 
-/// Gives the file all its blocks now, since a store into a hole of a mapping on a full disk is
-/// SIGBUS, not an error code.
-void reserve(const Descriptor& file, std::uint64_t size) {
-  // Growing a file past this limit raises SIGXFSZ.
+/// Growing a file past this limit raises SIGXFSZ.
+void check_size_limit(std::uint64_t size) {
   rlimit limit = {};
   if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
     throw Error(fmt::format("it needs {} bytes, but this process may write files of at most {}",
                             size, limit.rlim_cur));
   }
+}
+
+/// Gives the file all its blocks now, since a store into a hole of a mapping on a full disk is
+/// SIGBUS, not an error code.
+void reserve(const Descriptor& file, std::uint64_t size) {
+  check_size_limit(size);
   // A hopeless request would fill the disk before it failed.
   struct statvfs disk = {};
   if (::fstatvfs(file.number(), &disk) == 0 && disk.f_blocks > 0 &&
@@ -108,7 +112,7 @@ PendingFile::TemporaryName::~TemporaryName() {
   if (!path.empty()) ::unlink(path.c_str());
 }
 
-PendingFile::PendingFile(const fs::path& target, std::uint64_t size, Naming naming) {
+PendingFile::PendingFile(const fs::path& target, std::uint64_t size, Naming naming) : size_(size) {
   const std::optional<struct stat> replaced = find_replaced(target);
   target_ = follow_links(target);
 
@@ -121,14 +125,36 @@ PendingFile::PendingFile(const fs::path& target, std::uint64_t size, Naming nami
     if (!file_.is_open()) throw_system_error(errno);
     temporary_.path = std::move(name);
   }
-  reserve(file_, size);
-  mapping_ = map_file(file_, Access::shared_write);
+  if (size > 0) {
+    reserve(file_, size);
+    mapping_ = map_file(file_, Access::shared_write);
+  }
   if (replaced) inherit_permissions(file_, *replaced);
 }
 
-void PendingFile::commit() {
-  if (::msync(bytes().data(), bytes().size(), MS_SYNC) != 0) throw_system_error(errno);
+void PendingFile::append(std::string_view text) {
+  check_size_limit(size_ + text.size());
+  while (!text.empty()) {
+    const ssize_t written =
+        ::pwrite(file_.number(), text.data(), text.size(), static_cast<off_t>(size_));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) throw_system_error(errno);
+    text.remove_prefix(static_cast<std::size_t>(written));
+    size_ += static_cast<std::uint64_t>(written);
+  }
+}
+
+void PendingFile::flush() {
+  if (flushed_) return;
+  const int failed =
+      mapping_ ? ::msync(bytes().data(), bytes().size(), MS_SYNC) : ::fsync(file_.number());
+  if (failed != 0) throw_system_error(errno);
   mapping_.reset();
+  flushed_ = true;
+}
+
+void PendingFile::commit() {
+  flush();
   if (temporary_.path.empty()) {
     // A link cannot replace a file, so this too goes by way of a hidden name.
     fs::path name = hidden_name_beside(target_);

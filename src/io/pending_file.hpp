@@ -4,13 +4,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string_view>
 
 #include "io/file.hpp"
 
 namespace ricci::io {
 
-/// A mapped file of a fixed size that takes the place of its target on `commit`, in one step, and
-/// otherwise leaves no trace.
+/// A file that takes the place of its target on `commit`, in one step, and otherwise leaves no
+/// trace. It is either mapped at its full size, or starts empty and is appended to.
 class PendingFile {
  public:
   enum class Naming : std::uint8_t {
@@ -27,6 +28,12 @@ class PendingFile {
   /// The contents, all zero at first.
   std::span<std::byte> bytes() const { return bytes_of(mapping_); }
 
+  void append(std::string_view text);
+
+  /// Ends the writing, and waits until the contents are on disk.
+  void flush();
+
+  /// Flushes first, if that has not been done.
   void commit();
 
  private:
@@ -44,6 +51,8 @@ class PendingFile {
   TemporaryName temporary_;
   Descriptor file_;
   Mapping mapping_;
+  std::uint64_t size_;
+  bool flushed_ = false;
 };
 
 }  // namespace ricci::io

@@ -8,6 +8,7 @@
 #include <string>
 
 #include <ricci/core/operand.hpp>
+#include <ricci/io/staged_file.hpp>
 
 namespace ricci {
 
@@ -91,6 +92,8 @@ class NpyWriter {
   /// Flushes the file to disk and puts it at its path. Throws `Error` if either fails. Either way,
   /// the writer is spent.
   void commit();
+  /// Only flushes it, for a later commit. This too spends the writer.
+  StagedFile stage();
 
  private:
   struct State;
