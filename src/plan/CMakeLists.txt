@@ -4,6 +4,8 @@ target_sources(ricci PRIVATE
   fill.cpp
   intermediates.cpp
   lower.cpp
+  order/slicing.cpp
+  order/slicing_model.cpp
   passes.cpp
   planner.cpp
   pre_reduction.cpp
