@@ -29,7 +29,13 @@ bool has_empty_output(const Step& step) {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(const Tuning& tuning, int threads) : machine_(tuning, threads) {}
+  explicit CpuBackend(const Machine& machine) : machine_(machine) {}
+
+  std::unique_ptr<const Backend> within(const Surroundings& surroundings) const override {
+    Machine machine = machine_;
+    machine.surroundings = surroundings;
+    return std::make_unique<CpuBackend>(machine);
+  }
 
   double price(const Step& step) const override {
     if (has_empty_output(step)) return 0;
@@ -55,7 +61,7 @@ class CpuBackend final : public Backend {
 
 std::unique_ptr<const Backend> make_backend(const Tuning& tuning, int threads) {
   check_thread_count(threads);
-  return std::make_unique<CpuBackend>(tuning, threads);
+  return std::make_unique<CpuBackend>(Machine(tuning, threads));
 }
 
 }  // namespace ricci::cpu

@@ -123,7 +123,7 @@ class Estimate {
       }
       if (forced != nullptr) trial = *forced;
       if (choice > 0 && std::exchange(prefetches, trial) == trial) continue;
-      const double total = serial_cycles(split, visits, fetches, trial);
+      const double total = serial_cycles(split, outcome.workers, visits, fetches, trial);
       if (total >= cycles) continue;
       cycles = total;
       outcome.prefetches = trial;
@@ -131,9 +131,8 @@ class Estimate {
 
     outcome.cycles = cycles;
     if (outcome.workers > 1) {
-      const double rounds = std::ceil(tasks / outcome.workers) + rate::straggle;
-      outcome.cycles =
-          (cycles * rounds / tasks) + machine_.fork_cycles + sharing_cycles(tasks, split.parts);
+      outcome.cycles = (cycles * longest_share(split, outcome.workers)) + machine_.fork_cycles +
+                       sharing_cycles(tasks, split.parts);
     }
     if (split.parts > 1) {
       outcome.cycles += (2 * machine_.block_cycles) +
@@ -194,6 +193,19 @@ class Estimate {
     return splits;
   }
 
+  /// The busiest thread's share of the work. The last task along each side may be a short one.
+  double longest_share(const Split& split, double workers) const {
+    const auto full_tasks = [](const Cut& cut, double blocks) {
+      return std::max(1.0, cut.count * cut.fullness / blocks);
+    };
+    const double full = full_tasks(batch_, 1) * full_tasks(rows_, split.sweep) *
+                        full_tasks(columns_, split.span) *
+                        full_tasks(sum_, std::ceil(sum_.count / split.parts));
+    const double rounds = std::floor(full / workers);
+    const double longest = rounds + std::min(1.0, full - (rounds * workers));
+    return (longest + rate::straggle) / full;
+  }
+
   /// How often each tensor's block is a new one. For D, once for each whole sum.
   PerTensor count_visits(const Split& split, double sweeps, double workers) const {
     PerTensor visits = {blocks_, blocks_ / rows_.count * sweeps,
@@ -221,7 +233,7 @@ class Estimate {
   PerTensor fetch_cycles(const Split& split, const PerTensor& visits, double workers) const {
     const auto& bytes = sides_.bytes;
     const auto& [x, y, d] = block_.tensors;
-    const double first = line_cycles(bytes[X] + bytes[Y] + bytes[D], workers);
+    const double own_bytes = bytes[X] + bytes[Y] + bytes[D];
     const PerTensor distinct = {blocks_ / columns_.count, blocks_ / rows_.count, visits[D]};
     // The bytes that pass between two visits to one block.
     const double d_block = d.buffer_bytes > 0 ? d.buffer_bytes : d.footprint.lines() * line_bytes;
@@ -230,12 +242,23 @@ class Estimate {
         ((bytes[Y] / columns_.count) + (bytes[X] * split.sweep / rows_.count)) / batch_.count,
         (split.sweep * split.span * (d_block + (x.footprint.lines() * line_bytes))) +
             (y.footprint.lines() * line_bytes)};
+    // With too few batch blocks and parts to go round, several threads fetch the same block.
+    const double spans = std::ceil(columns_.count / split.span);
+    const double together = workers / (batch_.count * split.parts);
+    const PerTensor readers = {std::clamp(together, 1.0, spans), std::max(1.0, together / spans),
+                               1};
     PerTensor cycles{};
     for (const Role role : {X, Y, D}) {
-      const bool stays = bytes[role] * 8 <= machine_.l2_bytes || (role == D && streams_);
-      const double fresh = stays ? 0 : std::min(distinct[role], visits[role]);
-      const double again =
-          role == D ? blocks_ - visits[D] : std::max(0.0, visits[role] - distinct[role]);
+      const double others =
+          sides_.nest.intermediate[role] ? 0 : machine_.surroundings.operand_bytes;
+      const double first = line_cycles(std::max(own_bytes, others), workers) *
+                           (others > own_bytes ? rate::cold_factor : 1);
+      const bool stays =
+          std::max(bytes[role] * 8, others) <= machine_.l2_bytes || (role == D && streams_);
+      const double fresh = stays ? 0 : std::min(distinct[role] * readers[role], visits[role]);
+      const double again = role == D
+                               ? blocks_ - visits[D]
+                               : std::max(0.0, visits[role] - std::max(fresh, distinct[role]));
       const Footprint& footprint = block_.tensors[role].footprint;
       cycles[role] = ((fresh * first) + (again * line_cycles(distance[role], 1))) *
                      (footprint.lines() + (rate::run_start_lines * footprint.runs)) *
@@ -253,12 +276,14 @@ class Estimate {
     if (prefetched) return rate::prefetched_factor * (1 + (rate::prefetched_ramp * cold));
     const double few = 1 + ((rate::one_stream_factor - 1) / tensor.streams);
     const double excess = std::clamp((tensor.streams / hardware_streams) - 0.75, 0.0, 1.0);
-    return (few + (excess * (rate::many_streams_factor - 1))) * (1 + (rate::ramp * cold));
+    const bool broadcast = !sides_.has_lanes(role) && tensor.buffer_bytes == 0;
+    const double many = broadcast ? rate::many_broadcast_streams_factor : rate::many_streams_factor;
+    return (few + (excess * (many - 1))) * (1 + (rate::ramp * cold));
   }
 
   /// The time of all blocks on one thread.
-  double serial_cycles(const Split& split, const PerTensor& visits, const PerTensor& fetches,
-                       const std::array<bool, 3>& prefetches) const {
+  double serial_cycles(const Split& split, double workers, const PerTensor& visits,
+                       const PerTensor& fetches, const std::array<bool, 3>& prefetches) const {
     double beside_kernels = 0;
     double beside_copies = 0;
     double stalled = 0;
@@ -274,7 +299,10 @@ class Estimate {
           buffered ? tensor.buffer_bytes + (bytes * turnover) : (tensor.reread ? crowded : bytes);
       const double fetch = fetches[role] * run_factor(role, prefetches[role]);
       if (prefetches[role]) {
-        beside_kernels += fetch;
+        // Nothing comes before a thread's first block to fetch it.
+        const double unfetched = std::min(1.0, workers / visits[role]);
+        beside_kernels += (1 - unfetched) * fetch;
+        stalled += unfetched * fetch;
         issue += rate::prefetch_issue * tensor.footprint.lines() * turnover * blocks_;
         held += crowded * turnover;
       } else if (buffered && (role != D || split.sweep == 1)) {

@@ -3,6 +3,7 @@
 #include <ricci/core/tuning.hpp>
 
 #include "cpu/kernels/kernels.hpp"
+#include "plan/backend.hpp"
 
 namespace ricci::cpu {
 
@@ -26,6 +27,7 @@ struct Machine {
   double fork_cycles;
   /// What visiting a block costs, apart from its work.
   double block_cycles;
+  Surroundings surroundings;
 };
 
 /// Turns the cost model's cycles into seconds. Only ratios of estimates decide anything.

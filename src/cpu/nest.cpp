@@ -98,6 +98,7 @@ Nest::Nest(const Step& step)
     via[role] = accesses[role] != nullptr ? via_of(*accesses[role], step, role == D) : lane;
     conjugate[role] = accesses[role] != nullptr && accesses[role]->conjugate &&
                       kind_of(dtype[role]) == Kind::complex;
+    intermediate[role] = accesses[role] == nullptr || accesses[role]->partial;
   }
   for (std::size_t label = 0; label < step.extents.size(); ++label) {
     if (step.extents[label] < 2 || (is_empty_sum && step.summed[label])) continue;
@@ -118,6 +119,7 @@ Nest Nest::swapped() const {
   std::swap(other.dtype[X], other.dtype[Y]);
   std::swap(other.via[X], other.via[Y]);
   std::swap(other.conjugate[X], other.conjugate[Y]);
+  std::swap(other.intermediate[X], other.intermediate[Y]);
   other.is_swapped = !is_swapped;
   return other;
 }

@@ -51,6 +51,8 @@ struct Nest {
   /// The dtype that narrows a tensor's values on their way to or from the lanes, or else its own.
   ByRole<DType> via{};
   ByRole<bool> conjugate{};
+  /// Whether the tensor is the program's own, and so was in the cache a moment ago.
+  ByRole<bool> intermediate{};
   /// The dtype of the arithmetic.
   DType lane = DType::float64;
   /// Sums are exact, in whatever order.

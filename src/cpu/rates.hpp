@@ -4,7 +4,8 @@
 // to timings of random contractions under random schedules; docs/performance.md gives the method.
 // Only their proportions matter. `continued_tile`, `broadcast_reread_line` and `l2_overflow_slope`
 // are set from timings of large matrix products instead, whose long sums gain a tenth that the fit
-// does not see.
+// does not see. `cold_factor` and `many_broadcast_streams_factor` come from steps timed inside
+// networks.
 
 namespace ricci::cpu::rate {
 
@@ -78,6 +79,10 @@ inline constexpr double prefetched_factor = 1.2;
 /// Factors for reading in place a single run at a time, and more than the hardware follows.
 inline constexpr double one_stream_factor = 1.1;
 inline constexpr double many_streams_factor = 1.2;
+/// The same where single elements are read, and each miss holds up a whole term.
+inline constexpr double many_broadcast_streams_factor = 1.9;
+/// For an operand that the other steps of a program have pushed out, with its pages' addresses.
+inline constexpr double cold_factor = 1.4;
 /// The hardware's prefetcher needs so many bytes of a run to get going, and shorter runs are slower
 /// by up to this share, or by the next if they are prefetched.
 inline constexpr double ramp_bytes = 1500;

@@ -20,6 +20,8 @@ constexpr double cycles_per_estimated_loop = 800;
 constexpr double eager_estimates = 120;
 constexpr double cycles_per_eager_estimate = 400;
 constexpr double max_estimates = 6000;
+/// A step that is not worth so many estimates is too short for an optional pack to pay.
+constexpr double min_estimates_for_variants = 3;
 /// A move must gain this much, so that the search does not wander along a plateau.
 constexpr double min_gain = 0.998;
 
@@ -28,6 +30,8 @@ struct Candidate {
   Schedule schedule;
   /// Breaks ties.
   std::size_t number;
+  /// The first candidate with the same sides, which packs and stages the least.
+  std::size_t plainest;
 };
 
 double block_bytes(const Sides& sides, const PerLoop& block) {
@@ -54,7 +58,12 @@ PerLoop first_block(const Sides& sides, const Machine& machine) {
   const double rough_cycles = (nest.volume() / real(2 * per_vector)) + (all_bytes / 16);
   const double min_blocks = rough_cycles > 2 * machine.fork_cycles ? machine.threads : 1;
   const Index max_terms = sides.form == Form::dot ? 512 * per_vector : 512;
-  PerLoop block(nest.loops.size(), 1);
+  PerLoop block;
+  for (const Loop& loop : nest.loops) block.push_back(loop.extent);
+  if (min_blocks == 1 && all_bytes <= machine.l1_bytes && count_in(block, sides.sum) <= max_terms) {
+    return block;
+  }
+  std::ranges::fill(block, 1);
   const auto grow = [&](const Order& order, Index count) {
     PerLoop larger = block;
     grow_block(larger, nest, order, count);
@@ -96,6 +105,7 @@ void add_candidates(std::vector<Candidate>& candidates, const Sides& sides, Role
                     .swapped = nest.is_swapped,
                     .lead = lead,
                     .block = first_block(sides, machine)};
+  const std::size_t plainest = candidates.size();
   for (const bool pack_x : {false, true}) {
     for (const bool pack_y : {false, true}) {
       if ((!pack_x && !in_place(X)) || (!pack_y && !in_place(Y))) continue;
@@ -103,7 +113,7 @@ void add_candidates(std::vector<Candidate>& candidates, const Sides& sides, Role
       const auto add = [&](Stage stage, bool streams) {
         schedule.stage = stage;
         schedule.streams = streams;
-        candidates.push_back({&sides, schedule, candidates.size()});
+        candidates.push_back({&sides, schedule, candidates.size(), plainest});
       };
       if (in_place(D)) add(Stage::none, large_result);
       if (mirror_fits && (large_result || !in_place(D))) add(Stage::mirror, large_result);
@@ -126,7 +136,11 @@ class Search {
     };
     if (!std::ranges::all_of(candidates_, other_strategy))
       std::erase_if(candidates_, other_strategy);
+    if (machine.surroundings.effort < 1 && machine.tuning.strategy == Strategy::automatic) {
+      shortlist();
+    }
     for (Candidate& candidate : candidates_) {
+      if (candidate.schedule.cycles > 0) continue;
       estimate(candidate.schedule, *candidate.sides, machine_, scratch_limit_);
     }
     sort();
@@ -134,13 +148,9 @@ class Search {
 
   /// Improves the blocks of the best candidates, first by single moves and then also by pairs.
   void refine() {
-    const double cycles = candidates_[0].schedule.cycles;
-    const double each =
-        cycles_per_estimate + (cycles_per_estimated_loop * real(std::ssize(nests_[0].loops)));
-    const double eager = std::min(eager_estimates, std::floor(cycles / cycles_per_eager_estimate));
-    const double budget = std::clamp(cycles / each, eager, max_estimates);
+    const double estimates = budget(candidates_[0].schedule.cycles);
     for (const bool pairs : {false, true}) {
-      estimates_left_ += budget / 2;
+      estimates_left_ += estimates / 2;
       for (Candidate& candidate : candidates_) {
         if (estimates_left_ <= 0 && candidates_[0].schedule.scratch_bytes <= scratch_limit_) break;
         while (climb(candidate) || (pairs && trade(candidate))) {
@@ -181,6 +191,34 @@ class Search {
       }
       add_candidates(candidates_, sides_.emplace_back(sides), lead, machine_);
     }
+  }
+
+  /// Keeps the plainest candidate for each choice of sides, and the others only for the best
+  /// choice.
+  void shortlist() {
+    const Candidate* best = nullptr;
+    for (Candidate& candidate : candidates_) {
+      if (candidate.number != candidate.plainest) continue;
+      estimate(candidate.schedule, *candidate.sides, machine_, scratch_limit_);
+      if (best == nullptr || rank(candidate.schedule) < rank(best->schedule)) best = &candidate;
+    }
+    if (best->schedule.scratch_bytes > scratch_limit_) return;
+    const double affordable = budget(best->schedule.cycles);
+    if (affordable >= 4 * real(std::ssize(candidates_))) return;
+    const std::size_t favoured =
+        affordable >= min_estimates_for_variants ? best->number : candidates_.size();
+    std::erase_if(candidates_, [&](const Candidate& candidate) {
+      return candidate.number != candidate.plainest && candidate.plainest != favoured;
+    });
+  }
+
+  /// The estimates that a step of so many cycles is worth.
+  double budget(double cycles) const {
+    const double effort = machine_.surroundings.effort;
+    const double each =
+        cycles_per_estimate + (cycles_per_estimated_loop * real(std::ssize(nests_[0].loops)));
+    const double eager = std::min(eager_estimates, std::floor(cycles / cycles_per_eager_estimate));
+    return std::floor(std::clamp(effort * effort * cycles / each, effort * eager, max_estimates));
   }
 
   double rank(const Schedule& schedule) const { return rank_of(schedule, scratch_limit_); }

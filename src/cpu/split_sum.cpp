@@ -72,7 +72,7 @@ SplitSum::SplitSum(const Nest& nest, Index part_count)
   combine.origin[X] = combine.origin[Y] = 0;
   combine.dtype[X] = combine.dtype[Y] = combine.via[X] = combine.via[Y] = nest.lane;
   combine.conjugate[X] = combine.conjugate[Y] = combine.is_swapped = false;
-  combine.is_map = true;
+  combine.is_map = combine.intermediate[X] = combine.intermediate[Y] = true;
 }
 
 std::unique_ptr<const PreparedStep> prepare_split_sum(const SplitSum& split,

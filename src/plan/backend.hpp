@@ -25,11 +25,21 @@ class PreparedStep {
   virtual void run(const StepData& data, const Context& context, Progress& progress) const = 0;
 };
 
-/// All that the planner knows of a device.
+/// What a program of several steps means for each of them.
+struct Surroundings {
+  /// The size of all the caller's operands. Each waits behind the others between two runs.
+  double operand_bytes = 0;
+  /// The share of its usual search for a strategy that a step may take, up to 1.
+  double effort = 1;
+};
+
+/// All that the planner knows of a device. Many threads may call it at once.
 class Backend {
  public:
   virtual ~Backend() = default;
 
+  /// The same back end, for the steps of one program.
+  virtual std::unique_ptr<const Backend> within(const Surroundings& surroundings) const = 0;
   /// An estimate of `prepare(step)->seconds()` that builds no tables, for comparing alternatives.
   virtual double price(const Step& step) const = 0;
   /// Needs at most `scratch_limit` bytes of scratch if any strategy can, and else the least it can.
