@@ -9,11 +9,13 @@ import random
 import string
 from pathlib import Path
 
+import networks
+import sparse_algebra
 from contraction import LAYOUTS, contraction
 from harness import Case
 from reshaping import reshaping, transposition
 
-OWN = ("applied", "random", "permute", "einops")
+OWN = ("applied", "random", "permute", "einops", "networks", "sparse", "sparse-jobs")
 # Their tables are not distributed with Ricci.
 PUBLIC = ("tccg", "einbench", "hptt")
 
@@ -40,6 +42,12 @@ def cases(suite: str, data: Path | None, seed: int) -> list[Case]:
         return [random_pair(rng, number) for number in range(RANDOM_CASES)]
     if suite == "permute":
         return [random_transposition(rng, number) for number in range(TRANSPOSITIONS)]
+    if suite == "networks":
+        return networks.cases(rng)
+    if suite == "sparse":
+        return sparse_algebra.algebra_cases()
+    if suite == "sparse-jobs":
+        return sparse_algebra.job_cases()
     folder = Path(__file__).parent if suite in OWN or data is None else data
     with (folder / f"{suite}.tsv").open(encoding="utf-8") as lines:
         return [from_row(suite, row) for row in csv.DictReader(lines, delimiter="\t")]
