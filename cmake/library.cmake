@@ -10,13 +10,16 @@ function(ricci_set_up_library target)
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
     UNITY_BUILD_MODE GROUP)
 
-  # Each folder is one unit. Larger units would leave cores idle.
+  # Each folder is one unit, unless it groups its files itself. Larger units would leave cores idle.
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source PARENT_PATH folder)
     cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src)
     string(MAKE_C_IDENTIFIER ${folder} folder)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+    get_source_file_property(group ${source} UNITY_GROUP)
+    if(NOT group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+    endif()
   endforeach()
 endfunction()

@@ -1,5 +1,14 @@
 # The decompositions and the solvers. This library names no symbol of LAPACK: lapack/ adds those.
-add_library(ricci_linalg cutoff.cpp)
+add_library(ricci_linalg
+  batch.cpp
+  cutoff.cpp
+  labelled.cpp
+  matrices.cpp
+  orthogonalize.cpp
+  qr.cpp
+  split.cpp
+  svd.cpp
+  thin_svd.cpp)
 add_subdirectory(solvers)
 ricci_set_up_library(ricci_linalg)
 set_target_properties(ricci_linalg PROPERTIES OUTPUT_NAME ricci-linalg EXPORT_NAME linalg_routines)

@@ -1,4 +1,4 @@
-# Builds and runs consumer.cpp in each of the ways that a user would.
+# Builds and runs the two consumers in each of the ways that a user would.
 #
 #   this_build           installs the build under test, then uses find_package and pkg-config
 #   shared_subdirectory  uses add_subdirectory with BUILD_SHARED_LIBS, then does the same with that
@@ -21,17 +21,18 @@ function(check_project name binary_dir)
     --no-warn-unused-cli ${ARGN})
   run(${CMAKE_COMMAND} --build ${binary_dir})
   expect_output("ricci ${version}: 31" ${binary_dir}/consumer)
+  expect_output("rank 1: 125" ${binary_dir}/linalg_consumer)
 endfunction()
 
-function(check_pkg_config prefix)
+function(check_pkg_config prefix package program expected)
   set(ENV{PKG_CONFIG_PATH} ${prefix}/${libdir}/pkgconfig)
-  expect_output(${version} pkg-config --modversion ricci)
-  execute_process(COMMAND pkg-config --cflags --libs ricci
+  expect_output(${version} pkg-config --modversion ${package})
+  execute_process(COMMAND pkg-config --cflags --libs ${package}
     OUTPUT_VARIABLE flags COMMAND_ERROR_IS_FATAL ANY)
   separate_arguments(flags UNIX_COMMAND "${flags}")
-  run(${compiler} -std=c++20 ${CMAKE_CURRENT_LIST_DIR}/consumer.cpp ${flags}
-    -Wl,-rpath,${prefix}/${libdir} -o ${work_dir}/consumer)
-  expect_output("ricci ${version}: 31" ${work_dir}/consumer)
+  run(${compiler} -std=c++20 ${CMAKE_CURRENT_LIST_DIR}/${program}.cpp ${flags}
+    -Wl,-rpath,${prefix}/${libdir} -o ${work_dir}/${program})
+  expect_output("${expected}" ${work_dir}/${program})
 endfunction()
 
 # Moving the installed tree shows that nothing in it depends on where it is.
@@ -39,7 +40,8 @@ function(check_installation binary_dir)
   run(${CMAKE_COMMAND} --install ${binary_dir} --prefix ${work_dir}/installed)
   file(RENAME ${work_dir}/installed ${work_dir}/moved)
   check_project(find_package ${work_dir}/find_package -DCMAKE_PREFIX_PATH=${work_dir}/moved)
-  check_pkg_config(${work_dir}/moved)
+  check_pkg_config(${work_dir}/moved ricci consumer "ricci ${version}: 31")
+  check_pkg_config(${work_dir}/moved ricci-linalg linalg_consumer "rank 1: 125")
 endfunction()
 
 file(REMOVE_RECURSE ${work_dir})

@@ -1,0 +1,89 @@
+#include "linalg/matrices.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include <ricci/core/error.hpp>
+#include <ricci/core/operators.hpp>
+
+#include "core/layout.hpp"
+#include "core/memory.hpp"
+#include "core/threads.hpp"
+
+namespace ricci::decompositions {
+namespace {
+
+DType lapack_dtype(DType dtype) {
+  if (kind_of(dtype) < Kind::real) return DType::float64;
+  return size_of(dtype) < size_of(DType::float32) ? DType::float32 : dtype;
+}
+
+template <class Real>
+bool all_finite(const void* data, Index bytes) {
+  const auto* values = static_cast<const Real*>(data);
+  bool finite = true;
+  for (Index i = 0; i < bytes / Index{sizeof(Real)}; ++i) finite &= std::isfinite(values[i]);
+  return finite;
+}
+
+}  // namespace
+
+BatchShape::BatchShape(const Split& split, DType operand, int factor_of_rows)
+    : dtype(lapack_dtype(operand)),
+      row_side(factor_of_rows),
+      rows(split.size_of(split.own[row_side])),
+      columns(split.size_of(split.own[1 - row_side])),
+      full_rank(std::min(rows, columns)),
+      count(full_rank == 0 ? 0 : split.size_of(split.batch)) {
+  if (count == 0) return;
+  constexpr Index most = std::numeric_limits<int>::max();
+  if (rows > most / columns) {
+    split.refuse(fmt::format("a matrix of {} x {} is past LAPACK's limit of {} elements",
+                             split.size_of(split.own[0]), split.size_of(split.own[1]), most),
+                 split.factor_places);
+  }
+  // The copy that LAPACK overwrites, and one factor of the same size.
+  const double bytes =
+      2.0 * static_cast<double>(count) * static_cast<double>(rows * columns * size_of(dtype));
+  if (bytes > static_cast<double>(physical_memory())) {
+    throw Error(fmt::format("the call needs at least {:.0f} bytes, but the machine has {}", bytes,
+                            physical_memory()));
+  }
+}
+
+Matrices::Matrices(const BatchShape& shape, Index rows, Index columns, DType dtype,
+                   const Context& context)
+    : dtype_(dtype),
+      count_(shape.count),
+      rows_(count_ == 0 ? 0 : rows),
+      columns_(count_ == 0 ? 0 : columns),
+      size_(rows_ * columns_),
+      block_(context, std::max<Index>(1, count_ * size_ * size_of(dtype))) {}
+
+Layout Matrices::layout() const {
+  return contiguous_layout(dtype_, std::array{count_, columns_, rows_});
+}
+
+bool Matrices::is_finite(Index matrix) const {
+  const auto check = real_dtype(dtype_) == DType::float32 ? all_finite<float> : all_finite<double>;
+  return check(at(matrix), size_ * size_of(dtype_));
+}
+
+void gather(const Matrices& matrices, const BatchShape& shape, const Split& split, const Operand& x,
+            const Context& context) {
+  check_thread_count(context.threads);
+  const Axes axes = {split.batch, split.own[1 - shape.row_side], split.own[shape.row_side]};
+  copy_into({matrices.at(0), matrices.layout()}, axes, split, context, {split, x, split.operand});
+  for (Index matrix = 0; matrix < shape.count; ++matrix) {
+    if (matrices.is_finite(matrix)) continue;
+    throw Error(fmt::format(
+        "the operand, shape {}, holds NaN or infinity{}", format_tuple(x.layout.extents),
+        shape.count > 1 ? fmt::format(" in matrix {} of the batch", matrix) : ""));
+  }
+}
+
+}  // namespace ricci::decompositions
