@@ -26,7 +26,7 @@ constexpr Index call_work = 200;
 /// Enough to pay for waking a thread.
 constexpr Index chunk_work = 10'000;
 /// From here on, LAPACK's own threads gain more than their barriers cost.
-constexpr Index threaded_work = Index{1} << 23;
+constexpr Index threaded_work = Index{1} << 25;
 /// OpenBLAS has buffers for a fixed number of callers, and ends the process when they run out.
 constexpr int max_callers = 32;
 

@@ -193,7 +193,7 @@ TEST(Decompositions, TakeMoreLabelsThanATensorHasAxes) {
 
 // The first shape is shared among Ricci's threads, and the second among LAPACK's.
 TEST(Decompositions, GiveTheSameBitsInAParallelRegionAndAfterAFork) {
-  for (const Shape& shape : {Shape{60, 9, 8}, Shape{1, 260, 200}}) {
+  for (const Shape& shape : {Shape{60, 9, 8}, Shape{1, 900, 200}}) {
     const AnyTensor x = random_tensor(DType::float64, shape);
     const auto run = [&] {
       return svd({.absorb = Absorb::left, .context = {.threads = 2}}, "n a b -> n a k, n k b", x);
