@@ -88,7 +88,7 @@ std::vector<cpu::Schedule> draw_schedules(Random& random, const cpu::Nest& nest,
   std::vector<cpu::Schedule> best;
   for (std::uint16_t place = 0; place < best_count; ++place) {
     const auto runner_up = static_cast<std::uint16_t>(place < 3 ? place : 3 + random.below(12));
-    best.push_back(find_schedule(nest, {{.runner_up = runner_up}, threads}, scratch_bytes, true));
+    best.push_back(find_schedule(nest, {{.runner_up = runner_up}, threads}, scratch_bytes));
   }
   std::vector<cpu::Schedule> drawn;
   for (std::size_t attempt = 0; attempt < 10 * total && drawn.size() < total; ++attempt) {

@@ -16,13 +16,17 @@ namespace {
 constexpr double min_schedule_cycles = 350;
 /// What a price assumes of the scratch that the planner will allow.
 constexpr double usual_scratch_bytes = 32 << 20;
+/// A step is priced a dozen times for each time that it is prepared.
+constexpr double price_effort = 0.07;
 
 }  // namespace
 
 double price_nest(const Nest& nest, const Machine& machine) {
   const double tiny = tiny_cycles(nest);
   if (tiny <= min_schedule_cycles) return tiny;
-  return std::min(tiny, find_schedule(nest, machine, usual_scratch_bytes, false).cycles);
+  Machine hurried = machine;
+  hurried.surroundings.effort *= price_effort;
+  return std::min(tiny, find_schedule(nest, hurried, usual_scratch_bytes).cycles);
 }
 
 std::unique_ptr<const PreparedStep> prepare_nest(const Nest& nest, const Machine& machine,
@@ -33,7 +37,7 @@ std::unique_ptr<const PreparedStep> prepare_nest(const Nest& nest, const Machine
   if (forced == Strategy::tiny ? std::isfinite(tiny) : free && tiny <= min_schedule_cycles) {
     return prepare_tiny(nest);
   }
-  const Schedule schedule = find_schedule(nest, machine, scratch_limit, true);
+  const Schedule schedule = find_schedule(nest, machine, scratch_limit);
   if ((free && tiny <= schedule.cycles) ||
       (std::isfinite(tiny) && schedule.scratch_bytes > scratch_limit)) {
     return prepare_tiny(nest);

@@ -8,7 +8,7 @@
 
 namespace ricci::cpu {
 
-/// The cycles of the best strategy for a nest, by a first guess at its blocks.
+/// The cycles of the best strategy for a nest, by a short search.
 double price_nest(const Nest& nest, const Machine& machine);
 
 /// Runs a nest by the strategy that the cost model likes best.

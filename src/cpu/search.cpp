@@ -303,10 +303,9 @@ class Search {
 
 }  // namespace
 
-Schedule find_schedule(const Nest& nest, const Machine& machine, double scratch_limit,
-                       bool refine) {
+Schedule find_schedule(const Nest& nest, const Machine& machine, double scratch_limit) {
   Search search(nest, machine, scratch_limit);
-  if (refine) search.refine();
+  search.refine();
   return search.result();
 }
 
