@@ -11,30 +11,11 @@
 namespace ricci {
 namespace {
 
-using TableRow = std::array<std::string, 6>;
-
 /// Three digits and a prefix.
 std::string scaled(double value, double base, std::span<const std::string_view> units) {
   std::size_t unit = 0;
   for (; value >= 999.5 && unit + 1 < units.size(); ++unit) value /= base;
   return fmt::format("{:.3g}{}", value, units[unit]);
-}
-
-std::string format_count(double count) {
-  constexpr std::string_view units[] = {"", " k", " M", " G", " T", " P", " E"};
-  return scaled(count, 1000, units);
-}
-
-std::string format_bytes(double bytes) {
-  constexpr std::string_view units[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
-  return scaled(bytes, 1024, units);
-}
-
-std::string format_term(const Labels& labels, std::span<const std::string> names,
-                        std::string_view separator) {
-  std::vector<std::string_view> parts;
-  for (const int label : labels) parts.emplace_back(names[label]);
-  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::string format_pattern(const Stage& stage, std::span<const std::string> names, bool spaced) {
@@ -57,6 +38,25 @@ std::string format_sources(const Stage& stage) {
   return fmt::format("{}", fmt::join(sources, ", "));
 }
 
+}  // namespace
+
+std::string format_count(double count) {
+  constexpr std::string_view units[] = {"", " k", " M", " G", " T", " P", " E"};
+  return scaled(count, 1000, units);
+}
+
+std::string format_bytes(double bytes) {
+  constexpr std::string_view units[] = {" B", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
+  return scaled(bytes, 1024, units);
+}
+
+std::string format_term(const Labels& labels, std::span<const std::string> names,
+                        std::string_view separator) {
+  std::vector<std::string_view> parts;
+  for (const int label : labels) parts.emplace_back(names[label]);
+  return fmt::format("{}", fmt::join(parts, separator));
+}
+
 std::string format_table(const std::vector<TableRow>& rows) {
   std::array<std::size_t, std::tuple_size_v<TableRow>> widths{};
   for (const TableRow& row : rows) {
@@ -70,8 +70,6 @@ std::string format_table(const std::vector<TableRow>& rows) {
   }
   return text;
 }
-
-}  // namespace
 
 std::string explain(const Program& program, std::span<const std::string> names, int threads) {
   const bool spaced = std::ranges::any_of(names, [](const auto& name) { return name.size() > 1; });

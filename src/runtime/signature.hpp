@@ -15,6 +15,10 @@
 
 #include "runtime/planned_layout.hpp"
 
+namespace ricci {
+struct Folding;
+}  // namespace ricci
+
 namespace ricci::detail {
 
 /// A call for a plan, all of it borrowed and none of it checked.
@@ -30,7 +34,9 @@ struct Request {
   std::string_view name = {};
   /// Stands in for the option too: a call that is run once has none.
   std::span<const int> constants = {};
-  /// What the system had free when a plan turned out to need more, and else `unlimited`.
+  /// What an earlier plan has made of the constants, if this one is to share it.
+  const Folding* folding = nullptr;
+  /// What the system can spare beside the result, if a plan has turned out to need more.
   std::size_t free_bytes = unlimited;
 
   /// Of the pattern, the sizes and the inputs' layouts, in which nearly all calls differ.
@@ -66,6 +72,7 @@ struct Settings {
       : memory_limit(request.options.memory_limit),
         workspace_limit(request.options.workspace_limit),
         free_bytes(request.free_bytes),
+        folding(request.folding),
         tuning(request.options.tuning),
         device(request.options.device),
         threads(request.threads),
@@ -80,6 +87,8 @@ struct Settings {
   std::size_t memory_limit;
   std::size_t workspace_limit;
   std::size_t free_bytes;
+  /// The plan keeps it alive, so its address identifies it.
+  const Folding* folding;
   Tuning tuning;
   Device device;
   int threads;
