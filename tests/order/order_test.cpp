@@ -12,10 +12,10 @@
 
 #include <ricci/core/error.hpp>
 
-#include "plan/order/exact_order.hpp"
+#include "plan/order/connected_search.hpp"
 #include "plan/order/greedy_order.hpp"
 #include "plan/order/path.hpp"
-#include "plan/order/rotations.hpp"
+#include "plan/order/subtrees.hpp"
 
 namespace ricci {
 namespace {
@@ -112,6 +112,8 @@ double largest_size(const Tree& tree) {
 TEST(Order, IsExactForFewInputs) {
   std::mt19937 random(1);
   int greedy_losses = 0;
+  Budget budget(0, {});
+  Meter meter(budget);
   for (int trial = 0; trial < 160; ++trial) {
     const Example example = random_example(random, 3 + (trial % 4));
     const Network network = example.network();
@@ -119,7 +121,7 @@ TEST(Order, IsExactForFewInputs) {
     const Tree tree = search_order(network, Search::automatic);
     expect_finished(tree);
     ASSERT_NEAR(tree.cost(), least, 1e-12 * least) << trial;
-    if (greedy_order(network).cost() > 1.001 * least) ++greedy_losses;
+    if (greedy_order(network, {}, meter).cost() > 1.001 * least) ++greedy_losses;
   }
   EXPECT_GT(greedy_losses, 10);
 }
@@ -191,13 +193,15 @@ TEST(Order, GreedyDoesAsWellAsASweepOverALattice) {
             search_order(network, Search::none).cost());
 }
 
-TEST(Order, RotationsNeverCostMoreAndAreExactForThreeInputs) {
+TEST(Order, SubtreesNeverCostMoreAndAreExactForThreeInputs) {
+  Budget budget(0, {});
+  Meter meter(budget);
   std::mt19937 random(8);
   for (int trial = 0; trial < 200; ++trial) {
     const Example example = random_example(random, trial % 2 == 0 ? 3 : 4 + (trial % 20));
     const Network network = example.network();
     const Tree plain = search_order(network, Search::none);
-    const Tree tree = improve_by_rotations(plain);
+    const Tree tree = improve_subtrees(plain, 4, meter);
     expect_finished(tree);
     ASSERT_LE(tree.cost(), plain.cost()) << trial;
     if (tree.leaves() > 3) continue;
@@ -219,8 +223,15 @@ TEST(Order, IsNeverWorseThanGreedyAndAlwaysTheSame) {
 
 TEST(Order, ExactSearchKeepsToItsWork) {
   const Example example = chain(std::vector<Index>(21, 3));
-  EXPECT_TRUE(exact_order(example.network(), {infinity, 1'000'000, false}));
-  EXPECT_FALSE(exact_order(example.network(), {infinity, 1'000, false}));
+  const Network network = example.network();
+  Tree rival(network);
+  for (int node = rival.merge(0, 2), leaf = 1; leaf < 20; leaf += leaf == 1 ? 2 : 1)
+    node = rival.merge(node, leaf);
+  Budget budget(0, {});
+  Meter ample(budget, 1e7);
+  Meter scant(budget, 1e3);
+  EXPECT_TRUE(best_connected_tree(rival, ample));
+  EXPECT_FALSE(best_connected_tree(rival, scant));
 }
 
 TEST(Order, WeighsMemoryTrafficBesideFlops) {

@@ -55,8 +55,7 @@ struct FoundPath {
   Path path;
   /// One for each pair of `path`.
   std::vector<PathStep> steps;
-  /// Over all slices. A label that one input alone has, and the output lacks, counts as summed away
-  /// beforehand, which costs the same in every order.
+  /// Over all slices. Each step counts the product of the extents of all labels of its two nodes.
   double log2_multiply_adds = 0;
   /// The largest product, the result included, within one slice.
   double log2_largest = 0;

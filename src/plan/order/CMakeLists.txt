@@ -1,8 +1,24 @@
 target_sources(ricci PRIVATE
-  exact_order.cpp
+  annealing.cpp
+  bisection.cpp
+  budget.cpp
+  candidate.cpp
+  connected_search.cpp
+  deep_search.cpp
+  dissection.cpp
+  elimination.cpp
+  find_path.cpp
   greedy_order.cpp
+  hypergraph.cpp
+  incumbent.cpp
+  label_sets.cpp
   order.cpp
   path.cpp
-  rotations.cpp
+  portfolio.cpp
+  score.cpp
+  simplify.cpp
+  subset_search.cpp
+  subtrees.cpp
   tree.cpp
+  yardstick.cpp
 )

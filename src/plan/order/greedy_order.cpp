@@ -1,9 +1,12 @@
 #include "plan/order/greedy_order.hpp"
 
+#include <cmath>
 #include <functional>
 #include <queue>
 #include <tuple>
 #include <utility>
+
+#include "plan/order/dice.hpp"
 
 namespace ricci {
 namespace {
@@ -20,15 +23,17 @@ using MinHeap = std::priority_queue<T, std::vector<T>, std::greater<>>;
 
 class GreedySearch {
  public:
-  GreedySearch(const Network& network, double credit)
+  GreedySearch(const Network& network, const GreedyStyle& style, Meter& meter)
       : tree_(network),
-        credit_(credit),
+        style_(style),
+        dice_(style.seed),
+        meter_(meter),
         holders_(network.extents.size()),
         states_(2 * network.inputs.size()) {}
 
   Tree run() && {
     for (int leaf = 0; leaf < tree_.leaves(); ++leaf) enter(leaf);
-    while (!pairs_.empty()) {
+    while (!pairs_.empty() && !meter_.is_cancelled()) {
       const auto [score, multiply_adds, left, right] = pairs_.top();
       pairs_.pop();
       if (states_[left].merged || states_[right].merged) continue;
@@ -36,6 +41,7 @@ class GreedySearch {
       enter(tree_.merge(left, right));
     }
     join_parts();
+    meter_.spend(tree_.work());
     return std::move(tree_);
   }
 
@@ -50,8 +56,11 @@ class GreedySearch {
   void pair_up(int older, int node) {
     if (std::exchange(states_[older].last_partner, node) == node) return;
     const Product product = tree_.product(older, node);
+    const std::size_t labels = tree_.labels(older).size() + tree_.labels(node).size();
+    meter_.spend(150 + (4.0 * static_cast<double>(labels)));
     if (product.size > hopeless_size) return;
-    const double score = product.size - (credit_ * (tree_.entries(older) + tree_.entries(node)));
+    double score = product.size - (style_.credit * (tree_.entries(older) + tree_.entries(node)));
+    if (style_.noise > 0) score *= std::exp2(dice_.between(-style_.noise, style_.noise));
     pairs_.emplace(score, product.multiply_adds, older, node);
   }
 
@@ -72,21 +81,17 @@ class GreedySearch {
   }
 
   void join_parts() {
-    MinHeap<std::pair<double, int>> parts;
+    std::vector<int> parts;
     for (int node = 0; node < tree_.nodes(); ++node) {
-      if (!states_[node].merged) parts.emplace(tree_.entries(node), node);
+      if (!states_[node].merged) parts.push_back(node);
     }
-    while (parts.size() > 1) {
-      const int smallest = parts.top().second;
-      parts.pop();
-      const int node = tree_.merge(smallest, parts.top().second);
-      parts.pop();
-      parts.emplace(tree_.entries(node), node);
-    }
+    merge_smallest_first(tree_, parts);
   }
 
   Tree tree_;
-  double credit_;
+  GreedyStyle style_;
+  Dice dice_;
+  Meter& meter_;
   /// For each label, the nodes that have it, oldest first.
   std::vector<SmallVector<int, 4>> holders_;
   std::vector<State> states_;
@@ -96,8 +101,8 @@ class GreedySearch {
 
 }  // namespace
 
-Tree greedy_order(const Network& network, double credit) {
-  return GreedySearch(network, credit).run();
+Tree greedy_order(const Network& network, const GreedyStyle& style, Meter& meter) {
+  return GreedySearch(network, style, meter).run();
 }
 
 }  // namespace ricci

@@ -1,34 +1,65 @@
 #include "plan/order/order.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
-#include "plan/order/exact_order.hpp"
+#include <ricci/core/error.hpp>
+
+#include "core/threads.hpp"
+#include "plan/order/connected_search.hpp"
+#include "plan/order/deep_search.hpp"
 #include "plan/order/greedy_order.hpp"
+#include "plan/order/incumbent.hpp"
 #include "plan/order/path.hpp"
-#include "plan/order/rotations.hpp"
+#include "plan/order/subset_search.hpp"
+#include "plan/order/subtrees.hpp"
+#include "plan/order/yardstick.hpp"
 
 namespace ricci {
 namespace {
 
-/// Up to these counts of inputs, all trees are searched, outer products included.
-constexpr std::size_t few_inputs = 8;
-constexpr std::size_t few_inputs_if_optimal = 12;
+// Work is in nanoseconds of one core. A pin is one label of one input.
 
-/// The most work of an exact search: some milliseconds, or tenths of a second when asked for.
-constexpr std::int64_t automatic_work = std::int64_t{1} << 22;
-constexpr std::int64_t optimal_work = std::int64_t{1} << 27;
+/// Up to this many inputs, trying all trees is as quick as a greedy search.
+constexpr int few_inputs = 8;
 
-/// The multiply-adds that take as long as one unit of work. Beyond few inputs, the automatic search
-/// takes no longer than the contraction that it tries to shorten.
+/// The multiply-adds of a nanosecond.
 constexpr double cost_per_work = 32;
 
-/// The work of a greedy search and its rotations, for each input.
-constexpr std::int64_t greedy_work = 2000;
+/// Any contraction may be searched for this share of its time, but only briefly.
+constexpr double brief_share = 1.0 / 4;
+constexpr double brief_work_per_pin = 2e3;
+constexpr double least_brief_work = 3e6;
 
-/// Rivals to the usual credit of 1. A small one keeps products small; a large one uses up large
-/// tensors early.
+/// A long one may be searched for longer. Annealing needs far more work to pay on a network of many
+/// inputs, so there the share falls, with the cube of their number.
+constexpr double greatest_share = 1.0 / 32;
+constexpr double least_share = 1.0 / 16384;
+constexpr double inputs_at_greatest_share = 128;
+constexpr double most_automatic_work = 4e9;
+
+/// A contraction that costs 2^this takes a month, so a long search would be for nothing.
+constexpr double hopeless_log2_cost = 56;
+
+/// What `Search::optimal` may take, for the exact methods and for the others.
+constexpr double optimal_work = 3e8;
+constexpr double optimal_deep_work = 1e8;
+
+/// The least that is worth simplifying a network for.
+constexpr double least_deep_work_per_pin = 1e3;
+
+/// Rivals to the usual credit of 1.
 constexpr double other_credits[] = {0, 0.25, 4};
+
+/// A greedy tree that costs 2^this times the best is not worth improving.
+constexpr double contender_bits = 2;
+
+// The widths of the subtrees that are solved exactly, after a greedy search and after a long one.
+constexpr int quick_width = 4;
+constexpr int final_width = 8;
 
 Tree left_to_right(const Network& network) {
   Tree tree(network);
@@ -36,41 +67,201 @@ Tree left_to_right(const Network& network) {
   return tree;
 }
 
-/// With `thorough`, the other credits are tried even if that takes longer than it can save.
-Tree best_greedy_order(const Network& network, bool thorough) {
-  Tree best = improve_by_rotations(greedy_order(network));
-  const auto work = static_cast<double>(greedy_work * std::ssize(network.inputs));
-  if (!thorough && best.cost() / cost_per_work <= work) return best;
-  for (const double credit : other_credits) {
-    Tree rival = improve_by_rotations(greedy_order(network, credit));
-    if (rival.cost() < best.cost()) best = std::move(rival);
+class OrderSearch {
+ public:
+  OrderSearch(const Network& network, const Optimize& optimize, const Context& context, double room)
+      : network_(network),
+        optimize_(optimize),
+        inputs_(static_cast<int>(network.inputs.size())),
+        room_(room),
+        budget_(optimize.seconds, context),
+        meter_(budget_) {
+    for (const LabelSet& input : network.inputs) pins_ += static_cast<double>(input.size());
+    pins_ = std::max<double>(pins_, inputs_);
   }
-  return best;
-}
+
+  Order run() && {
+    const bool greedy = optimize_.search == Search::greedy;
+    if (!greedy && inputs_ <= few_inputs) {
+      if (std::optional<Tree> exact = best_of_all_trees(network_, meter_)) {
+        if (!needs_cuts(*exact)) return {std::move(*exact)};
+        best_.emplace(std::move(*exact));
+        proven_ = true;
+      }
+    }
+    if (!best_) search_greedily();
+    quick_work_ = meter_.spent();
+    if (!greedy && !proven_) search_exactly();
+    if (!greedy && !proven_) search_deeply(needs_cuts(best_->tree()) ? 0.4 : 1);
+    if (!greedy && needs_cuts(best_->tree())) search_with_cuts();
+    if (!greedy && !proven_ && budget_.is_timed()) search_deeply(1);
+    budget_.check();
+    return std::move(*best_).take();
+  }
+
+ private:
+  /// Whether the tree is too large for the room, but not hopelessly so.
+  bool needs_cuts(const Tree& tree) const {
+    if (room_ < 1 || !network_.fills.empty() || fits_unsliced(tree, room_)) return false;
+    if (!budget_.is_timed() && tree.cost() > std::exp2(hopeless_log2_cost)) return false;
+    return largest_entries(tree) / room_ < std::exp2(most_log2_slices);
+  }
+
+  /// The work that the search may still do, on one thread if it is timed.
+  double effort_left() const {
+    if (budget_.is_timed()) return budget_.left();
+    const double log2_cost = best_->score().log2_cost;
+    const double run = std::exp2(log2_cost) / cost_per_work;
+    double effort =
+        std::min(brief_share * run, std::max(least_brief_work, brief_work_per_pin * pins_));
+    if (log2_cost < hopeless_log2_cost) {
+      const double fall = std::pow(std::min(1.0, inputs_at_greatest_share / inputs_), 3);
+      const double share = std::max(least_share, greatest_share * fall);
+      effort = std::max(effort, std::min(share * run, most_automatic_work));
+    }
+    if (optimize_.search == Search::optimal) effort = std::max(effort, optimal_deep_work);
+    return effort - (meter_.spent() - quick_work_);
+  }
+
+  void offer_improved(Tree tree) {
+    const Score score = score_of(tree);
+    if (score.log2_cost > best_->score().log2_cost + contender_bits &&
+        score.log2_largest >= best_->score().log2_largest) {
+      return;
+    }
+    best_->offer({improve_subtrees(std::move(tree), quick_width, meter_)}, meter_);
+  }
+
+  void search_greedily() {
+    Tree greedy = greedy_order(network_, {}, meter_);
+    budget_.check();
+    const double greedy_work = meter_.spent();
+    // Finishing a tree takes about as long as finding this one.
+    if (budget_.is_timed()) budget_.reserve(greedy_work);
+
+    const bool plain = network_.fills.empty() && network_.constants.empty();
+    const bool holds =
+        plain && network_.objective != Objective::size && optimize_.search != Search::optimal;
+    constexpr double yardstick_work = 5e7;
+    Meter meter(budget_, yardstick_work + (4 * greedy_work));
+    const auto yardstick =
+        plain && meter.allows(0) ? yardstick_order(network_, meter) : std::nullopt;
+    best_.emplace(yardstick ? Tree(network_, *yardstick) : greedy);
+    if (yardstick && holds) best_->hold_multiply_adds();
+    Tree first = best_->tree();
+    if (yardstick && score_of(greedy) < score_of(first)) std::swap(first, greedy);
+    offer_improved(std::move(first));
+    if (yardstick) offer_improved(std::move(greedy));
+
+    const bool worthwhile = optimize_.search == Search::optimal || budget_.is_timed() ||
+                            best_->tree().cost() / cost_per_work > greedy_work;
+    for (const double credit : other_credits) {
+      if (!worthwhile || (budget_.is_timed() && budget_.left() < 8 * greedy_work)) break;
+      if (best_->score().log2_cost > hopeless_log2_cost) break;
+      offer_improved(greedy_order(network_, {.credit = credit}, meter_));
+    }
+    if (holds && !budget_.is_timed()) best_->hold_multiply_adds();
+  }
+
+  void search_exactly() {
+    const bool optimal = optimize_.search == Search::optimal && !budget_.is_timed();
+    const double work = optimal ? optimal_work : effort_left();
+    const double passes = network_.objective == Objective::size ? 2 : 1;
+    if (inputs_ <= SubsetSearch::max_parts && passes * SubsetSearch::work(inputs_) <= work) {
+      std::optional<Tree> exact = best_of_all_trees(network_, meter_);
+      proven_ = exact.has_value();
+      if (exact) return best_->offer({std::move(*exact)}, meter_);
+    }
+    Meter meter(budget_, optimal ? work : std::min(work / 8, optimal_work));
+    if (std::optional<Tree> tree = best_connected_tree(best_->tree(), meter)) {
+      best_->offer({std::move(*tree)}, meter_);
+    }
+    if (!optimal) meter_.spend(meter.spent());
+  }
+
+  /// A timed search takes `share` of the time that is left. Any other goes on in ever longer runs,
+  /// as long as the best order so far is worth them.
+  void search_deeply(double share) {
+    if (effort_left() < least_deep_work_per_pin * pins_) return;
+    if (!deep_) deep_.emplace(best_->tree(), optimize_.seed, budget_, meter_);
+    const int threads = budget_.context().threads > 0 ? budget_.context().threads : num_threads();
+    do {
+      double work = effort_left();
+      const double spent = meter_.spent() - quick_work_;
+      if (!budget_.is_timed()) {
+        budget_.progress().enter(spent / (spent + std::max(work, 1.0)), 0);
+        work = std::min(work, std::max(4 * spent, least_brief_work));
+      }
+      const double finishing = std::min(work / 16, SubsetSearch::work(final_width) * 4 * inputs_);
+      work = budget_.is_timed() ? (work - finishing) * share * threads : work - finishing;
+      if (!deep_->is_done())
+        meter_.spend(deep_->run(std::max(work, least_deep_work_per_pin * pins_ / 2)));
+      std::optional<Order> order = deep_->best();
+      if (!order) return;
+      if (order->sliced.empty()) {
+        const bool ample = finishing >= SubsetSearch::work(final_width) * inputs_;
+        Meter meter(budget_, finishing + (4 * order->tree.work()));
+        best_->offer(*order, meter_);
+        order->tree =
+            improve_subtrees(std::move(order->tree), ample ? final_width : quick_width, meter);
+        meter_.spend(meter.spent());
+      }
+      best_->offer(std::move(*order), meter_);
+    } while (!budget_.is_timed() && !deep_->is_done() &&
+             effort_left() >
+                 std::max(meter_.spent() - quick_work_, least_deep_work_per_pin * pins_));
+  }
+
+  void search_with_cuts() {
+    if (!meter_.spend(0)) return;
+    best_->limit(room_, meter_);
+    if (inputs_ <= few_inputs) {
+      Network frugal = network_;
+      frugal.objective = Objective::size;
+      if (const std::optional<Tree> tree = best_of_all_trees(frugal, meter_)) {
+        best_->offer({Tree(network_, tree->merges())}, meter_);
+      }
+    }
+    quick_work_ = meter_.spent();
+    if (effort_left() < 16 * least_deep_work_per_pin * pins_) return;
+    if (!deep_) deep_.emplace(best_->tree(), optimize_.seed, budget_, meter_);
+    deep_->limit(room_, meter_);
+    search_deeply(1);
+  }
+
+  const Network& network_;
+  const Optimize& optimize_;
+  int inputs_;
+  double pins_ = 0;
+  double room_;
+  Budget budget_;
+  Meter meter_;
+  /// What the meter showed when the effort began to count.
+  double quick_work_ = 0;
+  std::optional<Incumbent> best_;
+  /// Whether no tree is better unsliced.
+  bool proven_ = false;
+  std::optional<DeepSearch> deep_;
+};
 
 }  // namespace
 
-Tree search_order(const Network& network, Search search) {
-  const std::size_t inputs = network.inputs.size();
-  if (inputs <= 2 || search == Search::none) return left_to_right(network);
-  if (search == Search::greedy) return best_greedy_order(network, false);
-
-  const bool optimal = search == Search::optimal;
-  const bool few = inputs <= (optimal ? few_inputs_if_optimal : few_inputs);
-  Tree best = few ? greedy_order(network) : best_greedy_order(network, optimal);
-  const double worth = best.cost() / cost_per_work;
-  const std::int64_t work =
-      optimal || few ? optimal_work
-                     : static_cast<std::int64_t>(std::min<double>(worth, automatic_work));
-  std::optional<Tree> exact =
-      exact_order(network, {.cost = best.cost(), .work = work, .outer_products = few});
-  return exact ? std::move(*exact) : std::move(best);
+Order search_order(const Network& network, const Optimize& optimize, const Context& context,
+                   double room) {
+  if (!(optimize.seconds >= 0) || std::isinf(optimize.seconds)) {
+    throw Error(
+        fmt::format("the seconds of an order search must be finite and not negative, but are {}",
+                    optimize.seconds));
+  }
+  check_thread_count(context.threads);
+  if (optimize.path) return {follow_path(network, *optimize.path, optimize.search)};
+  if (network.inputs.size() <= 2 || optimize.search == Search::none)
+    return {left_to_right(network)};
+  return OrderSearch(network, optimize, context, room).run();
 }
 
-Order search_order(const Network& network, const Optimize& optimize, const Context& /*context*/,
-                   double /*room*/) {
-  if (optimize.path) return {follow_path(network, *optimize.path, optimize.search)};
-  return {search_order(network, optimize.search)};
+Tree search_order(const Network& network, Search search) {
+  return search_order(network, search, {}).tree;
 }
 
 }  // namespace ricci

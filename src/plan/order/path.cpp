@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <numeric>
 
@@ -14,45 +15,74 @@
 namespace ricci {
 namespace {
 
-std::vector<int> leaves_of(const Tree& tree) {
-  std::vector<int> nodes(tree.leaves());
-  std::iota(nodes.begin(), nodes.end(), 0);
-  return nodes;
-}
+/// NumPy's list of operands, as a Fenwick tree of the places ever filled. Erasing from a vector
+/// would take quadratic time.
+class ShrinkingList {
+ public:
+  /// Holds places `0 .. filled - 1`, and has room for `appends` more.
+  ShrinkingList(int filled, std::size_t appends) : counts_(filled + appends + 1) {
+    for (int place = 0; place < filled; ++place) append();
+  }
 
-/// Removes the nodes that entry `number` of the path names from the list, and returns them.
-std::vector<int> take(std::vector<int>& list, const Path& path, std::size_t number) {
+  int size() const { return size_; }
+  void append() { add(end_++, 1); }
+  void erase(int place) { add(place, -1); }
+
+  int position_of(int place) const {
+    int position = 0;
+    for (int i = place; i > 0; i &= i - 1) position += counts_[i];
+    return position;
+  }
+
+  int place_at(int position) const {
+    std::size_t place = 0;
+    for (std::size_t step = std::bit_floor(counts_.size()); step > 0; step /= 2) {
+      if (place + step >= counts_.size() || counts_[place + step] > position) continue;
+      place += step;
+      position -= counts_[place];
+    }
+    return static_cast<int>(place);
+  }
+
+ private:
+  void add(int place, int change) {
+    size_ += change;
+    for (int i = place + 1; i < std::ssize(counts_); i += i & -i) counts_[i] += change;
+  }
+
+  SmallVector<int, 32> counts_;
+  int size_ = 0;
+  int end_ = 0;
+};
+
+/// Removes the places that entry `number` of the path names from the list, and returns them.
+SmallVector<int> take(ShrinkingList& list, const Path& path, std::size_t number) {
   const auto refusal = [&](std::string_view fault) {
     return Error(fmt::format("entry {} of the path, ({}), {}", number + 1,
                              fmt::join(path[number], ", "), fault));
   };
   if (path[number].empty()) throw refusal("is empty");
-  std::vector<int> nodes;
+  SmallVector<int> places;
   for (const int position : path[number]) {
-    if (position < 0 || position >= std::ssize(list)) {
+    if (position < 0 || position >= list.size()) {
       throw refusal(fmt::format("names position {}, but by then the positions run from 0 to {}",
                                 position, list.size() - 1));
     }
-    nodes.push_back(list[position]);
+    places.push_back(list.place_at(position));
   }
-  std::vector<int> positions = path[number];
+  SmallVector<int> positions{std::span(path[number])};
   std::ranges::sort(positions, std::greater{});
-  if (const auto twice = std::ranges::adjacent_find(positions); twice != positions.end()) {
+  if (const int* twice = std::ranges::adjacent_find(positions); twice != positions.end()) {
     throw refusal(fmt::format("names position {} twice", *twice));
   }
-  for (const int position : positions) list.erase(list.begin() + position);
-  return nodes;
+  for (const int place : places) list.erase(place);
+  return places;
 }
 
-int merge_all(Tree& tree, std::vector<int> nodes, Search search) {
+int merge_all(Tree& tree, SmallVector<int> nodes, Search search) {
   if (nodes.size() == 2) return tree.merge(nodes[0], nodes[1]);
   if (nodes.size() == 1) return nodes[0];
-  Network part{tree.network().extents, {}, tree.kept_labels(nodes), tree.network().objective};
-  for (const int node : nodes) {
-    part.inputs.push_back(tree.labels(node));
-    if (!tree.network().fills.empty()) part.fills.push_back(tree.content(node).fill);
-    if (!tree.network().constants.empty()) part.constants.push_back(tree.content(node).constant);
-  }
+  const Network part = tree.network_of(nodes);
   const Tree branch = search_order(part, search);
   for (const auto [left, right] : branch.merges()) {
     nodes.push_back(tree.merge(nodes[left], nodes[right]));
@@ -64,10 +94,14 @@ int merge_all(Tree& tree, std::vector<int> nodes, Search search) {
 
 Tree follow_path(const Network& network, const Path& path, Search search) {
   Tree tree(network);
-  std::vector<int> list = leaves_of(tree);
+  ShrinkingList list(tree.leaves(), path.size());
+  std::vector<int> node_at(tree.leaves() + path.size());
+  std::iota(node_at.begin(), node_at.end(), 0);
   for (std::size_t number = 0; number < path.size(); ++number) {
-    const int node = merge_all(tree, take(list, path, number), search);
-    list.push_back(node);
+    SmallVector<int> nodes = take(list, path, number);
+    for (int& node : nodes) node = node_at[node];
+    node_at[tree.leaves() + number] = merge_all(tree, std::move(nodes), search);
+    list.append();
   }
   if (list.size() > 1) {
     throw Error(fmt::format("the path must contract {} operands into one, but leaves {}",
@@ -80,15 +114,13 @@ Path path_of(const Tree& tree) {
   if (tree.leaves() == 1) return {{0}};
   Path path;
   path.reserve(tree.merges().size());
-  std::vector<int> list = leaves_of(tree);
-  int next = tree.leaves();
+  ShrinkingList list(tree.leaves(), tree.merges().size());
   for (const auto [left, right] : tree.merges()) {
-    const auto first = std::ranges::lower_bound(list, std::min(left, right)) - list.begin();
-    const auto second = std::ranges::lower_bound(list, std::max(left, right)) - list.begin();
-    path.push_back({static_cast<int>(first), static_cast<int>(second)});
-    list.erase(list.begin() + second);
-    list.erase(list.begin() + first);
-    list.push_back(next++);
+    path.push_back(
+        {list.position_of(std::min(left, right)), list.position_of(std::max(left, right))});
+    list.erase(left);
+    list.erase(right);
+    list.append();
   }
   return path;
 }

@@ -1,23 +1,23 @@
 #include "plan/order/tree.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
+#include <queue>
 #include <utility>
 
 namespace ricci {
 namespace {
-
-/// The multiply-adds that take as long as writing one element to memory and reading it back.
-/// Reading the inputs costs the same in every order, so it is left out.
-constexpr double traffic_weight = 32;
-
-/// Lets multiply-adds break ties between orders of equal size.
-constexpr double tie_weight = 1e-6;
 
 /// Keeps the product of two fills above 0, and so an infinite volume from giving NaN.
 constexpr double least_fill = 1e-150;
 
 /// The share of its cost that a merge of constants adds to one run, of the many that a plan serves.
 constexpr double constant_weight = 1e-3;
+
+// In nanoseconds.
+constexpr double work_per_merge = 120;
+constexpr double work_per_label = 10;
 
 /// Calls `visit(label, count)` for each label of either set, in order; `count` of them have it.
 template <class Visit>
@@ -36,6 +36,18 @@ void for_union(const LabelSet& left, const LabelSet& right, Visit visit) {
 
 }  // namespace
 
+double Network::log2_size(const LabelSet& labels) const {
+  // Far from overflow even after one more extent.
+  constexpr double large = 0x1p900;
+  double bits = 0;
+  double size = 1;
+  for (const int label : labels) {
+    size *= extent(label);
+    if (size > large) bits += std::log2(std::exchange(size, 1.0));
+  }
+  return bits + std::log2(size);
+}
+
 Product Product::of(double volume, double elements, Content left, Content right) {
   const bool constant = left.constant && right.constant;
   const double fills = left.fill * right.fill;
@@ -46,7 +58,6 @@ Product Product::of(double volume, double elements, Content left, Content right)
 }
 
 double Product::cost(Objective objective) const {
-  if (objective == Objective::size) return size + (tie_weight * multiply_adds);
   const double traffic = objective == Objective::time ? traffic_weight * size : 0;
   return (multiply_adds + traffic) * (content.constant ? constant_weight : 1);
 }
@@ -65,7 +76,7 @@ Tree::Tree(const Network& network) : network_(&network), holders_(network.extent
       node.content.fill = std::clamp(network.fills[leaf], least_fill, 1.0);
     node.content.constant = !network.constants.empty() && network.constants[leaf];
     for (const int label : input) {
-      if (holders_[label] == 1) {
+      if (holders_[label] == 1 && network.sums_lone_labels) {
         node.content.fill = std::min(1.0, node.content.fill * network.extent(label));
         continue;
       }
@@ -73,6 +84,10 @@ Tree::Tree(const Network& network) : network_(&network), holders_(network.extent
       node.size *= network.extent(label);
     }
   }
+}
+
+Tree::Tree(const Network& network, const Merges& merges) : Tree(network) {
+  for (const auto [left, right] : merges) merge(left, right);
 }
 
 std::pair<double, double> Tree::volumes(int left, int right) const {
@@ -94,11 +109,15 @@ int Tree::merge(int left, int right) {
   const auto [volume, elements] = volumes(left, right);
   const Product merged = Product::of(volume, elements, content(left), content(right));
   Node node{.labels = {}, .size = elements, .content = merged.content};
+  node.labels.reserve(std::max(labels(left).size(), labels(right).size()));
   for_union(labels(left), labels(right), [&](int label, int count) {
     if (holders_[label] > count) node.labels.push_back(label);
     holders_[label] -= count - 1;
   });
-  cost_ += merged.cost(network_->objective);
+  node.cost = merged.cost(network_->objective);
+  cost_ += node.cost;
+  multiply_adds_ += merged.multiply_adds;
+  work_ += work_per_merge + (work_per_label * static_cast<double>(node.labels.size()));
   merges_.push_back({left, right});
   nodes_.push_back(std::move(node));
   return nodes() - 1;
@@ -115,6 +134,54 @@ LabelSet Tree::kept_labels(std::span<const int> nodes) const {
     run = next;
   }
   return kept;
+}
+
+Network Tree::network_of(std::span<const int> nodes) const {
+  Network part{.extents = network_->extents,
+               .inputs = {},
+               .output = kept_labels(nodes),
+               .objective = network_->objective,
+               .sums_lone_labels = network_->sums_lone_labels};
+  part.inputs.reserve(nodes.size());
+  for (const int node : nodes) {
+    part.inputs.push_back(labels(node));
+    if (!network_->fills.empty()) part.fills.push_back(content(node).fill);
+    if (!network_->constants.empty()) part.constants.push_back(content(node).constant);
+  }
+  return part;
+}
+
+void merge_smallest_first(Tree& tree, std::span<const int> nodes) {
+  using Sized = std::pair<double, int>;
+  std::priority_queue<Sized, std::vector<Sized>, std::greater<>> parts;
+  for (const int node : nodes) parts.emplace(tree.entries(node), node);
+  while (parts.size() > 1) {
+    const int smallest = parts.top().second;
+    parts.pop();
+    const int node = tree.merge(smallest, parts.top().second);
+    parts.pop();
+    parts.emplace(tree.entries(node), node);
+  }
+}
+
+Merges children_first(const Merges& merges) {
+  const int count = static_cast<int>(merges.size());
+  const int leaves = count + 1;
+  Merges ordered(count);
+  if (count == 0) return ordered;
+  // Breadth first from the root, into places that count down.
+  int next = count - 1;
+  ordered[next] = merges.back();
+  const auto place = [&](int& node) {
+    if (node < leaves) return;
+    ordered[--next] = merges[node - leaves];
+    node = leaves + next;
+  };
+  for (int at = count - 1; at >= 0; --at) {
+    place(ordered[at].right);
+    place(ordered[at].left);
+  }
+  return ordered;
 }
 
 Tree depth_first(const Tree& tree) {

@@ -23,11 +23,20 @@ struct Network {
   std::vector<double> fills = {};
   /// For each input, whether its values are known when the plan is made. Empty if none are.
   std::vector<bool> constants = {};
+  /// A label is lone if one input alone has it, and the output lacks it. A plan sums it away
+  /// beforehand, which costs the same in every order. NumPy leaves it to that input's merge.
+  bool sums_lone_labels = true;
 
   double extent(int label) const {
     return extents[label] > 1 ? static_cast<double>(extents[label]) : 1.0;
   }
+  /// Of a tensor with these labels.
+  double log2_size(const LabelSet& labels) const;
 };
+
+/// The multiply-adds that take as long as writing one element to memory and reading it back.
+/// Reading the inputs costs the same in every order, so it is left out.
+inline constexpr double traffic_weight = 32;
 
 /// The contraction of two nodes. Inputs are the first nodes, and each merge adds the next.
 struct Merge {
@@ -36,6 +45,9 @@ struct Merge {
 
   friend bool operator==(const Merge&, const Merge&) = default;
 };
+
+/// A tree without its labels. Each merge comes after those that make its two nodes.
+using Merges = std::vector<Merge>;
 
 /// What the price of a merge depends on in a node, beside its labels.
 struct Content {
@@ -56,15 +68,16 @@ struct Product {
   /// are taken as scattered independently.
   static Product of(double volume, double elements, Content left, Content right);
 
+  /// For `Objective::size`, what breaks ties.
   double cost(Objective objective) const;
 };
 
-/// A contraction tree that grows from the leaves. A label that only one input has, and the output
-/// lacks, is taken as summed away beforehand: that costs the same in every order.
+/// A contraction tree that grows from the leaves. Sizes and costs past 2^1024 are infinite.
 class Tree {
  public:
   /// Borrows the network.
   explicit Tree(const Network& network);
+  Tree(const Network& network, const Merges& merges);
 
   /// The product of two nodes that have not been merged yet.
   Product product(int left, int right) const;
@@ -72,6 +85,8 @@ class Tree {
   int merge(int left, int right);
   /// The labels that would remain if these unmerged nodes were contracted.
   LabelSet kept_labels(std::span<const int> nodes) const;
+  /// The contraction of these unmerged nodes, as a network of its own with the same labels.
+  Network network_of(std::span<const int> nodes) const;
 
   const LabelSet& labels(int node) const { return nodes_[node].labels; }
   /// In elements.
@@ -81,8 +96,13 @@ class Tree {
   double entries(int node) const { return size(node) * content(node).fill; }
   int leaves() const { return static_cast<int>(network_->inputs.size()); }
   int nodes() const { return static_cast<int>(nodes_.size()); }
-  const std::vector<Merge>& merges() const { return merges_; }
+  const Merges& merges() const { return merges_; }
+  /// Of the merge that makes a node, and of all merges.
+  double cost(int node) const { return nodes_[node].cost; }
   double cost() const { return cost_; }
+  double multiply_adds() const { return multiply_adds_; }
+  /// Roughly the nanoseconds that building it took.
+  double work() const { return work_; }
   const Network& network() const { return *network_; }
 
  private:
@@ -90,6 +110,7 @@ class Tree {
     LabelSet labels;
     double size = 1;
     Content content = {};
+    double cost = 0;
   };
 
   /// The elements that the labels of both nodes span, and those of their product.
@@ -99,9 +120,17 @@ class Tree {
   /// For each label, the unmerged nodes that have it, and the output if it does.
   std::vector<int> holders_;
   std::vector<Node> nodes_;
-  std::vector<Merge> merges_;
+  Merges merges_;
   double cost_ = 0;
+  double multiply_adds_ = 0;
+  double work_ = 0;
 };
+
+/// Merges these unmerged nodes into one, always the two smallest.
+void merge_smallest_first(Tree& tree, std::span<const int> nodes);
+
+/// Renumbers a finished tree whose merges are in any order, but for the root's being the last.
+Merges children_first(const Merges& merges);
 
 /// The same finished tree, with its merges in depth-first order and the larger branch first. Then
 /// about log2(leaves) intermediates are alive at most, and each is read soon after it is written.

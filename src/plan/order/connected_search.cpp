@@ -1,8 +1,10 @@
-#include "plan/order/exact_order.hpp"
+#include "plan/order/connected_search.hpp"
 
 #include <bit>
 #include <limits>
 #include <unordered_map>
+
+#include "plan/order/score.hpp"
 
 namespace ricci {
 namespace {
@@ -10,12 +12,20 @@ namespace {
 /// A set of inputs.
 using Members = std::uint64_t;
 
-/// The work of looking a subset up, in the units of `ExactLimits::work`.
-constexpr std::int64_t lookup_work = 16;
+/// The work of looking a subset up.
+constexpr double lookup_work = 40;
 
-class ExactSearch {
+/// Only trees that stay below both are looked at.
+struct Ceiling {
+  double cost;
+  /// The entries of any product but the last.
+  double size;
+};
+
+class ConnectedSearch {
  public:
-  ExactSearch(const Network& network, const ExactLimits& limits) : tree_(network), limits_(limits) {
+  ConnectedSearch(const Network& network, const Ceiling& limits, Meter& meter)
+      : tree_(network), limits_(limits), meter_(meter) {
     edges_.resize(network.extents.size());
     for (const int label : network.output) edges_[label].open = true;
     for (int leaf = 0; leaf < tree_.leaves(); ++leaf) {
@@ -42,8 +52,7 @@ class ExactSearch {
         for (int left = starts[fewer]; left < starts[fewer + 1]; ++left) {
           const int first = fewer == more ? left + 1 : starts[more];
           for (int right = first; right < starts[more + 1]; ++right) consider(left, right);
-          work_ += starts[more + 1] - first;
-          if (work_ > limits_.work) return {};
+          if (!meter_.allows(2.0 * (starts[more + 1] - first))) return {};
         }
       }
       starts.push_back(static_cast<int>(subsets_.size()));
@@ -84,17 +93,21 @@ class ExactSearch {
     const Subset& b = subsets_[right];
     if ((a.members & b.members) != 0 || a.cost + b.cost >= limits_.cost) return;
     const bool outer = (a.neighbours & b.members) == 0;
-    if (outer && !limits_.outer_products && !a.is_component() && !b.is_component()) return;
+    if (outer && !a.is_component() && !b.is_component()) return;
 
     const Members both = a.members | b.members;
+    const Members leaf_a = left < tree_.leaves() ? a.members : 0;
+    const Members leaf_b = right < tree_.leaves() ? b.members : 0;
     double volume = 1;
     double elements = 1;
     for (const Edge& edge : edges_) {
-      if (edge.leaves(a.members) || edge.leaves(b.members)) volume *= edge.extent;
+      const bool lone = edge.holders == leaf_a || edge.holders == leaf_b;
+      if (lone || edge.leaves(a.members) || edge.leaves(b.members)) volume *= edge.extent;
       if (edge.leaves(both)) elements *= edge.extent;
     }
     const Product product = Product::of(volume, elements, a.content, b.content);
-    work_ += std::ssize(edges_) + lookup_work;
+    meter_.spend((3.0 * static_cast<double>(edges_.size())) + lookup_work);
+    if (product.size >= limits_.size && std::popcount(both) < tree_.leaves()) return;
     const double cost = a.cost + b.cost + product.cost(tree_.network().objective);
     if (cost >= limits_.cost) return;
 
@@ -115,20 +128,33 @@ class ExactSearch {
   }
 
   Tree tree_;
-  ExactLimits limits_;
+  Ceiling limits_;
+  Meter& meter_;
   std::vector<Edge> edges_;
   /// By rising number of members.
   std::vector<Subset> subsets_;
   /// Of the subsets with the number of members at hand.
   std::unordered_map<Members, std::size_t> positions_;
-  std::int64_t work_ = 0;
 };
 
 }  // namespace
 
-std::optional<Tree> exact_order(const Network& network, const ExactLimits& limits) {
+std::optional<Tree> best_connected_tree(const Tree& rival, Meter& meter) {
+  const Network& network = rival.network();
   if (network.inputs.size() > std::numeric_limits<Members>::digits) return {};
-  return ExactSearch(network, limits).run();
+  constexpr double any = std::numeric_limits<double>::infinity();
+  if (network.objective != Objective::size) {
+    return ConnectedSearch(network, {rival.cost(), any}, meter).run();
+  }
+  // Each tree found is the cheapest of those with its largest intermediate.
+  std::optional<Tree> best;
+  for (double size = largest_entries(rival) * (1 + 1e-9);;) {
+    std::optional<Tree> tree = ConnectedSearch(network, {any, size}, meter).run();
+    if (!tree) return best;
+    size = largest_entries(*tree) * (1 - 1e-9);
+    if (score_of(*tree) < score_of(rival)) best = std::move(tree);
+    if (size < 1) return best;
+  }
 }
 
 }  // namespace ricci
