@@ -1,3 +1,43 @@
+# Compiles each folder of a library as one unit; larger units would leave cores idle. As in CMake's
+# unity builds, a source may name another UNITY_GROUP, and one with options of its own stays alone.
+#
+# CMake's units would have another path under add_subdirectory, so that a compiler cache would miss
+# them all. These have the same path from the top of every build.
+function(ricci_compile_by_folder target)
+  set(groups "")
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    get_property(options SOURCE ${source} PROPERTY COMPILE_OPTIONS)
+    get_property(definitions SOURCE ${source} PROPERTY COMPILE_DEFINITIONS)
+    get_property(alone SOURCE ${source} PROPERTY SKIP_UNITY_BUILD_INCLUSION)
+    get_property(group SOURCE ${source} PROPERTY UNITY_GROUP)
+    if(NOT "${options}${definitions}" STREQUAL "" OR alone)
+      continue()
+    endif()
+    if(NOT group)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src)
+      string(MAKE_C_IDENTIFIER ${folder} group)
+    endif()
+    list(APPEND groups ${group})
+    list(APPEND sources_of_${group} ${source})
+  endforeach()
+
+  list(REMOVE_DUPLICATES groups)
+  foreach(group IN LISTS groups)
+    list(LENGTH sources_of_${group} count)
+    if(count EQUAL 1)
+      continue()
+    endif()
+    set(unit ${CMAKE_BINARY_DIR}/ricci_units/${group}.cpp)
+    list(JOIN sources_of_${group} "\"\n#include \"" includes)
+    file(CONFIGURE OUTPUT ${unit} CONTENT "#include \"@includes@\"\n" @ONLY)
+    target_sources(${target} PRIVATE ${unit})
+    set_source_files_properties(${sources_of_${group}} PROPERTIES HEADER_FILE_ONLY ON)
+  endforeach()
+endfunction()
+
 # Gives one of Ricci's libraries the settings that they all share. Its sources are listed already.
 function(ricci_set_up_library target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -8,18 +48,8 @@ function(ricci_set_up_library target)
     VISIBILITY_INLINES_HIDDEN ON
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-    UNITY_BUILD_MODE GROUP)
-
-  # Each folder is one unit, unless it groups its files itself. Larger units would leave cores idle.
-  get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    cmake_path(ABSOLUTE_PATH source)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src)
-    string(MAKE_C_IDENTIFIER ${folder} folder)
-    get_source_file_property(group ${source} UNITY_GROUP)
-    if(NOT group)
-      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
-    endif()
-  endforeach()
+    UNITY_BUILD OFF)
+  if(RICCI_UNITY)
+    ricci_compile_by_folder(${target})
+  endif()
 endfunction()
