@@ -12,10 +12,9 @@
 #include <ricci/core/operand.hpp>
 #include <ricci/io/matrix_market.hpp>
 #include <ricci/io/staged_file.hpp>
+#include <ricci/tensor/mixed_tensor.hpp>
 
 namespace ricci {
-
-class MixedTensor;
 
 enum class FileFormat : std::uint8_t { npy, mtx, tns };
 
@@ -50,7 +49,8 @@ MixedTensor load(const std::filesystem::path& path, const LoadOptions& options =
 
 /// Writes a dense or sparse tensor so that `load` gives back its shape, dtype and values exactly.
 /// The file appears whole or not at all. Throws `Error` for a sparse tensor in .npy, and for a rank
-/// other than 1 or 2 in .mtx. Of a dense tensor, .tns holds the elements that are not zero.
+/// other than 1 or 2 in .mtx. In .tns, a dense tensor becomes the sparse one of its elements that
+/// are not zero.
 void save(const std::filesystem::path& path, const Operand& tensor,
           const SaveOptions& options = {});
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <ricci/core/dtype.hpp>
 #include <ricci/core/error.hpp>
 
 namespace ricci::linalg {

@@ -1,0 +1,113 @@
+#pragma once
+
+// What CG and BiCGSTAB share. Each iterates on a residual that it updates, and that drifts from the
+// true one. So each runs in cycles, and only the true residual after a cycle counts as convergence.
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include <ricci/linalg/solve_error.hpp>
+
+#include "linalg/solvers/action.hpp"
+#include "linalg/solvers/passes.hpp"
+#include "linalg/solvers/rows.hpp"
+#include "sparse/job.hpp"
+
+namespace ricci::linalg::solvers {
+
+/// A quantity that is this small a share of its terms is zero but for rounding.
+inline constexpr double negligible = 64 * epsilon;
+
+struct Ending {
+  Status status = Status::converged;
+  std::string_view reason = {};
+};
+
+inline constexpr Ending out_of_iterations = {Status::iteration_limit, "it did not converge"};
+inline constexpr Ending met_singularity = {Status::singular,
+                                           "the matrix is singular to working precision"};
+inline constexpr Ending met_nan = {
+    Status::not_finite, "a product is not finite: it overflows, or an operator gives NaN"};
+
+/// How much of a product with a vector v survives the cancellation among its terms.
+struct Survival {
+  double linear = 0;     ///< Of `A v`.
+  double quadratic = 0;  ///< Of `conj(v) A v`.
+};
+
+/// The state of an iteration for one right-hand side at a time.
+template <class T>
+class Krylov {
+ public:
+  /// Goes on from `x` and its residual `r`, until the updated residual is within `goal`.
+  using Cycle = Ending (*)(Krylov&);
+
+  struct Limits {
+    double tolerance;
+    double absolute_tolerance;
+    Index iterations;
+  };
+
+  /// `stored` is the matrix, unless that is matrix-free.
+  Krylov(Index size, Action<T> a, Action<T> m, const SparseTensor* stored,
+         sparse::Job& surroundings);
+
+  /// Replaces the guess by the last iterate, rounded to single precision if `single` is set. It may
+  /// scale b. The monitor sees the work as the part of the run from `begin` to `begin + share`.
+  struct Task {
+    T* x;
+    T* b;
+    bool single;
+    double begin;
+    double share;
+  };
+  Ending solve(Cycle cycle, const Task& task, const Limits& limits);
+
+  /// Of the last solve.
+  Index iterations() const { return iterations_; }
+  double relative_residual() const { return relative_residual_; }
+
+  // For the cycles.
+
+  /// Counts an iteration that starts from this residual. Returns false if none is left.
+  bool step(double residual);
+  /// Work vectors, which keep their contents within a cycle.
+  T* vector(std::size_t index);
+  /// Nothing for a matrix-free operator.
+  std::optional<Survival> survival(const T* v);
+
+  sparse::Job& job;
+  Passes<T> passes;
+  const Action<T> matrix;
+  const Action<T> preconditioner;
+  T* x = nullptr;
+  T* r = nullptr;
+  double residual_norm = 0;
+  double goal = 0;
+  /// How many cycles came before.
+  Index restarts = 0;
+
+ private:
+  void find_residual();
+  Ending iterate(Cycle cycle, double wanted);
+
+  Index size_;
+  const SparseTensor* stored_;
+  std::optional<Rows<T>> rows_;
+  sparse::Array<T> residual_;
+  std::array<sparse::Array<T>, 6> vectors_;
+  Task task_ = {};
+  Index iterations_ = 0;
+  Index max_iterations_ = 0;
+  double first_residual_ = 0;
+  double relative_residual_ = 0;
+};
+
+template <class T>
+Ending cg_cycle(Krylov<T>& state);
+
+template <class T>
+Ending bicgstab_cycle(Krylov<T>& state);
+
+}  // namespace ricci::linalg::solvers

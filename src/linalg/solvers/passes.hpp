@@ -1,0 +1,123 @@
+#pragma once
+
+// Threaded passes over vectors. A pass does all its operations on one tile before it goes on to the
+// next, so it reads each vector from memory once.
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "linalg/solvers/numbers.hpp"
+#include "sparse/job.hpp"
+#include "sparse/pattern.hpp"
+
+namespace ricci::linalg::solvers {
+
+/// A stretch of every vector, short enough for several to stay in the first cache.
+struct Tile {
+  static constexpr Index longest = 256;
+
+  /// `y = a x + b y`.
+  template <class T, class Factor>
+  void combine(T* y, Factor a, const T* x, Factor b) const {
+    for (Index i = begin; i < end; ++i) y[i] = product(a, x[i]) + product(b, y[i]);
+  }
+
+  /// `y += a x`.
+  template <class T, class Factor>
+  void add(T* y, Factor a, const T* x) const {
+    for (Index i = begin; i < end; ++i) y[i] += product(a, x[i]);
+  }
+
+  /// `y = d x`, element by element.
+  template <class T>
+  void multiply(T* y, const T* d, const T* x) const {
+    for (Index i = begin; i < end; ++i) y[i] = sparse::times(d[i], x[i]);
+  }
+
+  /// The sum of `conj(x) y`, in several partial sums that do not wait for each other.
+  template <class T>
+  T dot(const T* x, const T* y) const {
+    constexpr Index lanes = 64 / sizeof(T);
+    std::array<T, lanes> sums = {};
+    Index i = begin;
+    for (; i + lanes <= end; i += lanes) {
+#pragma GCC unroll 8
+      for (Index k = 0; k < lanes; ++k) sums[k] += sparse::times(conjugated(x[i + k]), y[i + k]);
+    }
+    T total = {};
+    for (; i < end; ++i) total += sparse::times(conjugated(x[i]), y[i]);
+    for (const T& sum : sums) total += sum;
+    return total;
+  }
+
+  /// Its real part, for half the work.
+  double real_dot(const double* x, const double* y) const { return dot(x, y); }
+  double real_dot(const Complex* x, const Complex* y) const {
+    return Tile{2 * begin, 2 * end}.dot(reinterpret_cast<const double*>(x),
+                                        reinterpret_cast<const double*>(y));
+  }
+
+  template <class T>
+  static T product(double a, T x) {
+    return a * x;
+  }
+  static Complex product(Complex a, Complex x) { return sparse::times(a, x); }
+
+  Index begin;
+  Index end;
+};
+
+template <class T>
+class Passes {
+ public:
+  using Sums = std::array<T, 3>;
+
+  Passes(Index size, sparse::Job& job)
+      : job_(job),
+        size_(size),
+        tiles_((size + Tile::longest - 1) / Tile::longest),
+        workers_(job.workers(cycles())),
+        sums_(std::clamp<Index>(tiles_, 1, job.chunks(cycles()))) {}
+
+  /// Adds up `body(tile)`, in an order that depends on the size and the thread count alone.
+  template <class Body>
+  Sums sum(const Body& body) {
+    const Index chunks = std::ssize(sums_);
+    job_.run(chunks, workers_, [&](Index chunk, int /*worker*/) {
+      Sums sums = {};
+      const Index end = sparse::Job::share(tiles_, chunk + 1, chunks);
+      for (Index t = sparse::Job::share(tiles_, chunk, chunks); t < end; ++t) {
+        accumulate(sums, body(Tile{t * Tile::longest, std::min(size_, (t + 1) * Tile::longest)}));
+      }
+      sums_[chunk] = sums;
+    });
+    Sums total = {};
+    for (const Sums& sums : sums_) accumulate(total, sums);
+    return total;
+  }
+
+  template <class Body>
+  void run(const Body& body) {
+    sum([&](const Tile& tile) {
+      body(tile);
+      return Sums{};
+    });
+  }
+
+ private:
+  static void accumulate(Sums& total, const Sums& part) {
+    for (std::size_t i = 0; i < total.size(); ++i) total[i] += part[i];
+  }
+
+  /// A pass moves some four vectors, at about 16 bytes in a cycle.
+  double cycles() const { return static_cast<double>(size_) * sizeof(T) / 4; }
+
+  sparse::Job& job_;
+  Index size_;
+  Index tiles_;
+  int workers_;
+  std::vector<Sums> sums_;
+};
+
+}  // namespace ricci::linalg::solvers

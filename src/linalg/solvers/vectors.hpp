@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string_view>
+
+#include <ricci/core/context.hpp>
+#include <ricci/core/operand.hpp>
+#include <ricci/tensor/any_tensor.hpp>
+
+namespace ricci::linalg::solvers {
+
+/// A copy of the columns of an operand of shape (n) or (n, k), each one contiguous.
+class Vectors {
+ public:
+  /// What the operand is, for messages.
+  struct Role {
+    std::string_view call;
+    std::string_view noun;
+  };
+
+  /// Throws `Error` unless the operand is dense and has `size` rows.
+  static void check(Role role, const Operand& source, Index size);
+
+  /// The copy is complex128 if `dtype` is complex, and else float64. Throws as `check` does, and
+  /// `Fault` unless the operand is finite.
+  Vectors(Role role, const Operand& source, Index size, DType dtype, const Context& context);
+
+  /// Zeros in the shape and the dtype of another.
+  static Vectors zeros_like(const Vectors& other);
+
+  DType dtype() const { return view_.layout.dtype; }
+  Index size() const { return view_.layout.extents[0]; }
+  Index count() const { return storage_.extent(0); }
+  template <class T>
+  T* column(Index index) const {
+    return static_cast<T*>(view_.data) + (index * size());
+  }
+
+  void copy_into(const Output& output, const Context& context) const;
+  /// In the operand's shape.
+  AnyTensor to_tensor(DType dtype, const Context& context) const;
+
+ private:
+  Vectors() = default;
+
+  AnyTensor storage_;
+  /// Of the storage, in the operand's shape.
+  Output view_;
+};
+
+}  // namespace ricci::linalg::solvers
