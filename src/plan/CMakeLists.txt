@@ -1,17 +1,22 @@
 target_sources(ricci PRIVATE
   arena.cpp
+  cuts.cpp
   explain.cpp
   fill.cpp
+  fit.cpp
+  folding.cpp
   intermediates.cpp
   lower.cpp
   order/slicing.cpp
   order/slicing_model.cpp
   passes.cpp
+  pieces.cpp
   planner.cpp
   pre_reduction.cpp
   problem.cpp
   program.cpp
   schedule.cpp
+  slice_loop.cpp
   sub_range.cpp
   view.cpp
 )

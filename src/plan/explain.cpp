@@ -21,6 +21,7 @@ std::string scaled(double value, double base, std::span<const std::string_view> 
 std::string format_pattern(const Stage& stage, std::span<const std::string> names, bool spaced) {
   if (stage.role == Stage::Role::fill) return "beta * C, where no term falls";
   if (stage.role == Stage::Role::copy) return "copy to the output";
+  if (stage.role == Stage::Role::carry) return "add up the slices";
   const std::string_view gap = spaced ? " " : "";
   std::vector<std::string> terms;
   for (const Stage::Source& source : stage.sources) {
@@ -33,9 +34,52 @@ std::string format_pattern(const Stage& stage, std::span<const std::string> name
 std::string format_sources(const Stage& stage) {
   std::vector<std::string> sources;
   for (const Stage::Source& source : stage.sources) {
-    sources.push_back(fmt::format("{}{}", source.is_stage ? "step " : "#", source.index + 1));
+    constexpr std::string_view kinds[] = {"#", "constant ", "step "};
+    sources.push_back(fmt::format("{}{}", kinds[static_cast<int>(source.kind)], source.index + 1));
   }
   return fmt::format("{}", fmt::join(sources, ", "));
+}
+
+std::string format_strategy(const Program& program, const Stage& stage) {
+  std::string strategy = program.first_step(stage).describe();
+  if (stage.pieces > 1) strategy += fmt::format("; in {} pieces", stage.pieces);
+  const SliceLoop& loop = program.loop();
+  if (loop.depth() == 0) return strategy;
+  const double runs = loop.runs(stage.section, {0, loop.pieces.count()});
+  return fmt::format("{}; {}{}", strategy, stage.section < loop.depth() ? "hoisted, " : "",
+                     runs == 1 ? "once" : fmt::format("{:.0f} times", runs));
+}
+
+std::string format_slices(const Planned& planned, std::span<const std::string> names) {
+  const SliceLoop& loop = planned.program.loop();
+  if (loop.depth() == 0) return {};
+  std::vector<std::string> cuts;
+  cuts.reserve(loop.depth());
+  for (const Pieces::Cut& cut : loop.pieces.cuts()) {
+    cuts.push_back(fmt::format("{} ({} x {})", names[cut.label], cut.count(), cut.length));
+  }
+  const std::vector<Stage>& stages = planned.program.stages();
+  const auto once = std::ranges::count(stages, 0, &Stage::section);
+  const auto hoisted =
+      std::ranges::count_if(stages, [&](const Stage& of) { return of.section < loop.depth(); });
+  return fmt::format(
+      "slices: {}, with an overhead of {:.3g} times the flops\n"
+      "cuts (pieces x length): {}\n"
+      "hoisted steps: {} out of all loops, {} out of inner ones\n",
+      loop.pieces.count(), planned.overhead, fmt::join(cuts, ", "), once, hoisted - once);
+}
+
+std::string format_constants(const Planned& planned) {
+  std::string text;
+  for (std::size_t i = 0; planned.folding && i < planned.folding->folds.size(); ++i) {
+    const Fold& fold = planned.folding->folds[i];
+    std::vector<int> numbers = fold.operands;
+    for (int& number : numbers) ++number;
+    text += fmt::format("constant {}: {}, {} once from #{}\n", i + 1,
+                        format_bytes(static_cast<double>(fold.bytes)),
+                        fold.tensor.partial ? "contracted" : "copied", fmt::join(numbers, ", #"));
+  }
+  return text;
 }
 
 }  // namespace
@@ -71,24 +115,29 @@ std::string format_table(const std::vector<TableRow>& rows) {
   return text;
 }
 
-std::string explain(const Program& program, std::span<const std::string> names, int threads) {
+std::string explain(const Planned& planned, std::span<const std::string> names,
+                    std::size_t result_bytes, int threads) {
+  const Program& program = planned.program;
   const bool spaced = std::ranges::any_of(names, [](const auto& name) { return name.size() > 1; });
   std::vector<TableRow> rows{
       {"step", "reads", "labels in memory order", "flops", "bytes", "strategy"}};
   for (const Stage& stage : program.stages()) {
-    std::string strategy = program.first_step(stage).describe();
-    if (stage.pieces > 1) strategy += fmt::format("; in {} pieces", stage.pieces);
+    if (stage.role == Stage::Role::blank) continue;
     rows.push_back({std::to_string(rows.size()), format_sources(stage),
                     format_pattern(stage, names, spaced), format_count(stage.flops),
-                    format_bytes(stage.bytes), strategy});
+                    format_bytes(stage.bytes), format_strategy(program, stage)});
   }
   rows.push_back(
       {"total", "", "", format_count(program.flops()), format_bytes(program.bytes_moved()), ""});
-  return format_table(rows) +
-         fmt::format("workspace: {} ({} of intermediates, {} of scratch)\nthreads: {}\n",
-                     format_bytes(static_cast<double>(program.workspace_bytes())),
-                     format_bytes(static_cast<double>(program.arena_bytes())),
-                     format_bytes(static_cast<double>(program.scratch_bytes())), threads);
+  const auto bytes = [](std::size_t count) { return format_bytes(static_cast<double>(count)); };
+  std::string more = format_constants(planned) + format_slices(planned, names);
+  if (!more.empty()) {
+    more += fmt::format("peak memory: {}\n",
+                        bytes(program.workspace_bytes() + planned.constant_bytes() + result_bytes));
+  }
+  return fmt::format("{}{}workspace: {} ({} of intermediates, {} of scratch)\nthreads: {}\n",
+                     format_table(rows), more, bytes(program.workspace_bytes()),
+                     bytes(program.arena_bytes()), bytes(program.scratch_bytes()), threads);
 }
 
 }  // namespace ricci

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "plan/program.hpp"
+#include "plan/planner.hpp"
 
 namespace ricci {
 
@@ -20,7 +20,9 @@ std::string format_bytes(double bytes);
 std::string format_term(const Labels& labels, std::span<const std::string> names,
                         std::string_view separator);
 
-/// A table of a program's stages, then its totals. `names` is indexed by label.
-std::string explain(const Program& program, std::span<const std::string> names, int threads);
+/// A table of a plan's stages, then its totals, its slices and its constants. `names` is indexed by
+/// label, and `result_bytes` is what the result adds to the peak.
+std::string explain(const Planned& planned, std::span<const std::string> names,
+                    std::size_t result_bytes, int threads);
 
 }  // namespace ricci

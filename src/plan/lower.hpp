@@ -1,14 +1,19 @@
 #pragma once
 
 #include "plan/backend.hpp"
+#include "plan/order/slicing.hpp"
 #include "plan/order/tree.hpp"
 #include "plan/schedule.hpp"
 
 namespace ricci {
 
-/// The steps that carry out a finished tree, in the order of its merges. The temporaries of one
-/// merge's pre-reductions take at most `reduction_budget` bytes.
-Schedule lower(const Problem& problem, const Tree& tree, const Backend& backend,
-               std::size_t reduction_budget);
+/// How a problem's output takes a sum over slices.
+Summation summation_of(const Problem& problem);
+
+/// The steps that carry out a finished tree, in the order of its merges, under a slicing that may
+/// have no cuts. The temporaries of one merge's pre-reductions take at most `reduction_budget`
+/// bytes, and those that are kept for many slices half as much again.
+Schedule lower(const Problem& problem, const Tree& tree, const Slicing& slicing,
+               const Backend& backend, std::size_t reduction_budget);
 
 }  // namespace ricci

@@ -3,34 +3,42 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdint>
-#include <limits>
+#include <cmath>
 #include <utility>
 
 #include <ricci/core/error.hpp>
 
 #include "core/memory.hpp"
-#include "plan/lower.hpp"
-#include "plan/order/order.hpp"
+#include "plan/cuts.hpp"
+#include "plan/fit.hpp"
 #include "plan/order/path.hpp"
 
 namespace ricci {
 namespace {
 
-// A contraction of two operands has no other workspace than these, which keeps it under 64 MiB.
-constexpr std::size_t max_scratch = 40 * mebibyte;
-constexpr std::size_t max_reduction_budget = 20 * mebibyte;
+/// A plan's own tables count against `memory_limit` where they exceed one part in this many of it,
+/// unless making room for them would more than double the time.
+constexpr std::size_t table_allowance = 32;
 
-Network network_of(const Problem& problem) {
-  const auto label_set = [](const Strided& tensor) {
-    LabelSet labels = tensor.labels();
-    std::ranges::sort(labels);
-    return labels;
-  };
-  Network network{.extents = problem.extents, .inputs = {}, .output = label_set(problem.output)};
-  network.inputs.reserve(problem.inputs.size());
-  for (const Strided& input : problem.inputs) network.inputs.push_back(label_set(input));
-  return network;
+/// A figure that may be beyond any integer.
+std::string format_power(double log2_value) {
+  if (log2_value < 49) return fmt::format("{:.0f}", std::exp2(log2_value));
+  return fmt::format("2^{:.1f}", log2_value);
+}
+
+Fitter::Demand demand_of(const Call& call) {
+  const Options& options = call.options;
+  const Optimize& optimize = options.optimize;
+  if (optimize.min_slices < 1 || optimize.min_slices > Index{1} << SliceLoop::max_depth) {
+    throw Error(fmt::format("min_slices must be 1 to 2^{}, but is {}", SliceLoop::max_depth,
+                            optimize.min_slices));
+  }
+  if (!optimize.cuts.empty() && !is_contraction(call.formula.verb)) {
+    throw Error("only einsum and contract take cuts");
+  }
+  const bool limited = std::min(options.memory_limit, options.workspace_limit) != unlimited;
+  return {labels_of(optimize.cuts, call.binding), optimize.min_slices,
+          limited || !optimize.cuts.empty() || optimize.min_slices > 1};
 }
 
 class Planner {
@@ -39,113 +47,220 @@ class Planner {
       : call_(call),
         options_(call.options),
         backend_(backend),
+        contracts_(is_contraction(call.formula.verb)),
+        demand_(demand_of(call)),
         problem_(make_problem(call)),
         network_(network_of(problem_)),
-        room_(std::min({options_.workspace_limit, memory_room(), physical_memory()})) {}
-
-  /// Tries the fastest plan, then ever more frugal ones.
-  Planned run() && {
-    const Tree fastest = order();
-    if (auto planned = attempt(fastest, max_reduction_budget, Scratch::most))
-      return std::move(*planned);
-    const std::size_t budget = std::min(max_reduction_budget, room_ / 2);
-    if (auto planned = attempt(fastest, budget, Scratch::spare)) return std::move(*planned);
-    if (auto planned = squeeze(fastest)) return std::move(*planned);
-    if (fastest.leaves() > 2) {
-      network_.objective = Objective::size;
-      if (auto planned = squeeze(order())) return std::move(*planned);
+        progress_(options_.context.monitor),
+        machine_room_(std::min(physical_memory(), call.free_bytes)),
+        memory_room_(std::min(machine_room_, options_.memory_limit - std::min(options_.memory_limit,
+                                                                              call.result_bytes))) {
+    network_.objective = options_.optimize.minimize;
+    if (!call.constants.empty() && !problem_.empty) {
+      network_.constants.resize(call.inputs.size());
+      for (const int operand : call.constants) network_.constants[operand] = true;
     }
+  }
+
+  Planned run() && {
+    const Order order = search(options_.optimize, fitter(problem_).elements_in(room(0)));
+    if (auto planned = plan_with_tables(order)) return std::move(*planned);
+    const bool limited = room(0) < machine_room_;
+    if (!limited && order.tree.leaves() > 2) throw Error(refusal());
+
+    // Nothing from here on depends on the limits. So one is enough if the plan without it keeps it,
+    // or if a refusal named it.
+    Optimize untimed = options_.optimize;
+    untimed.seconds = 0;
+    const bool searched = order.tree.leaves() > 2 && !untimed.path && call_.folding == nullptr;
+    const Order usual =
+        searched ? search(untimed, fitter(problem_).elements_in(physical_memory())) : order;
+    if (usual.tree.merges() != order.tree.merges()) {
+      if (auto planned = plan_order(usual, Aim::speed)) return std::move(*planned);
+    }
+    if (auto planned = plan_order(usual, Aim::least_memory)) return std::move(*planned);
     throw Error(refusal());
   }
 
  private:
-  /// The plans with the most and the least scratch do not depend on the limits. So a limit is
-  /// enough if the plan without one keeps it, or if a refusal named it.
-  enum class Scratch : std::uint8_t { most, spare, least };
+  enum class Aim : std::uint8_t { speed, least_memory };
 
-  std::optional<Planned> squeeze(const Tree& tree) {
-    auto planned = attempt(tree, 0, Scratch::spare);
-    return planned ? std::move(planned) : attempt(tree, 0, Scratch::least);
+  /// The most bytes of workspace, beside those that the plan holds.
+  std::size_t room(std::size_t held) const {
+    return std::min(options_.workspace_limit, memory_room_ - std::min(memory_room_, held));
   }
 
-  std::size_t memory_room() const {
-    return options_.memory_limit - std::min(options_.memory_limit, call_.result_bytes);
+  Fitter fitter(const Problem& problem, Fitter::Demand demand = {}) {
+    return {problem, contracts_, std::move(demand), backend_, progress_, shortfall_};
   }
 
-  Tree order() const {
-    const Search search = options_.optimize.search;
-    const std::optional<Path>& path = options_.optimize.path;
-    Tree tree = path ? follow_path(network_, *path, search) : search_order(network_, search);
-    if (tree.leaves() <= 3) return tree;  // Two merges have only one order.
-    return depth_first(tree);
+  Order search(const Optimize& optimize, double elements) const {
+    Order order = search_order(network_, optimize, options_.context, elements);
+    // Two merges have only one order.
+    if (order.tree.leaves() > 3) order.tree = depth_first(order.tree);
+    return order;
   }
 
-  double largest_intermediate(const Tree& tree) const {
-    if (problem_.empty || problem_.join) return 0;
-    double size = 0;
-    for (int node = tree.leaves(); node < tree.nodes() - 1; ++node) {
-      size = std::max(size, tree.size(node));
+  std::optional<Planned> plan_with_tables(const Order& order) {
+    std::optional<Planned> planned = plan_order(order, Aim::speed);
+    if (!planned || options_.memory_limit == unlimited) return planned;
+    const std::size_t tables = planned->footprint();
+    const std::size_t taken = planned->most_workspace() + planned->constant_bytes() + tables;
+    if (taken <= memory_room_ + (options_.memory_limit / table_allowance) ||
+        tables > memory_room_ / 2 || !demand_.cuts.empty()) {
+      return planned;
     }
-    return size * static_cast<double>(size_of(problem_.partial()));
+    memory_room_ -= tables;
+    std::optional<Planned> leaner = plan_order(order, Aim::speed);
+    const bool fast = leaner && leaner->program.seconds() <= 2 * planned->program.seconds();
+    return fast ? std::move(leaner) : std::move(planned);
   }
 
-  std::optional<Planned> attempt(const Tree& tree, std::size_t reduction_budget, Scratch scratch) {
-    const double largest = largest_intermediate(tree);
-    if (largest > static_cast<double>(physical_memory())) {
-      least_intermediate_ = std::min(least_intermediate_, largest);
-      return {};
+  std::optional<Planned> plan_order(const Order& order, Aim aim) {
+    const bool lean = aim == Aim::least_memory;
+    if (!lean && call_.result_bytes > options_.memory_limit) return {};
+    std::optional<Planned> planned = network_.constants.empty()
+                                         ? plan_tree(problem_, order.tree, order.sliced, 0, aim)
+                                         : plan_folded(order, aim);
+    if (!planned) return {};
+    if (lean) {
+      constant_bytes_ = planned->constant_bytes();
+      shortfall_.workspace = planned->most_workspace();
+      if (shortfall_.workspace > room(constant_bytes_) || constant_bytes_ > memory_room_ ||
+          call_.result_bytes > options_.memory_limit) {
+        return {};
+      }
     }
-    Schedule schedule = lower(problem_, tree, backend_, reduction_budget);
-    const Arena arena = pack_arena(schedule.buffers);
-    const std::size_t spare = room_ - std::min(room_, arena.bytes + Allocator::alignment);
-    const std::size_t limit = scratch == Scratch::most ? max_scratch : std::min(max_scratch, spare);
-    Program program(std::move(schedule), arena, backend_, scratch == Scratch::least ? 0 : limit);
-    if (program.workspace_bytes() > room_ || call_.result_bytes > options_.memory_limit) {
-      if (scratch != Scratch::spare)
-        least_workspace_ = std::min(least_workspace_, program.workspace_bytes());
-      return {};
+    planned->path = options_.optimize.path ? *options_.optimize.path : path_of(order.tree);
+    planned->cuts = cuts_of(planned->program.loop().pieces, call_.binding);
+    return planned;
+  }
+
+  std::optional<Planned> plan_tree(const Problem& problem, const Tree& tree, const LabelSet& advice,
+                                   std::size_t held, Aim aim) {
+    Fitter fit = fitter(problem, demand_);
+    std::optional<Fitted> fitted =
+        aim == Aim::speed ? fit.fit(tree, advice, room(held)) : fit.leanest(tree);
+    if (!fitted) return {};
+    return Planned{.program = std::move(fitted->program), .overhead = fitted->overhead};
+  }
+
+  std::optional<Planned> plan_folded(const Order& order, Aim aim) {
+    const std::shared_ptr<const Folding> folding =
+        call_.folding != nullptr ? call_.folding->shared_from_this()
+                                 : fold_constants(problem_, order.tree, contracts_,
+                                                  aim == Aim::speed ? memory_room_ / 2 : 0);
+    if (folding->dtype != problem_.dtype || folding->precision != problem_.precision) {
+      throw DTypeError(fmt::format(
+          "the constants were taken in for {}, and cannot serve {}; make a new plan",
+          name_of(folding->dtype),
+          folding->dtype != problem_.dtype ? name_of(problem_.dtype) : "another precision"));
     }
-    return Planned{std::move(program),
-                   options_.optimize.path ? *options_.optimize.path : path_of(tree)};
+    constant_bytes_ = folding->bytes;
+    if (aim == Aim::speed && folding->bytes > memory_room_) return {};
+
+    const Problem rest = remainder_of(problem_, *folding);
+    Network network = network_of(rest);
+    network.objective = network_.objective;
+    std::optional<Planned> planned =
+        plan_tree(rest, tree_of(network, folding->merges), order.sliced, folding->bytes, aim);
+    if (!planned) return {};
+    planned->folding = folding;
+    if (call_.folding != nullptr) return planned;
+
+    planned->folders.reserve(folding->folds.size());
+    for (const Fold& fold : folding->folds) {
+      const Problem part = problem_of(problem_, fold);
+      const Network branch = network_of(part);
+      const Tree tree = tree_of(branch, fold.merges);
+      Fitter fit = fitter(part, {.at_any_cost = demand_.at_any_cost});
+      std::optional<Fitted> fitted =
+          aim == Aim::speed ? fit.fit(tree, {}, room(folding->bytes)) : fit.leanest(tree);
+      if (!fitted) return {};
+      planned->folders.push_back(std::move(fitted->program));
+    }
+    return planned;
+  }
+
+  std::string machine() const {
+    return call_.free_bytes < physical_memory()
+               ? fmt::format("only {} bytes of memory can be spared", machine_room_)
+               : fmt::format("the machine has {} bytes of memory", machine_room_);
   }
 
   std::string refusal() const {
-    const std::size_t needed = least_workspace_;
-    if (needed == unlimited) {
-      return fmt::format(
-          "this contraction order needs an intermediate of {} bytes, but the machine has "
-          "{} bytes of memory",
-          least_intermediate_ < 0x1p63 ? fmt::format("{:.0f}", least_intermediate_) : "over 2^63",
-          physical_memory());
-    }
+    const std::size_t needed = shortfall_.workspace;
+    if (needed == unlimited) return refusal_of_intermediates();
     if (needed > options_.workspace_limit) {
       return fmt::format("the plan needs {} bytes of workspace, but workspace_limit is {}", needed,
                          options_.workspace_limit);
     }
-    if (needed + call_.result_bytes > options_.memory_limit) {
+    const std::string constants =
+        constant_bytes_ > 0 ? fmt::format(", {} for the constants", constant_bytes_) : "";
+    const std::size_t total = needed + constant_bytes_ + call_.result_bytes;
+    if (total > options_.memory_limit) {
       return fmt::format(
-          "the call needs {} bytes ({} of workspace and {} for the result), but "
+          "the call needs {} bytes ({} of workspace{} and {} for the result), but "
           "memory_limit is {}",
-          needed + call_.result_bytes, needed, call_.result_bytes, options_.memory_limit);
+          total, needed, constants, call_.result_bytes, options_.memory_limit);
     }
-    return fmt::format(
-        "the plan needs {} bytes of workspace, but the machine has {} bytes of memory", needed,
-        physical_memory());
+    return fmt::format("the plan needs {} bytes of workspace{}, but {}", needed, constants,
+                       machine());
+  }
+
+  std::string refusal_of_intermediates() const {
+    if (constant_bytes_ > machine_room_) {
+      return fmt::format("the plan needs {} bytes for the constants, but {}", constant_bytes_,
+                         machine());
+    }
+    const double log2_temporary = std::log2(static_cast<double>(problem_.temporary_bytes));
+    const std::string need = fmt::format(
+        "this contraction order needs {} bytes for its intermediates, but {}",
+        format_power(std::max(shortfall_.log2_unsliced_bytes, log2_temporary)), machine());
+    if (const std::optional<Slicing>& slicing = shortfall_.hopeless) {
+      return fmt::format(
+          "{}; in {} slices it would fit, with {} multiply-adds, which is {:.3g} times as many. "
+          "Set memory_limit to run it all the same",
+          need, format_power(slicing->log2_slices), format_power(slicing->log2_multiply_adds),
+          std::exp2(slicing->log2_overhead));
+    }
+    if (shortfall_.log2_sliced_bytes > 0) {
+      return fmt::format("{}; even in the most slices it needs {} bytes", need,
+                         format_power(shortfall_.log2_sliced_bytes));
+    }
+    return fmt::format("{}, and no slicing makes it fit", need);
   }
 
   const Call& call_;
   const Options& options_;
   const Backend& backend_;
+  bool contracts_;
+  Fitter::Demand demand_;
   Problem problem_;
   Network network_;
-  /// The most bytes of workspace.
-  std::size_t room_;
-  // The least that the failed attempts needed.
-  std::size_t least_workspace_ = unlimited;
-  double least_intermediate_ = std::numeric_limits<double>::infinity();
+  Progress progress_;
+  /// These two bound the workspace and the constants together.
+  std::size_t machine_room_;
+  std::size_t memory_room_;
+  // What the failed attempts needed.
+  Shortfall shortfall_;
+  std::size_t constant_bytes_ = 0;
 };
 
 }  // namespace
+
+std::size_t Planned::folding_workspace() const {
+  std::size_t bytes = 0;
+  for (const Program& folder : folders) bytes = std::max(bytes, folder.workspace_bytes());
+  return bytes;
+}
+
+std::size_t Planned::footprint() const {
+  std::size_t bytes = program.footprint() + (cuts.size() * sizeof(Cut));
+  if (folding) bytes += folding->footprint();
+  for (const Program& folder : folders) bytes += sizeof(Program) + folder.footprint();
+  return bytes;
+}
 
 Planned plan_call(const Call& call, const Backend& backend) { return Planner(call, backend).run(); }
 

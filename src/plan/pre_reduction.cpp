@@ -74,9 +74,7 @@ class Chooser {
     for (const auto [label, stride] : inputs_[side]->modes) {
       const Index extent = problem_.extents[label];
       if (!survives(side, label) || pieces.length(label, extent) == 1) continue;
-      const bool exact = output_.dtype == problem_.partial() &&
-                         (output_.partial || output_.dtype == problem_.dtype);
-      if (!output_.has(label) && !exact) continue;
+      if (!output_.has(label) && !problem_.holds_partial_sums(output_)) continue;
       pieces.halve(label, extent);
       return pieces.count() <= max_pieces;
     }
@@ -104,37 +102,6 @@ class Chooser {
 };
 
 }  // namespace
-
-Index Pieces::length(int label, Index extent) const {
-  const Cut* const cut = std::ranges::find(cuts_, label, &Cut::label);
-  return cut == cuts_.end() ? extent : cut->length;
-}
-
-void Pieces::halve(int label, Index extent) {
-  if (std::ranges::count(cuts_, label, &Cut::label) == 0) cuts_.push_back({label, extent, extent});
-  Index& length = std::ranges::find(cuts_, label, &Cut::label)->length;
-  length = (length + 1) / 2;
-}
-
-Index Pieces::count() const {
-  Index count = 1;
-  for (const Cut& cut : cuts_) count *= cut.count();
-  return count;
-}
-
-SmallVector<Range> Pieces::box(const LabelledStep& step, Index number) const {
-  SmallVector<Range> ranges;
-  for (const Index extent : step.step.extents) ranges.push_back({0, extent});
-  for (std::size_t i = cuts_.size(); i-- > 0;) {
-    const Cut& cut = cuts_[i];
-    const Index begin = number % cut.count() * cut.length;
-    number /= cut.count();
-    const int* const label = std::ranges::find(step.labels, cut.label);
-    if (label == step.labels.end()) continue;
-    ranges[label - step.labels.begin()] = {begin, std::min(begin + cut.length, cut.extent)};
-  }
-  return ranges;
-}
 
 PreReduction choose_pre_reduction(const Problem& problem, std::array<const Strided*, 2> inputs,
                                   const Strided& output, const Backend& backend,

@@ -4,31 +4,10 @@
 #include <optional>
 
 #include "plan/backend.hpp"
+#include "plan/pieces.hpp"
 #include "plan/problem.hpp"
-#include "plan/sub_range.hpp"
 
 namespace ricci {
-
-/// Labels that are walked in pieces of a given length.
-class Pieces {
- public:
-  Index length(int label, Index extent) const;
-  void halve(int label, Index extent);
-  Index count() const;
-  /// The box of piece `number`. Each sum starts before it continues.
-  SmallVector<Range> box(const LabelledStep& step, Index number) const;
-
- private:
-  struct Cut {
-    int label;
-    Index extent;
-    Index length;
-
-    Index count() const { return (extent + length - 1) / length; }
-  };
-
-  SmallVector<Cut, 2> cuts_;
-};
 
 /// How a Contract deals with summed labels that only one of its inputs has. Left in the step, they
 /// multiply its flops; a Map can sum them away first, into a temporary.

@@ -38,15 +38,22 @@ Strided dissolve(const Binding& binding, const Binding::Term& term, const Layout
 }
 
 /// An input does not depend on a label of stride 0, so it drops the label if another input has it.
-void drop_broadcasts(Problem& problem) {
+/// Only constants drop a label that a constant has, so that other strides do not shape the folds.
+void drop_broadcasts(Problem& problem, std::span<const int> constants) {
   SmallVector<int, 32> holders(problem.extents.size());
+  SmallVector<bool, 32> of_constant(problem.extents.size());
   for (const Strided& input : problem.inputs) {
     for (const Mode& mode : input.modes) ++holders[mode.label];
   }
-  for (Strided& input : problem.inputs) {
+  for (const int operand : constants) {
+    for (const Mode& mode : problem.inputs[operand].modes) of_constant[mode.label] = true;
+  }
+  for (int operand = 0; operand < std::ssize(problem.inputs); ++operand) {
+    Strided& input = problem.inputs[operand];
+    const bool constant = std::ranges::binary_search(constants, operand);
     std::size_t kept = 0;
     for (const Mode mode : input.modes) {
-      if (mode.stride == 0 && holders[mode.label] > 1) {
+      if (mode.stride == 0 && holders[mode.label] > 1 && (constant || !of_constant[mode.label])) {
         --holders[mode.label];
       } else {
         input.modes[kept++] = mode;
@@ -107,15 +114,6 @@ Strided intermediate(const Problem& problem, const Pass& pass, std::span<const S
   return tensor;
 }
 
-/// Gives a tensor row-major strides, and returns its size.
-std::size_t make_compact(const Problem& problem, Strided& tensor) {
-  AxisValues extents;
-  for (const Mode& mode : tensor.modes) extents.push_back(problem.extents[mode.label]);
-  const Layout layout = contiguous_layout(tensor.dtype, extents);
-  for (std::size_t i = 0; i < extents.size(); ++i) tensor.modes[i].stride = layout.byte_strides[i];
-  return static_cast<std::size_t>(contiguous_bytes(tensor.dtype, extents));
-}
-
 /// Moves the output behind the later passes.
 void add_links(Problem& problem, std::span<const Pass> passes) {
   const Strided output = problem.output;
@@ -161,7 +159,7 @@ Problem make_problem(const Call& call) {
     if (!call.formula.transforms.empty())
       problem.inputs[i].unary = call.formula.transforms[i].unary;
   }
-  drop_broadcasts(problem);
+  drop_broadcasts(problem, call.constants);
 
   const Operand* c = call.options.c ? &*call.options.c : nullptr;
   const Index bytes = contiguous_bytes(call.output.dtype, call.output.extents);
@@ -176,6 +174,32 @@ Problem make_problem(const Call& call) {
   }
   if (passes.size() > 1 && !problem.empty) add_links(problem, passes);
   return problem;
+}
+
+std::size_t make_compact(const Problem& problem, Strided& tensor) {
+  AxisValues extents;
+  for (const Mode& mode : tensor.modes) extents.push_back(problem.extents[mode.label]);
+  const Layout layout = contiguous_layout(tensor.dtype, extents);
+  for (std::size_t i = 0; i < extents.size(); ++i) tensor.modes[i].stride = layout.byte_strides[i];
+  return static_cast<std::size_t>(contiguous_bytes(tensor.dtype, extents));
+}
+
+Network network_of(const Problem& problem) {
+  const auto label_set = [](const Strided& tensor) {
+    LabelSet labels = tensor.labels();
+    std::ranges::sort(labels);
+    return labels;
+  };
+  Network network{.extents = problem.extents, .inputs = {}, .output = label_set(problem.output)};
+  network.inputs.reserve(problem.inputs.size());
+  for (const Strided& input : problem.inputs) network.inputs.push_back(label_set(input));
+  return network;
+}
+
+Tree tree_of(const Network& network, std::span<const Merge> merges) {
+  Tree tree(network);
+  for (const auto [left, right] : merges) tree.merge(left, right);
+  return tree;
 }
 
 LabelledStep make_step(const Problem& problem, std::span<const Strided* const> inputs,

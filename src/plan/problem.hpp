@@ -4,10 +4,13 @@
 #include <span>
 #include <vector>
 
+#include "plan/order/tree.hpp"
 #include "plan/passes.hpp"
 #include "plan/sub_range.hpp"
 
 namespace ricci {
+
+struct Folding;
 
 /// One label of a tensor, with its stride in bytes.
 struct Mode {
@@ -40,6 +43,22 @@ struct Call {
   /// What the result adds to the memory that the call takes.
   std::size_t result_bytes;
   const Options& options;
+  /// Stands in for `options.constants`, checked.
+  std::span<const int> constants = {};
+  /// What an earlier plan has made of them, if this one is to share it.
+  const Folding* folding = nullptr;
+  /// The most that the system can spare for the workspace and the constants.
+  std::size_t free_bytes = unlimited;
+};
+
+/// Where a run finds an input of a problem.
+struct Origin {
+  /// Whether it is made of constants.
+  bool folded = false;
+  /// Which operand of the call, or which fold.
+  int number = 0;
+  /// Which operand of the run, or the offset in the store of constants.
+  Index place = 0;
 };
 
 /// A Map that reads the result of the pass before it.
@@ -56,6 +75,8 @@ struct Problem {
   /// Indexed by label. Borrowed from the binding.
   std::span<const Index> extents;
   std::vector<Strided> inputs;
+  /// One for each input, or none if the inputs are the operands.
+  std::vector<Origin> origins;
   /// Of the first pass: an intermediate if there are links.
   Strided output;
   std::vector<Link> links;
@@ -76,9 +97,25 @@ struct Problem {
 
   /// The dtype of intermediates.
   DType partial() const { return partial_dtype(dtype, precision); }
+  /// Whether a sum may pass through a tensor and lose no bit.
+  bool holds_partial_sums(const Strided& tensor) const {
+    return tensor.dtype == partial() && (tensor.partial || tensor.dtype == dtype);
+  }
+  Origin origin_of(int input) const {
+    return origins.empty() ? Origin{false, input, input} : origins[input];
+  }
 };
 
 Problem make_problem(const Call& call);
+
+/// Gives a tensor row-major strides, and returns its size. Throws `Error` if that overflows.
+std::size_t make_compact(const Problem& problem, Strided& tensor);
+
+/// It borrows the problem's extents.
+Network network_of(const Problem& problem);
+
+/// The tree that has these merges. It borrows the network.
+Tree tree_of(const Network& network, std::span<const Merge> merges);
 
 /// A step, with the problem's label for each of its own.
 struct LabelledStep {

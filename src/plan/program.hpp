@@ -21,14 +21,20 @@ struct RunData {
   const Scalar* scales;
   /// `Program::workspace_bytes()` bytes, at any alignment.
   std::byte* workspace;
+  /// What the plan has made of its constants.
+  const std::byte* constants = nullptr;
+  /// Not empty. Without a value, all.
+  std::optional<Range> slices = std::nullopt;
 };
 
 /// A schedule that a back end has prepared. Its workspace is an arena of buffers, then the scratch
 /// that all steps share.
 class Program {
  public:
-  /// Asks each step to do with `scratch_limit` bytes of scratch.
-  Program(Schedule schedule, const Arena& arena, const Backend& backend, std::size_t scratch_limit);
+  /// Asks each step to do with `scratch_limit` bytes of scratch. Throws `Interrupted` once
+  /// `progress`, which may be null, is cancelled.
+  Program(Schedule schedule, const Arena& arena, const Backend& backend, std::size_t scratch_limit,
+          Progress* progress = nullptr);
 
   /// Allocates nothing. Throws `Interrupted` if the context's monitor says so.
   void run(const RunData& data, const Context& context) const;
@@ -40,8 +46,11 @@ class Program {
     const std::size_t bytes = arena_bytes_ + scratch_bytes_;
     return bytes == 0 ? 0 : bytes + Allocator::alignment;
   }
+  /// These three count all slices. The time is the back end's estimate.
   double flops() const;
   double bytes_moved() const;
+  double seconds() const { return seconds_; }
+  const SliceLoop& loop() const { return loop_; }
   const std::vector<Stage>& stages() const { return stages_; }
   const PreparedStep& first_step(const Stage& stage) const {
     return *instructions_[stage.first_task].step;
@@ -50,19 +59,40 @@ class Program {
   std::size_t footprint() const;
 
  private:
+  class Run;
+
+  struct Variants {
+    Motion motion;
+    /// Bit `i` of the index says that tail `i` applies. Where a step with a C continues a sum, the
+    /// same steps without one follow.
+    std::vector<const PreparedStep*> steps;
+  };
+
   struct Instruction {
     const PreparedStep* step;
     /// The offsets of buffers count from the start of the arena.
     Arguments arguments;
-    /// Its part of the whole run's time.
-    double share;
+    double seconds;
+    /// Null if it is the same in every slice.
+    std::unique_ptr<const Variants> variants;
   };
+
+  struct Section {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    double seconds = 0;
+  };
+
+  double seconds(Range slices) const;
 
   std::vector<std::unique_ptr<const PreparedStep>> steps_;
   std::vector<Instruction> instructions_;
+  SmallVector<Section, 1> sections_;
   std::vector<Stage> stages_;
+  SliceLoop loop_;
   std::size_t arena_bytes_;
   std::size_t scratch_bytes_ = 0;
+  double seconds_ = 0;
 };
 
 }  // namespace ricci

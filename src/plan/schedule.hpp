@@ -6,12 +6,13 @@
 
 #include "plan/arena.hpp"
 #include "plan/problem.hpp"
+#include "plan/slice_loop.hpp"
 
 namespace ricci {
 
 /// An address, relative to something that a run is given.
 struct Place {
-  enum class Base : std::uint8_t { none, input, addend, output, buffer };
+  enum class Base : std::uint8_t { none, input, constants, addend, output, buffer };
 
   Base base = Base::none;
   /// Which input, or which buffer.
@@ -33,11 +34,12 @@ struct Arguments {
 
 /// One row of `explain()`: a step, which may run in pieces.
 struct Stage {
-  enum class Role : std::uint8_t { compute, fill, copy };
+  enum class Role : std::uint8_t { compute, carry, blank, fill, copy };
 
   struct Source {
-    /// Whether `index` counts stages rather than operands.
-    bool is_stage = false;
+    enum class Kind : std::uint8_t { operand, fold, stage };
+
+    Kind kind = Kind::operand;
     int index = 0;
     Labels labels;
   };
@@ -45,29 +47,69 @@ struct Stage {
   Role role = Role::compute;
   SmallVector<Source, 2> sources;
   Labels result;
+  /// As in `SliceLoop`.
+  int section = 0;
   std::size_t first_task = 0;
   int pieces = 0;
+  /// Both count all slices.
   double flops = 0;
   double bytes = 0;
 };
 
+/// How a task changes from slice to slice.
+struct Motion {
+  /// The bytes that an address moves by with each piece of a cut.
+  struct Move {
+    /// Addresses count from these two, and go on with the inputs.
+    static constexpr int output = 0;
+    static constexpr int addend = 1;
+    static constexpr int inputs = 2;
+
+    int address;
+    int cut;
+    Index bytes;
+  };
+
+  /// The extent that a label of the step shrinks to in the last piece of a cut.
+  struct Tail {
+    int label;
+    int cut;
+    Index extent;
+  };
+
+  std::vector<Move> moves;
+  std::vector<Tail> tails;
+  /// Whether it adds to a sum over slices. Once that has started, beta is 1 and there is no C.
+  bool sums = false;
+
+  bool empty() const { return moves.empty() && tails.empty() && !sums; }
+};
+
+/// As it is in the first slice.
 struct Task {
   Step step;
   Arguments arguments;
+  Motion motion = {};
+  int stage = 0;
 };
 
 /// Steps in the order in which they run, before a back end has prepared them.
 struct Schedule {
+  SliceLoop loop;
   std::vector<Task> tasks;
   std::vector<Stage> stages;
   /// Their lifetimes count tasks.
   std::vector<Buffer> buffers;
 
   Place add_buffer(std::size_t bytes);
+  /// One whose contents last from slice to slice.
+  Place add_lasting_buffer(std::size_t bytes);
   /// Returns its index.
   int add_stage(Stage stage);
-  /// Throws `Error` if the step has too many terms to count.
+  /// Throws `Error` if the step has too many terms to count, or too many forms to prepare.
   void add_task(int stage, Task task);
+  /// Puts the tasks in the order of their sections, and settles the lifetimes.
+  void finish();
 };
 
 }  // namespace ricci

@@ -9,7 +9,7 @@ namespace ricci {
 namespace {
 
 bool keeps_values(const Call& call) {
-  if (call.inputs.size() != 1) return false;
+  if (call.inputs.size() != 1 || !call.constants.empty()) return false;
   const DType dtype = call.inputs[0].layout.dtype;
   if (dtype != call.passes.dtype || dtype != call.output.dtype) return false;
   if (call.inputs[0].conjugate && kind_of(dtype) == Kind::complex) return false;

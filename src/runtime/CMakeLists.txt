@@ -1,5 +1,6 @@
 target_sources(ricci PRIVATE
   assemble.cpp
+  constants.cpp
   opaque.cpp
   pad.cpp
   pieces.cpp

@@ -6,8 +6,8 @@
 
 #include <ricci/core/error.hpp>
 
+#include "core/check_in.hpp"
 #include "core/overlap.hpp"
-#include "core/progress.hpp"
 #include "plan/passes.hpp"
 #include "runtime/opaque.hpp"
 #include "runtime/run_checks.hpp"
@@ -82,8 +82,7 @@ void PieceList::run() {
   if (context.monitor != nullptr) context.monitor = this;
   Progress progress(context.monitor);
   for (const auto& [plan, to, from] : pieces_) {
-    progress.report(0);
-    if (progress.cancelled()) throw Interrupted();
+    check_in(progress);
     plan.with_context(context).run(to, {&from, 1});
     ++finished_;
   }

@@ -1,14 +1,19 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <vector>
 
 #include <ricci/core/error.hpp>
 #include <ricci/core/refusal.hpp>
 #include <ricci/runtime/plan.hpp>
 
 #include "core/block.hpp"
+#include "core/free_memory.hpp"
 #include "core/memory.hpp"
 #include "plan/explain.hpp"
+#include "runtime/constants.hpp"
 #include "runtime/plan_cache.hpp"
 #include "runtime/run_checks.hpp"
 
@@ -22,11 +27,28 @@ int threads_of(const Options& options) {
   return options.context.threads != 0 ? options.context.threads : num_threads();
 }
 
-/// Pooled blocks count against the memory limit, so those that it has no room for go back.
-void trim_pool(const detail::SharedPlan& plan) {
-  const std::size_t limit = plan.signature.settings.memory_limit;
-  if (limit == unlimited) return;
-  release_pooled_memory(limit - plan.result_bytes - plan.planned.program.workspace_bytes());
+/// The plan of a request, or a more frugal one if the memory that is free now cannot hold it.
+std::shared_ptr<const detail::SharedPlan> plan_in_free_memory(const detail::Request& request) {
+  std::shared_ptr<const detail::SharedPlan> plan = detail::plan_cache().get(request);
+  const std::size_t held = request.folding != nullptr ? 0 : plan->planned.constant_bytes();
+  const std::size_t own = plan->planned.most_workspace() + held;
+  if (own < min_checked_bytes) return plan;
+  const std::optional<std::size_t> free = lack_of_memory(own + plan->result_bytes);
+  if (!free) return plan;
+  // A result that cannot fit may be meant for a file. `check_new_result` refuses any other.
+  const std::size_t spare = *free - (plan->result_bytes < *free ? plan->result_bytes : 0);
+  if (own <= spare) return plan;
+
+  // Half to three quarters of it, in steps, so that the cache serves while memory comes and goes.
+  const std::size_t most = spare / 4 * 3;
+  const std::size_t unit = std::max<std::size_t>(std::bit_floor(most) / 2, 1);
+  detail::Request frugal = request;
+  frugal.free_bytes = (most / unit * unit) + (plan->planned.constant_bytes() - held);
+  return detail::plan_cache().get(frugal);
+}
+
+std::optional<Range> range_of(const std::optional<SliceRange>& slices) {
+  return slices ? std::optional(Range{slices->begin, slices->end}) : std::nullopt;
 }
 
 /// Where a run finds C. One that is never read may be null, and the output then stands in.
@@ -38,11 +60,17 @@ const void* addend_of(const void* c, const Output& output) {
 
 Plan::Plan(const Formula& formula, std::span<const Operand> inputs, const Layout* output,
            const Options& options)
-    : Plan(detail::Request{formula, inputs, output, options, options.may_alias,
-                           threads_of(options)}) {}
+    : Plan(detail::Request{formula,
+                           inputs,
+                           output,
+                           options,
+                           options.may_alias,
+                           threads_of(options),
+                           {},
+                           options.constants}) {}
 
 Plan::Plan(const detail::Request& request)
-    : shared_(detail::plan_cache().get(request)),
+    : shared_(plan_in_free_memory(request)),
       alpha_(request.options.alpha),
       beta_(request.options.beta),
       c_(request.options.c ? request.options.c->data : nullptr),
@@ -51,7 +79,67 @@ Plan::Plan(const detail::Request& request)
   for (std::size_t i = 0; i < transforms.size(); ++i) scales_[i] = transforms[i].scale;
   on_behalf_of(request.name.empty() ? shared_->verb() : request.name, [&] {
     detail::check_factors(*shared_, alpha_, beta_, {scales_.data(), transforms.size()});
+    if (shared_->planned.folders.empty()) return;
+    constants_ = std::make_shared<const detail::Constants>(*shared_, request.inputs, context_);
   });
+}
+
+Plan Plan::adapted(std::span<const Operand> inputs, const Output* output,
+                   const Options& options) const {
+  const detail::SharedPlan& plan = *shared_;
+  const detail::Signature& planned = plan.signature;
+  std::vector<Operand> all(planned.inputs.size());
+  on_behalf_of(plan.verb(), [&] {
+    if (inputs.size() != plan.input_count()) detail::refuse_count(plan, inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const AxisValues extents = plan.input(i).layout().extents;
+      if (inputs[i].layout.extents != extents) {
+        throw Error(fmt::format("operand {} has shape {}, but the plan was made for shape {}",
+                                i + 1, format_tuple(inputs[i].layout.extents),
+                                format_tuple(extents)));
+      }
+      all[plan.constants.empty() ? i : plan.variables[i]] = inputs[i];
+    }
+  });
+  for (const int i : plan.constants) {
+    all[i] = {nullptr, planned.inputs[i].layout(), planned.inputs[i].conjugate()};
+  }
+  std::vector<AxisSize> sizes;
+  sizes.reserve(planned.sizes.size());
+  for (const auto& [name, extent] : planned.sizes) sizes.push_back({name, extent});
+  const detail::Operators& operators = planned.operators;
+  SmallVector<Transform, max_map_operands> transforms;
+  for (std::size_t i = 0; i < operators.transforms; ++i) {
+    transforms.push_back({operators.unaries[i], scales_[i]});
+  }
+  const Formula formula{.pattern = planned.pattern,
+                        .verb = operators.verb,
+                        .sizes = sizes,
+                        .reducer = operators.reducer,
+                        .transforms = transforms,
+                        .join = operators.join};
+  Options settings = options;
+  settings.optimize = path();
+  settings.optimize.search = planned.optimize.search;
+  settings.optimize.minimize = planned.optimize.minimize;
+  settings.optimize.cuts = plan.planned.cuts;
+
+  detail::Request request{formula,
+                          all,
+                          output != nullptr ? &output->layout : nullptr,
+                          settings,
+                          output == nullptr && options.may_alias,
+                          threads_of(options),
+                          {},
+                          plan.constants,
+                          plan.planned.folding.get()};
+  Plan other(request);
+  if (output != nullptr && find_overlap(*other.shared_, output->data, inputs, other.c_)) {
+    request.may_alias = true;
+    other = Plan(request);
+  }
+  other.constants_ = constants_;
+  return other;
 }
 
 const Layout& Plan::result_layout() const { return shared_->result; }
@@ -63,13 +151,26 @@ const Layout* Plan::view_layout() const {
 bool Plan::repeats() const { return shared_->repeats; }
 
 void Plan::check_new_result() const {
-  if (beta_.is_zero() || shared_->signature.addend) return;
-  throw Error(
-      fmt::format("{}: beta is not 0, but there is neither an output nor a C for it to scale",
-                  shared_->verb()));
+  const detail::SharedPlan& plan = *shared_;
+  if (!beta_.is_zero() && !plan.signature.addend) {
+    throw Error(fmt::format(
+        "{}: beta is not 0, but there is neither an output nor a C for it to scale", plan.verb()));
+  }
+  const std::size_t workspace = plan.planned.program.workspace_bytes();
+  if (plan.result_bytes + workspace < min_checked_bytes) return;
+  if (const std::optional<std::size_t> free = lack_of_memory(plan.result_bytes + workspace)) {
+    throw Error(fmt::format(
+        "{}: the call needs {} bytes ({} of workspace and {} for the result), but only {} bytes of "
+        "memory are free",
+        plan.verb(), plan.result_bytes + workspace, workspace, plan.result_bytes, *free));
+  }
 }
 
 std::size_t Plan::workspace_bytes() const { return shared_->planned.program.workspace_bytes(); }
+
+std::size_t Plan::constant_bytes() const { return shared_->planned.constant_bytes(); }
+
+std::size_t Plan::peak_bytes() const { return shared_->peak_bytes(); }
 
 double Plan::flops() const { return shared_->planned.program.flops(); }
 
@@ -77,12 +178,20 @@ double Plan::bytes_moved() const { return shared_->planned.program.bytes_moved()
 
 const Path& Plan::path() const { return shared_->planned.path; }
 
+std::span<const Cut> Plan::cuts() const { return shared_->planned.cuts; }
+
+Index Plan::slices() const { return shared_->planned.program.loop().pieces.count(); }
+
+double Plan::slicing_overhead() const { return shared_->planned.overhead; }
+
+std::span<const int> Plan::constants() const { return shared_->constants; }
+
 std::string Plan::explain() const {
   const detail::SharedPlan& plan = *shared_;
   return fmt::format(
       "{} {} in {}, result {}\n{}", plan.verb(), plan.signature.pattern, name_of(plan.dtype),
       format_tuple(plan.result.extents),
-      ricci::explain(plan.planned.program, plan.names, plan.signature.settings.threads));
+      ricci::explain(plan.planned, plan.names, plan.result_bytes, plan.signature.settings.threads));
 }
 
 void Plan::run(const Output& output, std::span<const Operand> inputs,
@@ -92,7 +201,8 @@ void Plan::run(const Output& output, std::span<const Operand> inputs,
   const Scalar& beta = options.beta ? *options.beta : beta_;
   const void* c = options.c != nullptr ? options.c : c_;
   on_behalf_of(plan.verb(), [&] {
-    const std::size_t scaled = plan.signature.operators.verb == Verb::map ? inputs.size() : 0;
+    const std::size_t scaled =
+        plan.signature.operators.verb == Verb::map ? plan.signature.inputs.size() : 0;
     if (!options.scales.empty() && options.scales.size() != scaled) {
       throw Error(
           fmt::format("the run was given {} scales, but takes {}", options.scales.size(), scaled));
@@ -101,33 +211,48 @@ void Plan::run(const Output& output, std::span<const Operand> inputs,
     if (options.c != nullptr && !plan.signature.addend) {
       throw Error("the run was given a C, but the plan was made without one");
     }
+    if (options.slices) detail::check_slices(plan, *options.slices);
     const bool reads_c = plan.signature.addend && !beta.is_zero();
     detail::check_tensors(plan, output, inputs, c, reads_c);
     detail::check_workspace(plan, workspace, output.data, inputs, reads_c ? c : nullptr);
   });
   const Scalar* scales = options.scales.empty() ? scales_.data() : options.scales.data();
   plan.planned.program.run(
-      {inputs, output.data, addend_of(c, output), alpha, beta, scales, workspace.data()},
+      {inputs, output.data, addend_of(c, output), alpha, beta, scales, workspace.data(),
+       constants_ ? constants_->data() : nullptr, range_of(options.slices)},
       options.context ? *options.context : context_);
 }
 
 void Plan::run(const Output& output, std::span<const Operand> inputs) const {
+  run_in_own_workspace(output, inputs, std::nullopt);
+}
+
+void Plan::run_slices(const Output& output, std::span<const Operand> inputs,
+                      SliceRange slices) const {
+  run_in_own_workspace(output, inputs, slices);
+}
+
+void Plan::run_in_own_workspace(const Output& output, std::span<const Operand> inputs,
+                                const std::optional<SliceRange>& slices) const {
   const detail::SharedPlan& plan = *shared_;
   const Program& program = plan.planned.program;
+  const std::size_t bytes = program.workspace_bytes();
   on_behalf_of(plan.verb(), [&] {
+    if (slices) detail::check_slices(plan, *slices);
     detail::check_tensors(plan, output, inputs, c_, plan.signature.addend && !beta_.is_zero());
+    if (bytes >= min_checked_bytes) check_free_memory(bytes, "the plan's workspace");
   });
   const auto run_in = [&](std::byte* workspace) {
-    trim_pool(plan);
-    program.run(
-        {inputs, output.data, addend_of(c_, output), alpha_, beta_, scales_.data(), workspace},
-        context_);
+    plan.trim_pool(plan.peak_bytes());
+    program.run({inputs, output.data, addend_of(c_, output), alpha_, beta_, scales_.data(),
+                 workspace, constants_ ? constants_->data() : nullptr, range_of(slices)},
+                context_);
   };
-  if (program.workspace_bytes() <= stack_workspace) {
+  if (bytes <= stack_workspace) {
     std::array<std::byte, stack_workspace> workspace;
     run_in(workspace.data());
   } else {
-    run_in(Block(context_, program.workspace_bytes()).data());
+    run_in(Block(context_, bytes).data());
   }
 }
 

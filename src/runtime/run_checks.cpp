@@ -34,7 +34,7 @@ std::optional<Role> first_overlap(const SharedPlan& plan, const void* data, Byte
                                   const void* c) {
   const Signature& planned = plan.signature;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (ranges_meet(data, range, inputs[i].data, planned.inputs[i].range()) &&
+    if (ranges_meet(data, range, inputs[i].data, plan.input(i).range()) &&
         overlap(data, layout(), inputs[i].data, inputs[i].layout)) {
       return Role{Role::Kind::input, i};
     }
@@ -50,6 +50,21 @@ std::optional<Role> first_overlap(const SharedPlan& plan, const void* data, Byte
 
 void refuse_null(Role role) {
   throw Error(fmt::format("{} has elements, but its data pointer is null", role.name()));
+}
+
+void refuse_count(const SharedPlan& plan, std::size_t given) {
+  const std::size_t constants = plan.constants.size();
+  throw Error(
+      fmt::format("the plan was made for {} operands{}, but was given {}", plan.input_count(),
+                  constants > 0 ? fmt::format(" beside its {} constants", constants) : "", given));
+}
+
+void check_slices(const SharedPlan& plan, SliceRange slices) {
+  const Index count = plan.planned.program.loop().pieces.count();
+  if (slices.begin >= 0 && slices.begin < slices.end && slices.end <= count) return;
+  throw Error(fmt::format(
+      "the slices from {} up to {} must be one or more of the plan's {}, counted from 0",
+      slices.begin, slices.end, count));
 }
 
 void check_distinct_elements(const Layout& output) {
@@ -87,13 +102,10 @@ std::optional<Role> find_overlap(const SharedPlan& plan, const void* output,
 void check_tensors(const SharedPlan& plan, const Output& output, std::span<const Operand> inputs,
                    const void* c, bool reads_c) {
   const Signature& planned = plan.signature;
-  if (inputs.size() != planned.inputs.size()) {
-    throw Error(fmt::format("the plan was made for {} operands, but was given {}",
-                            planned.inputs.size(), inputs.size()));
-  }
+  if (inputs.size() != plan.input_count()) refuse_count(plan, inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const auto& [data, layout, conjugate, sparse] = inputs[i];
-    const PlannedLayout& expected = planned.inputs[i];
+    const PlannedLayout& expected = plan.input(i);
     const Role role{Role::Kind::input, i};
     if (sparse != nullptr) refuse_sparse(role);
     if (!expected.matches(layout, conjugate)) refuse_layout(role, expected, layout, conjugate);

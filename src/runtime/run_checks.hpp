@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include <ricci/runtime/plan.hpp>
+
 #include "runtime/shared_plan.hpp"
 
 namespace ricci::detail {
@@ -9,6 +11,10 @@ namespace ricci::detail {
 // No message of these names the verb.
 
 [[noreturn]] void refuse_null(Role role);
+[[noreturn]] void refuse_count(const SharedPlan& plan, std::size_t given);
+
+/// Throws `Error` if the range is empty, or not within the plan's slices.
+void check_slices(const SharedPlan& plan, SliceRange slices);
 
 /// Throws `Error` if the output overlaps itself.
 void check_distinct_elements(const Layout& output);

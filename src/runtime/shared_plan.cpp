@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include <ricci/core/error.hpp>
@@ -10,6 +11,7 @@
 #include "cpu/backend.hpp"
 #include "notation/binding.hpp"
 #include "plan/view.hpp"
+#include "runtime/constants.hpp"
 #include "runtime/opaque.hpp"
 #include "runtime/run_checks.hpp"
 
@@ -76,6 +78,12 @@ SharedPlan plan_bound(const Request& request, Signature signature, Binding bindi
   const auto result_bytes =
       static_cast<std::size_t>(request.output == nullptr ? output.range().end : 0);
 
+  std::vector<int> constants = checked_constants(request.constants, request.inputs.size());
+  std::vector<int> variables;
+  for (int i = 0; !constants.empty() && i < std::ssize(request.inputs); ++i) {
+    if (!std::ranges::binary_search(constants, i)) variables.push_back(i);
+  }
+
   const Call call{.formula = request.formula,
                   .binding = binding,
                   .inputs = request.inputs,
@@ -83,7 +91,10 @@ SharedPlan plan_bound(const Request& request, Signature signature, Binding bindi
                   .passes = passes,
                   .may_alias = request.may_alias,
                   .result_bytes = result_bytes,
-                  .options = request.options};
+                  .options = request.options,
+                  .constants = constants,
+                  .folding = request.folding,
+                  .free_bytes = request.free_bytes};
   Planned planned = plan_call(call, *backend);
   const std::optional<Operand>& c = request.options.c;
   return {.signature = std::move(signature),
@@ -96,13 +107,16 @@ SharedPlan plan_bound(const Request& request, Signature signature, Binding bindi
           .view = view_layout(call),
           .repeats = has_repeats(binding),
           .names = std::move(binding.names),
+          .constants = std::move(constants),
+          .variables = std::move(variables),
           .planned = std::move(planned)};
 }
 
 }  // namespace
 
 std::size_t SharedPlan::footprint() const {
-  std::size_t bytes = sizeof(*this) + signature.footprint() + planned.program.footprint() +
+  std::size_t bytes = sizeof(*this) + signature.footprint() + planned.footprint() +
+                      ((constants.size() + variables.size()) * sizeof(int)) +
                       footprint_of(planned.path) + (view ? sizeof(Layout) : 0);
   for (const std::string& name : names) bytes += sizeof(std::string) + name.size();
   return bytes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,8 +29,25 @@ struct SharedPlan {
   bool repeats;
   /// Indexed by label.
   std::vector<std::string> names;
+  /// The positions of the constants and, if there are any, of the other operands. Both ascend.
+  std::vector<int> constants;
+  std::vector<int> variables;
   Planned planned;
 
+  /// These two count the operands of a run.
+  std::size_t input_count() const { return signature.inputs.size() - constants.size(); }
+  const PlannedLayout& input(std::size_t i) const {
+    return signature.inputs[constants.empty() ? i : variables[i]];
+  }
+  std::size_t peak_bytes() const {
+    return planned.program.workspace_bytes() + planned.constant_bytes() + result_bytes;
+  }
+  /// Pooled blocks count against the memory limit, so those go back that it has no room for beside
+  /// the bytes in use.
+  void trim_pool(std::size_t used) const {
+    const std::size_t limit = signature.settings.memory_limit;
+    if (limit != unlimited) release_pooled_memory(limit - std::min(limit, used));
+  }
   std::string_view verb() const { return name_of(signature.operators.verb); }
   /// All the memory that this object takes.
   std::size_t footprint() const;

@@ -29,8 +29,9 @@ Plan plan_for_output(std::string_view name, const Formula& formula, std::span<co
 
 }  // namespace detail
 
-/// The slices of a plan from `begin` up to `end`. Their result is the sum of their terms, and zero
-/// where none falls. So the results of ranges that tile `0 .. Plan::slices()` add up to the whole.
+/// One or more slices of a plan, from `begin` up to `end`. Their result is the sum of their terms,
+/// and zero where none falls. So the results of ranges that tile `0 .. Plan::slices()` add up to
+/// the whole.
 struct SliceRange {
   Index begin = 0;
   Index end = 0;
@@ -78,7 +79,8 @@ class Plan {
   /// Whether the pattern repeats elements, which would then share memory in that view.
   bool repeats() const;
   /// Throws `Error` if the plan reads the output's old contents, because beta is not 0 and there is
-  /// no C. Whoever runs a plan into uninitialised memory calls this first.
+  /// no C, or if the free memory cannot hold the result and the workspace. Whoever runs a plan into
+  /// newly allocated memory calls this first.
   void check_new_result() const;
   std::size_t workspace_bytes() const;
   /// What the plan holds of its constants. It counts against `Options::memory_limit`.
@@ -92,7 +94,8 @@ class Plan {
   double bytes_moved() const;
   /// Over all operands, constants included.
   const Path& path() const;
-  /// The labels that are sliced, the slowest loop first. Operands count as in `path()`.
+  /// The labels that are sliced, the slowest loop first. Operands count as in `path()`, and each
+  /// label of a group counts as an axis.
   std::span<const Cut> cuts() const;
   /// The product of each cut's number of pieces: 1 without cuts.
   Index slices() const;
@@ -127,6 +130,7 @@ class Plan {
   }
 
   /// The same, in workspace taken from the context's allocator, or from the stack if it is small.
+  /// Throws `Error` too if the memory that is free by now cannot hold it.
   void run(const Output& output, std::span<const Operand> inputs) const;
   void run(const Output& output, std::initializer_list<Operand> inputs) const {
     run(output, std::span(inputs.begin(), inputs.size()));
@@ -145,6 +149,8 @@ class Plan {
   friend Plan plan_for_call(const Formula&, std::span<const Operand>, const Options&);
 
   explicit Plan(const detail::Request& request);
+  void run_in_own_workspace(const Output& output, std::span<const Operand> inputs,
+                            const std::optional<SliceRange>& slices) const;
 
   std::shared_ptr<const detail::SharedPlan> shared_;
   std::shared_ptr<const detail::Constants> constants_;

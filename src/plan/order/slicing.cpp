@@ -6,8 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include <ricci/core/error.hpp>
-
+#include "core/check_in.hpp"
 #include "plan/order/slicing_model.hpp"
 
 namespace ricci {
@@ -82,9 +81,7 @@ class CutSearch {
 
   void count_pass() {
     visits_ += model_.volume();
-    if (progress_ == nullptr) return;
-    progress_->report(0);
-    if (progress_->cancelled()) throw Interrupted();
+    if (progress_ != nullptr) check_in(*progress_);
   }
 
   void restart(std::span<const SlicedLabel> cuts) {

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+
+#include "plan/order/order.hpp"
+#include "plan/order/slicing.hpp"
+#include "plan/program.hpp"
+
+namespace ricci {
+
+struct Fitted {
+  Program program;
+  /// The flops over those without cuts.
+  double overhead = 1;
+};
+
+/// What a tree would need, where it could not be fitted.
+struct Shortfall {
+  /// The least workspace of those attempts that do not depend on the room.
+  std::size_t workspace = unlimited;
+  /// What the intermediates take without further cuts, and at the least with them.
+  double log2_unsliced_bytes = -std::numeric_limits<double>::infinity();
+  double log2_sliced_bytes = -std::numeric_limits<double>::infinity();
+  /// One that fits, but would take too long.
+  std::optional<Slicing> hopeless;
+};
+
+/// Turns the trees of one problem into programs whose workspace keeps to a room, in bytes.
+class Fitter {
+ public:
+  /// Where the fitter may cut, beside what it is asked for.
+  struct Demand {
+    std::vector<SlicedLabel> cuts = {};
+    Index min_slices = 1;
+    /// Whether slicing may make the run take any time, because the caller has set a limit.
+    bool at_any_cost = false;
+  };
+
+  /// Borrows the problem, the back end and the last two. Only a contraction is `sliceable`.
+  Fitter(const Problem& problem, bool sliceable, Demand demand, const Backend& backend,
+         Progress& progress, Shortfall& shortfall);
+
+  /// Tries the fastest program, then ever more frugal ones.
+  std::optional<Fitted> fit(const Tree& tree, const LabelSet& advice, std::size_t room);
+  /// The program with the least workspace, which does not depend on any room. Nothing if even its
+  /// intermediates are beyond the machine.
+  std::optional<Fitted> leanest(const Tree& tree);
+
+  /// The elements that intermediates may hold in a sliced program with this room.
+  double elements_in(std::size_t room) const;
+
+ private:
+  /// How a room is shared out.
+  struct Shares {
+    std::size_t reductions;
+    /// Nothing for the most that any step wants.
+    std::optional<std::size_t> scratch;
+  };
+
+  SliceGoal goal(double bytes) const;
+  double log2_bytes(double log2_elements) const;
+  std::size_t reduction_share(std::size_t room) const;
+  bool surely_fits(const Tree& tree, std::size_t room) const;
+  std::optional<Fitted> build(const Tree& tree, const Slicing& slicing, Shares shares,
+                              std::size_t arena_room, std::size_t room);
+  std::optional<Fitted> squeeze(const Tree& tree, const Slicing& slicing, std::size_t room);
+  std::optional<Fitted> slice(const Tree& tree, SliceGoal wanted, std::size_t room);
+
+  const Problem& problem_;
+  bool sliceable_;
+  Demand demand_;
+  const Backend& backend_;
+  Progress& progress_;
+  Shortfall& shortfall_;
+  // Of the last program that was built, whether or not it fitted.
+  std::size_t needed_ = 0;
+  double seconds_ = 0;
+};
+
+}  // namespace ricci
