@@ -28,6 +28,7 @@ ricci_add_test(engine
   refusal_test.cpp
   rounding_test.cpp
   scale_test.cpp
+  slicing_test.cpp
   threads_test.cpp
   words_test.cpp
   workspace_test.cpp)

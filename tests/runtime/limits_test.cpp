@@ -1,4 +1,8 @@
 #include <gmock/gmock.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <fstream>
 
 #include <ricci/core/error.hpp>
 
@@ -8,6 +12,7 @@
 namespace ricci::test {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
@@ -72,23 +77,74 @@ TEST(Limits, AThreadCountOutOfRangeIsRefused) {
   }
 }
 
-TEST(Limits, ASlowerOrderIsTakenIfOnlyItFits) {
-  // (AB)C passes through 48 MB, and A(BC) through 32 MB with a third more flops.
+TEST(Limits, AnIntermediateThatDoesNotFitIsSlicedAtNoCost) {
+  // (AB)C passes through 48 MB.
   const std::vector inputs{shape({6000, 2000}), shape({2000, 1000}), shape({1000, 2000})};
   const Plan fast = plan_for("ij,jk,kl->il", inputs);
-  const Plan frugal = plan_for("ij,jk,kl->il", inputs, {.workspace_limit = 47'000'000});
-  EXPECT_EQ(fast.path()[0], (std::vector{0, 1}));
-  EXPECT_EQ(frugal.path()[0], (std::vector{1, 2}));
-  EXPECT_LE(frugal.workspace_bytes(), 47'000'000U);
+  const Plan frugal = plan_for("ij,jk,kl->il", inputs, {.workspace_limit = 30'000'000});
+  EXPECT_EQ(fast.slices(), 1);
+  EXPECT_EQ(frugal.slices(), 2);
+  EXPECT_EQ(frugal.flops(), fast.flops());
+  EXPECT_LE(frugal.workspace_bytes(), 30'000'000U);
 }
 
-TEST(Limits, AnIntermediateBeyondTheMachineIsRefused) {
-  for (const Index extent : {Index{1} << 24, Index{1} << 40}) {
-    const std::vector inputs(4, shape({extent}));
-    EXPECT_THAT([&] { plan_for("i,j,i,j->", inputs, {.optimize = Search::none}); },
-                ThrowsMessage<Error>(HasSubstr("needs an intermediate of")));
-    EXPECT_NO_THROW(plan_for("i,j,i,j->", inputs));
+TEST(Limits, AnIntermediateBeyondTheMachineIsSlicedUnlessThatTakesForEver) {
+  const std::vector large(4, shape({Index{1} << 21}));
+  EXPECT_GT(plan_for("i,j,i,j->", large, {.optimize = Search::none}).slices(), 1);
+
+  const std::vector huge(4, shape({Index{1} << 30}));
+  EXPECT_THAT([&] { plan_for("i,j,i,j->", huge, {.optimize = Search::none}); },
+              ThrowsMessage<Error>(AllOf(HasSubstr("needs 2^63.0 bytes for its intermediates"),
+                                         HasSubstr("Set memory_limit"))));
+  EXPECT_NO_THROW(plan_for("i,j,i,j->", huge));
+  const Options limited{.optimize = Search::none, .memory_limit = 64 * mebibyte};
+  EXPECT_LE(plan_for("i,j,i,j->", huge, limited).peak_bytes(), 64 * mebibyte);
+
+  const std::vector endless(4, shape({Index{1} << 55}));
+  EXPECT_THAT([&] { plan_for("i,j,i,j->", endless, limited); },
+              ThrowsMessage<Error>(HasSubstr("even in the most slices it needs 2^")));
+}
+
+TEST(Limits, AResultBeyondTheMachineIsPlannedButNotMade) {
+  const Plan plan = plan_for("i,j->ij", {shape({1 << 22}), shape({1 << 22})});
+  EXPECT_THAT([&] { plan.check_new_result(); },
+              ThrowsMessage<Error>(HasSubstr("and 140737488355328 for the result), but only")));
+}
+
+/// Leaves the process so many more bytes of address space while it lives.
+class AddressSpaceLimit {
+ public:
+  explicit AddressSpaceLimit(std::size_t bytes) {
+    release_pooled_memory();
+    std::size_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    getrlimit(RLIMIT_AS, &old_);
+    const rlimit limit{(pages * static_cast<std::size_t>(getpagesize())) + bytes, old_.rlim_max};
+    EXPECT_EQ(setrlimit(RLIMIT_AS, &limit), 0);
   }
+  AddressSpaceLimit(const AddressSpaceLimit&) = delete;
+  AddressSpaceLimit& operator=(const AddressSpaceLimit&) = delete;
+  ~AddressSpaceLimit() { setrlimit(RLIMIT_AS, &old_); }
+
+ private:
+  rlimit old_{};
+};
+
+TEST(Limits, ACachedPlanFollowsTheFreeMemory) {
+  // It passes through 256 MiB.
+  const Array a({8192});
+  const Array b({4096});
+  const Options options{.optimize = Path{{0, 1}, {0, 2}, {0, 1}}};
+  const Plan roomy = plan_for("i,j,i,j->", {a, b, a, b}, options);
+  EXPECT_EQ(roomy.slices(), 1);
+  {
+    const AddressSpaceLimit limit(128 * mebibyte);
+    EXPECT_LE(plan_for("i,j,i,j->", {a, b, a, b}, options).workspace_bytes(), 128 * mebibyte);
+    Array result({});
+    EXPECT_THAT([&] { roomy.run(result, {a, b, a, b}); },
+                ThrowsMessage<Error>(HasSubstr("bytes of memory are free")));
+  }
+  EXPECT_EQ(plan_for("i,j,i,j->", {a, b, a, b}, options).slices(), 1);
 }
 
 TEST(Limits, PooledMemoryCountsAgainstTheMemoryLimit) {

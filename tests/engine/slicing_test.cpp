@@ -1,0 +1,158 @@
+// Slices and constants, on the random cases of every family.
+
+#include <algorithm>
+#include <complex>
+#include <string>
+#include <vector>
+
+#include <ricci/core/error.hpp>
+
+#include "verify.hpp"
+
+namespace ricci::test {
+namespace {
+
+/// Mostly with three operands or more.
+Case random_network(Random& random, const Constraints& constraints = {}) {
+  const bool many = random.chance(0.7);
+  while (true) {
+    Case call = random_case(random, constraints);
+    if (!many || call.inputs.size() > 2) return call;
+  }
+}
+
+void draw_cuts(Case& call, Random& random) {
+  constexpr Index most_slices = 1500;
+  Labels cut;
+  Index slices = 1;
+  for (Index tries = random.between(1, 6); tries > 0; --tries) {
+    const std::size_t operand = random.below(call.inputs.size());
+    const Labels& labels = call.problem.inputs[operand].labels;
+    if (labels.empty()) continue;
+    const std::size_t axis = random.below(labels.size());
+    const Index extent = std::max<Index>(call.problem.extents[labels[axis]], 1);
+    const Index length = random.chance(0.3) ? 1 : random.between(1, extent);
+    const Index pieces = (extent + length - 1) / length;
+    if (has(cut, labels[axis]) || slices * pieces > most_slices) continue;
+    cut.push_back(labels[axis]);
+    slices *= pieces;
+    call.options.optimize.cuts.push_back(
+        {static_cast<int>(operand), static_cast<int>(axis), length});
+  }
+  if (random.chance(0.2)) call.options.optimize.min_slices = random.between(2, 40);
+}
+
+TEST(Slicing, GivenCutsMatchTheOracle) {
+  int sliced = 0;
+  const int tried = for_each_seed(500, [&](Random& random) {
+    Case call = random_network(random);
+    draw_cuts(call, random);
+    std::string explanation;
+    testing::AssertionResult result = computes(call, &explanation);
+    if (explanation.find("slices: ") != std::string::npos) ++sliced;
+    return result;
+  });
+  EXPECT_GE(sliced, tried / 2);
+}
+
+TEST(Slicing, LimitsAreKeptAndTheNamedBytesAreEnough) {
+  int sliced = 0;
+  const int tried = for_each_seed(200, [&](Random& random) {
+    Case call = random_network(random);
+    if (random.chance(0.2)) draw_cuts(call, random);
+    std::size_t& limit = call.options.workspace_limit;
+    limit = call.plan().workspace_bytes() / random.pick<std::size_t>({2, 4, 20, 100});
+    try {
+      call.plan();
+    } catch (const Error& error) {
+      const std::string message = error.what();
+      limit = std::stoul(message.substr(message.find("needs ") + 6)) + random.below(2);
+    }
+    const Plan plan = call.plan();
+    if (plan.workspace_bytes() > limit) return testing::AssertionFailure() << plan.explain();
+    if (plan.slices() > 1) ++sliced;
+    return plan.slices() > 5000 ? testing::AssertionSuccess() : computes(call);
+  });
+  EXPECT_GE(sliced, tried / 10);
+}
+
+TEST(Slicing, RangesAddUpInPlace) {
+  for_each_seed(200, [](Random& random) {
+    const DType dtype =
+        random.pick({DType::float64, DType::complex128, DType::int8, DType::boolean});
+    Case call = random_network(random, {.dtype = dtype, .numbers = Numbers::whole});
+    call.c.reset();
+    call.options.beta = 0;
+    call.options.may_alias = random.chance(0.3);
+    draw_cuts(call, random);
+    const Oracle oracle(call);
+    const Plan plan(call.problem.pattern(), call.operands(), &call.output.layout, call.options);
+    std::size_t allocations = 0;
+    for (SliceRange range; range.end < plan.slices();) {
+      range = {range.end, random.between(range.end + 1, plan.slices())};
+      allocations += call.run(plan, {.beta = range.begin > 0 ? 1 : 0, .slices = range});
+    }
+    if (allocations > 0) return testing::AssertionFailure() << "a run allocated";
+    return oracle.accepts(call.output) << call.describe() << plan.explain();
+  });
+}
+
+TEST(Constants, MatchTheOracleOnceTheirArraysAreGone) {
+  for_each_seed(400, [](Random& random) {
+    Case call = random_network(random);
+    if (random.chance(0.4)) draw_cuts(call, random);
+    const Oracle oracle(call);
+    const double share = random.pick({0.3, 0.7, 1.0});
+    Case rest = call;
+    rest.inputs.clear();
+    for (std::size_t i = 0; i < call.inputs.size(); ++i) {
+      if (random.chance(share)) {
+        call.options.constants.push_back(static_cast<int>(i));
+      } else {
+        rest.inputs.push_back(call.inputs[i]);
+      }
+    }
+    random.shuffle(call.options.constants);
+    const auto make = [&] {
+      return Plan(call.problem.pattern(), call.operands(), &call.output.layout,
+                  call.call_options());
+    };
+    Plan plan = make();
+    if (random.chance(0.4)) {
+      call.options.memory_limit = plan.peak_bytes() / 2;
+      try {
+        plan = make();
+      } catch (const Error& error) {
+        const std::string message = error.what();
+        call.options.memory_limit = std::stoul(message.substr(message.find("needs ") + 6));
+        plan = make();
+      }
+      if (plan.peak_bytes() > call.options.memory_limit) {
+        return testing::AssertionFailure() << plan.explain();
+      }
+      if (plan.slices() > 5000) return testing::AssertionSuccess();
+    }
+    const std::string description = call.describe();
+    call.inputs.clear();
+    if (rest.run(plan) > 0) return testing::AssertionFailure() << "the run allocated";
+    return oracle.accepts(call.output) << description << plan.explain();
+  });
+}
+
+TEST(Slicing, ALongSumOverSlicesDoesNotDrift) {
+  constexpr Index terms = 70'000;
+  for (const DType dtype : {DType::float32, DType::float16}) {
+    Case call = plain_case(problem_of({"i", "i"}, "", {{'i', terms}}), dtype);
+    const Value tenth = cast(value_of(0.1), dtype);
+    write(call.inputs[0], std::vector(terms, tenth));
+    write(call.inputs[1], std::vector(terms, value_of(1)));
+    call.options.optimize.cuts = {{0, 0, 1}};
+    call.run(call.plan());
+    // Added one by one in float32, the sum is off by 6 parts in 10,000.
+    const double sum = cast(value_of(terms * tenth.number.real()), dtype).number.real();
+    EXPECT_NEAR(read(call.output)[0].number.real(), sum, 1e-5 * sum);
+  }
+}
+
+}  // namespace
+}  // namespace ricci::test
