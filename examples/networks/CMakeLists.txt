@@ -1,4 +1,4 @@
-foreach(example dmrg)
+foreach(example circuit dmrg)
   add_executable(ricci_${example} ${example}.cpp)
   target_link_libraries(ricci_${example} PRIVATE ricci::linalg)
   # Their time is spent in the library, and full optimisation would double theirs in the compiler.
@@ -6,6 +6,7 @@ foreach(example dmrg)
 endforeach()
 
 if(RICCI_BUILD_TESTS)
+  add_test(NAME Circuit COMMAND ricci_circuit)
   add_test(NAME Dmrg COMMAND ricci_dmrg)
-  set_tests_properties(Dmrg PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+  set_tests_properties(Circuit Dmrg PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 endif()

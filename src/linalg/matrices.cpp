@@ -10,8 +10,8 @@
 #include <ricci/core/error.hpp>
 #include <ricci/core/operators.hpp>
 
+#include "core/free_memory.hpp"
 #include "core/layout.hpp"
-#include "core/memory.hpp"
 #include "core/threads.hpp"
 
 namespace ricci::decompositions {
@@ -46,13 +46,15 @@ BatchShape::BatchShape(const Split& split, DType operand, int factor_of_rows)
                              split.size_of(split.own[0]), split.size_of(split.own[1]), most),
                  split.factor_places);
   }
-  // The copy that LAPACK overwrites, and one factor of the same size.
-  const double bytes =
-      2.0 * static_cast<double>(count) * static_cast<double>(rows * columns * size_of(dtype));
-  if (bytes > static_cast<double>(physical_memory())) {
-    throw Error(fmt::format("the call needs at least {:.0f} bytes, but the machine has {}", bytes,
-                            physical_memory()));
+}
+
+void BatchShape::check_memory(Index each, Index once) const {
+  Index bytes = 0;
+  if (__builtin_mul_overflow(count, each, &bytes) || __builtin_add_overflow(bytes, once, &bytes) ||
+      __builtin_mul_overflow(bytes, size_of(dtype), &bytes)) {
+    throw Error("the call needs more than 2^63 bytes of memory");
   }
+  check_free_memory(bytes, "the call");
 }
 
 Matrices::Matrices(const BatchShape& shape, Index rows, Index columns, DType dtype,

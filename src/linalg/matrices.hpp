@@ -14,8 +14,11 @@ namespace ricci::decompositions {
 /// The operand as a batch of matrices, whose rows are the own labels of one factor. Transposing a
 /// product only swaps its factors, so that may be either of them.
 struct BatchShape {
-  /// Throws `Error` if LAPACK or the machine cannot hold the matrices.
+  /// Throws `Error` if a matrix is too large for LAPACK.
   BatchShape(const Split& split, DType operand, int factor_of_rows);
+
+  /// Throws `Error` unless there is room for `each` elements for each matrix, and `once` more.
+  void check_memory(Index each, Index once = 0) const;
 
   /// The dtype in which LAPACK works.
   DType dtype;

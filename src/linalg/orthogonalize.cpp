@@ -23,6 +23,7 @@ AnyTensor nearest_isometry(const detail::Lapack& lapack, const Split& split, con
                  split.factor_places);
   }
   const BatchShape shape = tall_shape(split, x.layout.dtype);
+  check_svd_memory(shape, shape.full_rank);
   const ThinSvd thin(lapack, shape, split, x, context);
   const std::array<Operand, 2> factors = {
       {{thin.u.at(0), thin.u.layout()}, {thin.vh.at(0), thin.vh.layout()}}};

@@ -70,6 +70,10 @@ Qr thin_qr(const detail::Lapack& lapack, Split& split, const Operand& x, const Q
   const int q_side = options.isometry == Side::left ? 0 : 1;
   const BatchShape shape(split, x.layout.dtype, q_side);
   settle_qr_bond(split, shape.full_rank);
+  if (shape.count > 0) {
+    shape.check_memory((shape.rows * shape.columns) +
+                       (shape.full_rank * (shape.rows + (2 * shape.columns))));
+  }
 
   const Matrices q(shape, shape.rows, shape.columns, shape.dtype, context);
   const Matrices r(shape, shape.full_rank, shape.columns, shape.dtype, context);

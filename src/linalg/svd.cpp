@@ -74,6 +74,7 @@ Svd truncated_svd(const detail::Lapack& lapack, Split& split, const Operand& x,
   const BatchShape shape = tall_shape(split, x.layout.dtype);
   Index rank = largest_rank(split, shape.full_rank, options);
   const Axes value_axes = axes_of_values(split);
+  check_svd_memory(shape, rank);
   const ThinSvd thin(lapack, shape, split, x, context);
 
   std::vector<double> values = widened(thin.s, shape);

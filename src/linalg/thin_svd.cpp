@@ -43,6 +43,13 @@ BatchShape tall_shape(const Split& split, DType operand) {
   return shape;
 }
 
+void check_svd_memory(const BatchShape& shape, Index kept) {
+  if (shape.count == 0) return;
+  const Index vectors = shape.full_rank + kept;
+  shape.check_memory((shape.rows * shape.columns) + (vectors * (shape.rows + shape.columns)),
+                     4 * shape.full_rank * shape.full_rank);
+}
+
 ThinSvd::ThinSvd(const detail::Lapack& lapack, const BatchShape& shape, const Split& split,
                  const Operand& x, const Context& context)
     : a(shape, shape.rows, shape.columns, shape.dtype, context),

@@ -9,6 +9,10 @@ namespace ricci::decompositions {
 /// Throws as `BatchShape` does, and for a rank past what LAPACK's workspace can count.
 BatchShape tall_shape(const Split& split, DType operand);
 
+/// Throws `Error` unless there is room for a `ThinSvd`, and then for results of `kept` vectors on
+/// each side.
+void check_svd_memory(const BatchShape& shape, Index kept);
+
 /// Every singular value and vector of each matrix: `a = u * diag(s) * vh`.
 struct ThinSvd {
   /// Throws `Error` unless every result is finite.

@@ -110,7 +110,8 @@ TEST(DecompositionErrors, RefuseSizesPastLapackOrMemoryAtOnce) {
               HasSubstr("2 x 1073741824 is past LAPACK's limit of 2147483647 elements"));
   EXPECT_THAT(refusal_of([&] { qr(pattern, ones(1, Index{1} << 32, 1)); }), HasSubstr("limit"));
   EXPECT_THAT(svd_refusal(pattern, ones(1, 20'001, 20'002)), HasSubstr("on the shorter side"));
-  EXPECT_THAT(svd_refusal(pattern, ones(Index{1} << 50, 2, 2)), HasSubstr("the machine has"));
+  EXPECT_THAT(svd_refusal(pattern, ones(Index{1} << 50, 2, 2)), HasSubstr("memory are free"));
+  EXPECT_THAT(refusal_of([&] { qr(pattern, ones(Index{1} << 58, 2, 2)); }), HasSubstr("2^63"));
   EXPECT_EQ(shape_of(svd(pattern, ones(1, 0, Index{1} << 40)).vh), (Shape{1, 0, Index{1} << 40}));
 }
 
