@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include <ricci/core/context.hpp>
 #include <ricci/core/error.hpp>
@@ -45,7 +46,14 @@ class Job {
   /// Whether indices or offsets up to `largest` need 64 bits. This threshold is scaled too.
   bool needs_wide(Index largest) const;
 
-  /// Throws `Error`, with the size, if this much more would pass the limit or the machine's memory.
+  /// The bytes that are left under the limit, or `unlimited`.
+  std::size_t room() const;
+  /// Replaces the limit, which refusals then call `name`, a literal. `reserved` bytes count against
+  /// it, as do those that the job holds if it had a limit when it took them.
+  void set_limit(std::size_t limit, std::string_view name, std::size_t reserved = 0);
+  /// Whether this much more would stay within the limit and the machine's memory.
+  bool has_room(double bytes) const;
+  /// Throws `Error`, with the size, if not.
   void check_room(double bytes) const;
   /// Checks the room first. Only the thread that made the job may allocate.
   Storage allocate(Index count, Index element_bytes);
@@ -85,13 +93,16 @@ class Job {
   }
 
  private:
+  std::size_t taken() const { return reserved_ + (held_ ? held_->load() : 0); }
   void run_erased(Index count, int workers, const void* body,
                   void (*call)(const void*, Index, int));
 
   Context context_;
   cpu::Machine machine_;
   double scale_;
-  std::size_t memory_limit_;
+  std::size_t memory_limit_ = unlimited;
+  std::string_view limit_name_;
+  std::size_t reserved_ = 0;
   /// The bytes that are allocated, if there is a limit.
   std::shared_ptr<std::atomic<std::size_t>> held_;
   Progress own_progress_;

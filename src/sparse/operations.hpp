@@ -21,11 +21,17 @@ SparseTensor reindex(const SparseTensor& a, bool wide, Job& job);
 /// `factor * a` or `factor * conj(a)` in a stored dtype.
 SparseTensor convert(const SparseTensor& a, DType dtype, Job& job, bool conjugate = false,
                      Scalar factor = 1);
-/// Axis `i` of the result is axis `axes[i]` of `a`.
+/// Axis `i` of the result is axis `axes[i]` of `a`. `automatic` lets csr and csc change places.
 SparseTensor permute_axes(const SparseTensor& a, std::span<const Index> axes, Format format,
                           Job& job);
 /// Of a matrix: csr as csc and csc as csr over the same storage, and coo sorted anew.
 SparseTensor transposed(const SparseTensor& a, Job& job);
+
+/// Copies whatever is borrowed, so that a result outlasts any change to wrapped arrays.
+SparseTensor detached(const SparseTensor& a, Job& job);
+
+/// The entries for which `keep` is 1 rather than 0.
+SparseTensor filter(const SparseTensor& a, const std::uint8_t* keep, Job& job);
 
 enum class Merge : std::uint8_t { add, subtract, multiply };
 
@@ -36,6 +42,9 @@ SparseTensor merge(Merge how, const SparseTensor& a, const SparseTensor& b, DTyp
 SparseTensor sparsify(const Operand& dense, Format format, Job& job);
 /// `out = a`, cast to the dtype of `out`, which overlaps neither itself nor `a`.
 void densify(const Output& out, const SparseTensor& a, Job& job);
+
+/// The element-wise product in a stored dtype, with a dense operand of the same shape.
+SparseTensor mask_dense(const SparseTensor& a, const Operand& dense, DType dtype, Job& job);
 
 /// Sorts triplets and sums duplicates in the order given. It checks the lists' sizes and ranges.
 /// The values are converted to their stored dtype.
@@ -84,9 +93,9 @@ struct DenseProduct {
   Scalar beta = 0;
 };
 
-/// It allocates nothing if `op(a)` is compressed by rows, all three dtypes agree, `x` and `y` are
-/// aligned and row-major (vectors: contiguous), and neither operand is conjugated. `op(a)`
-/// compressed by columns also takes a copy of `y` for each further thread.
+/// With a vector it allocates nothing if `op(a)` is compressed by rows, all three dtypes agree, `x`
+/// is aligned and contiguous, and neither operand is conjugated. `op(a)` compressed by columns
+/// takes a copy of `y` for each thread.
 void multiply_dense(const DenseProduct& product, Job& job);
 
 }  // namespace ricci::sparse

@@ -21,6 +21,8 @@ struct SparsePattern {
   Index entries = 0;
   /// Whether offsets and indices are `int64_t` rather than `int32_t`.
   bool wide = false;
+  /// Whether an array lies in another's memory. A result must then take `owned(pattern)`.
+  bool borrowed = false;
   /// For csr and csc: `extents[outer_axis()] + 1` of them, from 0 to `entries`.
   std::shared_ptr<const void> offsets;
   /// For each axis, the index of each entry. Null for the axis that csr or csc compresses.
@@ -83,6 +85,13 @@ inline T times(T a, T b) {
   }
 }
 
+/// Whether an array with an element for each of `extent` indices is in proportion to `entries`.
+constexpr bool is_affordable(Index extent, Index entries) {
+  constexpr Index always = Index{1} << 20;
+  constexpr Index for_each_entry = 16;
+  return extent <= always + (for_each_entry * entries);
+}
+
 /// The format for a new tensor: `wanted` if that is csr, csc or coo. Otherwise csr for a matrix
 /// whose offsets would not dwarf its entries, and else coo. Throws `Error` for `dense`, and for csr
 /// or csc at a rank other than 2.
@@ -125,7 +134,23 @@ class NewPattern {
 std::shared_ptr<const void> expand_axis(const SparsePattern& pattern, std::size_t axis, Job& job);
 
 /// Whether both have the same format and extents, and their entries in the same places.
-bool equal_patterns(const SparsePattern& a, const SparsePattern& b);
+bool equal_patterns(const SparsePattern& a, const SparsePattern& b, Job& job);
+inline bool equal_patterns(const SparsePattern& a, const SparsePattern& b) {
+  Job job;
+  return equal_patterns(a, b, job);
+}
+
+/// The pattern itself, or a copy if it is borrowed.
+SharedPattern owned(const SharedPattern& pattern, Job& job);
+/// The pattern itself, or a copy with the other index type, in which everything must fit.
+SharedPattern reindexed(const SharedPattern& pattern, bool wide, Job& job);
+/// csr as csc, or csc as csr, over the same arrays.
+SharedPattern flipped(const SparsePattern& pattern);
+/// Turns csr into coo or coo into csr, which keeps the order of the entries.
+SharedPattern recompressed(const SharedPattern& pattern, bool compressed, Job& job);
+
+/// Whether a pattern of this size needs 64-bit indices.
+bool must_be_wide(std::span<const Index> extents, Index entries, const Job& job);
 
 }  // namespace sparse
 }  // namespace ricci

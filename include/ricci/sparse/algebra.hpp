@@ -63,7 +63,7 @@ SparseTensor scale(const SparseTensor& a, Scalar factor, const Options& options 
 /// True division: int64 gives float64.
 SparseTensor divide(const SparseTensor& a, Scalar divisor, const Options& options = {});
 
-/// A copy that shares nothing, so that it no longer depends on wrapped arrays.
+/// A copy with values of its own, which does not depend on wrapped arrays.
 SparseTensor clone(const SparseTensor& a, const Options& options = {});
 /// Whether both have the same format and shape, and their entries in the same places.
 bool same_pattern(const SparseTensor& a, const SparseTensor& b);

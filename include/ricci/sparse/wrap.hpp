@@ -6,9 +6,10 @@
 // contiguous and aligned, with int32 or int64 indices throughout and a stored dtype) the tensor
 // uses them where they lie. Otherwise it holds a canonical copy, with duplicates summed.
 //
-// While a tensor, or a result that shares its storage, uses the arrays, their owner may change the
-// values, and later calls see that. The offsets and indices must stay as they are. A change in the
-// number of entries, such as by SciPy's `eliminate_zeros`, is noticed and refused.
+// Copies and transposes of the tensor use the arrays too, but no computed result does. Between
+// calls their owner may change the values, and later calls see that. The offsets and indices must
+// stay as they are. A change in the last offset, such as by SciPy's `eliminate_zeros`, is noticed
+// and refused.
 
 #include <cstddef>
 #include <memory>

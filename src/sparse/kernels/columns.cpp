@@ -1,0 +1,246 @@
+// The columns of a sparse product's rows, in order.
+
+#include "cpu/kernels/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "sparse/kernels/columns.cpp"
+#include <hwy/foreach_target.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "sparse/kernels/network-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ricci::sparse::HWY_NAMESPACE {
+namespace {
+
+/// One row of a `SortCall`.
+struct LightRow {
+  const std::uint32_t* columns;
+  Index count;
+  int position_bits;
+  std::uint32_t* distinct;
+  std::int8_t* codes;
+};
+
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+
+template <unsigned N>
+HWY_INLINE Index sort_terms(const LightRow& row) {
+  using Net = Network<N>;
+  using Vec = typename Net::Vec;
+  const typename Net::Tag tag;
+  Vec keys[Net::vectors];
+  RICCI_UNROLL
+  for (unsigned i = 0; i < Net::vectors; ++i) {
+    const Vec columns = hn::LoadU(tag, row.columns + (i * Net::lanes));
+    keys[i] = Net::padded(hn::ShiftLeftSame(columns, row.position_bits) | Net::positions(i), i,
+                          row.count);
+  }
+  Net::sort(keys);
+
+  const Vec one = hn::Set(tag, 1);
+  const auto rotation =
+      hn::IndicesFromVec(tag, (Net::positions(0) - one) & hn::Set(tag, Net::lanes - 1));
+  const hn::RebindToSigned<typename Net::Tag> signed_tag;
+  const hn::Rebind<std::int8_t, typename Net::Tag> byte_tag;
+  Vec carried = hn::Set(tag, ~std::uint32_t{0});
+  std::size_t found = 0;
+  RICCI_UNROLL
+  for (unsigned i = 0; i < Net::vectors; ++i) {
+    const Vec columns = hn::ShiftRightSame(keys[i], row.position_bits);
+    const Vec rotated = hn::TableLookupLanes(columns, rotation);
+    const Vec before = hn::IfThenElse(hn::FirstN(tag, 1), carried, rotated);
+    carried = rotated;
+    const auto fresh = hn::AndNot(columns == before, Net::among(i, row.count));
+    hn::StoreU(hn::Compress(columns, fresh), tag, row.distinct + found);
+    found += hn::CountTrue(tag, fresh);
+    const Vec distance =
+        (keys[i] & hn::Set(tag, (1U << row.position_bits) - 1)) - Net::positions(i);
+    const Vec code = (distance + distance) | hn::IfThenElseZero(fresh, one);
+    hn::StoreU(hn::DemoteTo(byte_tag, hn::BitCast(signed_tag, code)), byte_tag,
+               row.codes + (i * Net::lanes));
+  }
+  return static_cast<Index>(found);
+}
+
+HWY_INLINE Index sort_row(const LightRow& row) {
+  if (row.count <= 8) return sort_terms<8>(row);
+  if (row.count <= 16) return sort_terms<16>(row);
+  return row.count <= 32 ? sort_terms<32>(row) : sort_terms<most_sorted_keys>(row);
+}
+
+template <unsigned N>
+HWY_INLINE void sort_in_place(std::uint32_t* list, Index count) {
+  using Net = Network<N>;
+  const typename Net::Tag tag;
+  typename Net::Vec keys[Net::vectors];
+  RICCI_UNROLL
+  for (unsigned i = 0; i < Net::vectors; ++i) {
+    keys[i] = Net::padded(hn::LoadU(tag, list + (i * Net::lanes)), i, count);
+  }
+  Net::sort(keys);
+  RICCI_UNROLL
+  for (unsigned i = 0; i < Net::vectors; ++i) hn::StoreU(keys[i], tag, list + (i * Net::lanes));
+}
+
+/// The list has room for `most_sorted_keys`.
+void sort_few(std::uint32_t* list, Index count) {
+  if (count <= 16) return sort_in_place<16>(list, count);
+  sort_in_place<most_sorted_keys>(list, count);
+}
+
+#else
+
+void sort_few(std::uint32_t* list, Index count) { std::sort(list, list + count); }
+
+Index sort_row(const LightRow& row) {
+  std::uint32_t keys[most_sorted_keys];
+  for (std::uint32_t i = 0; i < row.count; ++i) keys[i] = (row.columns[i] << row.position_bits) | i;
+  sort_few(keys, row.count);
+  Index found = 0;
+  for (Index i = 0; i < row.count; ++i) {
+    const std::uint32_t column = keys[i] >> row.position_bits;
+    const Index fresh = i == 0 || column != row.distinct[found - 1] ? 1 : 0;
+    row.distinct[found] = column;
+    found += fresh;
+    row.codes[i] =
+        static_cast<std::int8_t>((2 * (keys[i] - (column << row.position_bits) - i)) + fresh);
+  }
+  return found;
+}
+
+#endif
+
+template <class I>
+Index sort_rows(const SortCall& erased) {
+  const SortCall call = erased;
+  const Index origin = call.starts[0];
+  Index found = 0;
+  for (Index row = 0; row < call.rows; ++row) {
+    const Index begin = call.starts[row] - origin;
+    const Index length = sort_row({call.columns + begin, call.starts[row + 1] - call.starts[row],
+                                   call.position_bits, call.distinct + found, call.codes + begin});
+    static_cast<I*>(call.lengths)[row] = static_cast<I>(length);
+    found += length;
+  }
+  return found;
+}
+
+/// One level of a `ColumnSet`, while it is filled.
+struct Level {
+  HWY_INLINE void insert(std::uint64_t word, std::uint64_t bits) {
+    const std::uint64_t old = words[word];
+    words[word] = old | bits;
+    touched[count] = static_cast<std::uint32_t>(word);
+    count += old == 0 ? 1 : 0;
+  }
+  HWY_INLINE void insert(std::uint64_t number) {
+    insert(number / word_bits, std::uint64_t{1} << (number % word_bits));
+  }
+
+  std::uint64_t* words;
+  std::uint32_t* touched;
+  Index count = 0;
+};
+
+/// Returns how many words it has touched.
+template <class I>
+Index unite_rows(const SetCall& call) {
+  const auto* picks = static_cast<const I*>(call.picks);
+  const Index count = call.count;
+  Level level = {call.set.words, call.set.touched};
+  if (const Mask* masks = call.masks) {
+    const auto* spans = static_cast<const I*>(call.spans);
+    for (Index pick = 0; pick < count; ++pick) {
+      const I* span = spans + (2 * Index{picks[pick]});
+      for (Index i = span[0], end = span[1]; i < end; ++i)
+        level.insert(masks[i].word, masks[i].bits);
+    }
+    return level.count;
+  }
+  constexpr Index ahead = 8;
+  const auto* offsets = static_cast<const I*>(call.offsets);
+  const auto* indices = static_cast<const I*>(call.indices);
+  const Index prefetched = call.readable - (2 * ahead);
+  for (Index pick = 0; pick < count; ++pick) {
+    if (pick < prefetched) {
+      __builtin_prefetch(offsets + picks[pick + (2 * ahead)]);
+      __builtin_prefetch(indices + offsets[picks[pick + ahead]]);
+    }
+    for (Index i = offsets[picks[pick]], end = offsets[picks[pick] + 1]; i < end; ++i) {
+      level.insert(static_cast<std::uint64_t>(indices[i]));
+    }
+  }
+  return level.count;
+}
+
+/// Writes the `size` members of a set, in order, and empties it. Its touched words are put in
+/// order by the next level, as members of that.
+template <class Number>
+void drain(const ColumnSet& set, Index touched, Number* out, Index size) {
+  if (touched <= most_sorted_keys) {
+    sort_few(set.touched, touched);
+  } else {
+    const Index own = ColumnSet::level_words(set.width);
+    Level next = {set.words + own, set.touched + own};
+    for (Index i = 0; i < touched; ++i) next.insert(set.touched[i]);
+    drain({next.words, next.touched, (set.width / word_bits) + 1}, next.count, set.touched,
+          touched);
+  }
+  // Writing a few members too many spares most words a loop of their own length.
+  constexpr int step = 4;
+  std::uint64_t* words = set.words;
+  const std::uint32_t* list = set.touched;
+  const Number* end = out + size;
+  for (Index i = 0; i < touched; ++i) {
+    std::uint64_t bits = std::exchange(words[list[i]], 0);
+    const std::uint64_t base = std::uint64_t{list[i]} * word_bits;
+    Number* next = out + std::popcount(bits);
+    if (end - next < step) {
+      for (; out < next; bits &= bits - 1)
+        *out++ = static_cast<Number>(base + std::countr_zero(bits));
+      continue;
+    }
+    do {
+      RICCI_UNROLL
+      for (int k = 0; k < step; ++k, bits &= bits - 1)
+        *out++ = static_cast<Number>(base + std::countr_zero(bits));
+    } while (out < next);
+    out = next;
+  }
+}
+
+template <class I>
+Index count_columns(const SetCall& call) {
+  const Index touched = unite_rows<I>(call);
+  std::uint64_t* words = call.set.words;
+  Index count = 0;
+  for (Index i = 0; i < touched; ++i)
+    count += std::popcount(std::exchange(words[call.set.touched[i]], 0));
+  return count;
+}
+
+template <class I>
+void list_columns(const SetCall& call, void* columns, Index count) {
+  drain(call.set, unite_rows<I>(call), static_cast<std::make_unsigned_t<I>*>(columns), count);
+}
+
+ColumnKernels columns_for(bool wide) {
+  if (wide)
+    return {sort_rows<std::int64_t>, count_columns<std::int64_t>, list_columns<std::int64_t>};
+  return {sort_rows<std::int32_t>, count_columns<std::int32_t>, list_columns<std::int32_t>};
+}
+
+}  // namespace
+}  // namespace ricci::sparse::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ricci::sparse {
+
+ColumnKernels column_kernels(Isa isa, bool wide) { return RICCI_FOR_ISA(isa, columns_for)(wide); }
+
+}  // namespace ricci::sparse
+#endif
