@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include <complex>
+#include <cstring>
 #include <map>
 #include <random>
 #include <vector>
