@@ -20,6 +20,28 @@ namespace {
 /// unless making room for them would more than double the time.
 constexpr std::size_t table_allowance = 32;
 
+/// A program's steps share the effort that so many would take alone. One whose order was given, or
+/// searched against the clock, is meant for many runs.
+constexpr double thorough_steps = 64;
+constexpr double thorough_steps_if_kept = 1024;
+
+Surroundings surroundings_of(const Call& call) {
+  const Optimize& optimize = call.options.optimize;
+  const bool kept = optimize.path || optimize.seconds > 0;
+  const double steps = kept ? thorough_steps_if_kept : thorough_steps;
+  Surroundings surroundings{.effort =
+                                std::min(1.0, steps / static_cast<double>(call.inputs.size()))};
+  for (const Operand& input : call.inputs) {
+    auto bytes = static_cast<double>(size_of(input.layout.dtype));
+    for (std::size_t axis = 0; axis < input.layout.extents.size(); ++axis) {
+      if (input.layout.byte_strides[axis] == 0) continue;
+      bytes *= static_cast<double>(input.layout.extents[axis]);
+    }
+    surroundings.operand_bytes += bytes;
+  }
+  return surroundings;
+}
+
 /// A figure that may be beyond any integer.
 std::string format_power(double log2_value) {
   if (log2_value < 49) return fmt::format("{:.0f}", std::exp2(log2_value));
@@ -262,6 +284,9 @@ std::size_t Planned::footprint() const {
   return bytes;
 }
 
-Planned plan_call(const Call& call, const Backend& backend) { return Planner(call, backend).run(); }
+Planned plan_call(const Call& call, const Backend& backend) {
+  if (call.inputs.size() <= 2) return Planner(call, backend).run();
+  return Planner(call, *backend.within(surroundings_of(call))).run();
+}
 
 }  // namespace ricci
