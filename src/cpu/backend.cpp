@@ -37,6 +37,15 @@ class CpuBackend final : public Backend {
     return std::make_unique<CpuBackend>(machine);
   }
 
+  int threads() const override { return machine_.threads; }
+
+  std::unique_ptr<const Backend> for_one_thread() const override {
+    Machine machine = machine_;
+    machine.l3_bytes = std::max(machine.l2_bytes, machine.l3_bytes / machine.threads);
+    machine.threads = 1;
+    return std::make_unique<CpuBackend>(machine);
+  }
+
   double price(const Step& step) const override {
     if (has_empty_output(step)) return 0;
     return price_nest(Nest(step), machine_) * seconds_per_cycle;

@@ -15,6 +15,7 @@ target_sources(ricci PRIVATE
   pre_reduction.cpp
   problem.cpp
   program.cpp
+  program_run.cpp
   schedule.cpp
   slice_loop.cpp
   sub_range.cpp

@@ -40,6 +40,10 @@ class Backend {
 
   /// The same back end, for the steps of one program.
   virtual std::unique_ptr<const Backend> within(const Surroundings& surroundings) const = 0;
+  /// The threads that it shares a step among.
+  virtual int threads() const = 0;
+  /// The same back end, for steps that each of those threads runs on its own.
+  virtual std::unique_ptr<const Backend> for_one_thread() const = 0;
   /// An estimate of `prepare(step)->seconds()` that builds no tables, for comparing alternatives.
   virtual double price(const Step& step) const = 0;
   /// Needs at most `scratch_limit` bytes of scratch if any strategy can, and else the least it can.

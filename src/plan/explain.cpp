@@ -22,6 +22,7 @@ std::string format_pattern(const Stage& stage, std::span<const std::string> name
   if (stage.role == Stage::Role::fill) return "beta * C, where no term falls";
   if (stage.role == Stage::Role::copy) return "copy to the output";
   if (stage.role == Stage::Role::carry) return "add up the slices";
+  if (stage.role == Stage::Role::gather) return "add up the threads' sums";
   const std::string_view gap = spaced ? " " : "";
   std::vector<std::string> terms;
   for (const Stage::Source& source : stage.sources) {
@@ -63,10 +64,12 @@ std::string format_slices(const Planned& planned, std::span<const std::string> n
   const auto hoisted =
       std::ranges::count_if(stages, [&](const Stage& of) { return of.section < loop.depth(); });
   return fmt::format(
-      "slices: {}, with an overhead of {:.3g} times the flops\n"
+      "slices: {}{}, with an overhead of {:.3g} times the flops\n"
       "cuts (pieces x length): {}\n"
       "hoisted steps: {} out of all loops, {} out of inner ones\n",
-      loop.pieces.count(), planned.overhead, fmt::join(cuts, ", "), once, hoisted - once);
+      loop.pieces.count(),
+      loop.lanes.count > 1 ? fmt::format(", {} at a time", loop.lanes.count) : "", planned.overhead,
+      fmt::join(cuts, ", "), once, hoisted - once);
 }
 
 std::string format_constants(const Planned& planned) {

@@ -30,11 +30,35 @@ constexpr int slicing_attempts = 6;
 constexpr double max_log2_cost = 52;
 constexpr double max_log2_added_cost = 47.5;
 
+/// Steps that take longer than this on average keep all threads busy by themselves.
+constexpr double long_step_seconds = 1e-3;
+/// A run of a single slice uses one lane, so lanes must promise to be this much faster.
+constexpr double least_gain_of_lanes = 1.05;
+
 constexpr double no_bound = std::numeric_limits<double>::infinity();
 
 bool is_hopeless(const Slicing& slicing) {
   const double added = slicing.log2_cost + std::log2(1 - std::exp2(-slicing.log2_overhead));
   return slicing.log2_cost > max_log2_cost || added > max_log2_added_cost;
+}
+
+bool has_short_steps(const Program& program) {
+  const SliceLoop& loop = program.loop();
+  double runs = 0;
+  for (const Stage& stage : program.stages()) {
+    runs += stage.pieces * loop.runs(stage.section, {0, loop.pieces.count()});
+  }
+  return program.seconds() < runs * long_step_seconds;
+}
+
+/// Whether what is dealt to the lanes occupies them for four fifths of the time.
+bool keeps_busy(const Problem& problem, const Slicing& slicing, Lanes lanes) {
+  double units = 1;
+  for (const auto [label, length] : slicing.cuts) {
+    if (problem.output.has(label) == lanes.split_sums) continue;
+    units *= static_cast<double>(Pieces::Cut{label, problem.extents[label], length}.count());
+  }
+  return 5 * units >= 4 * std::ceil(units / lanes.count) * lanes.count;
 }
 
 bool has_own_sums(const Problem& problem) {
@@ -90,13 +114,16 @@ bool Fitter::surely_fits(const Tree& tree, std::size_t room) const {
 
 std::optional<Fitted> Fitter::build(const Tree& tree, const Slicing& slicing, Shares shares,
                                     std::size_t arena_room, std::size_t room) {
-  Schedule schedule = lower(problem_, tree, slicing, backend_, shares.reductions);
+  const auto lanes = static_cast<std::size_t>(shares.lanes.count);
+  const std::unique_ptr<const Backend> alone = lanes > 1 ? backend_.for_one_thread() : nullptr;
+  Schedule schedule =
+      lower(problem_, tree, slicing, shares.lanes, alone ? *alone : backend_, shares.reductions);
   const Arena arena = pack_arena(schedule.buffers);
-  needed_ = arena.bytes + (room - arena_room);
-  if (arena.bytes > arena_room) return {};
-  const std::size_t spare = less(room, arena.bytes + Allocator::alignment);
-  const std::size_t scratch = std::min(
-      {max_scratch, shares.scratch ? spare : unlimited, shares.scratch.value_or(unlimited)});
+  needed_ = (arena.bytes * lanes) + (room - arena_room);
+  if (arena.bytes * lanes > arena_room) return {};
+  const std::size_t spare = less(room / lanes, arena.bytes + Allocator::alignment);
+  const std::size_t scratch = std::min({max_scratch / lanes, shares.scratch ? spare : unlimited,
+                                        shares.scratch.value_or(unlimited)});
   Program program(std::move(schedule), arena, backend_, scratch, &progress_);
   needed_ = program.workspace_bytes();
   seconds_ = program.seconds();
@@ -113,14 +140,17 @@ std::optional<Fitted> Fitter::squeeze(const Tree& tree, const Slicing& slicing, 
   return {};
 }
 
-std::optional<Fitted> Fitter::slice(const Tree& tree, SliceGoal wanted, std::size_t room) {
+std::optional<Fitted> Fitter::slice(const Tree& tree, SliceGoal wanted, std::size_t room,
+                                    Lanes lanes) {
+  const std::size_t lane_room = room / lanes.count;
+  wanted.summation = summation_of(problem_, lanes);
   const auto element = static_cast<double>(size_of(problem_.partial()));
-  const std::size_t scratch_share = std::min(max_scratch, room / side_share);
+  const std::size_t scratch_share = std::min(max_scratch, room / side_share) / lanes.count;
   for (const bool generous : {true, false}) {
-    const std::size_t reductions = generous ? reduction_share(room) : 0;
+    const std::size_t reductions = generous ? reduction_share(lane_room) : 0;
     const std::size_t scratch = generous ? scratch_share : 0;
     auto bytes = static_cast<double>(
-        less(room, scratch + reductions + problem_.temporary_bytes + Allocator::alignment));
+        less(lane_room, scratch + reductions + problem_.temporary_bytes + Allocator::alignment));
     for (int attempt = 0; attempt < slicing_attempts && bytes >= 0; ++attempt) {
       wanted.room = bytes / element;
       Slicing slicing = slice_tree(tree, wanted, &progress_);
@@ -133,17 +163,20 @@ std::optional<Fitted> Fitter::slice(const Tree& tree, SliceGoal wanted, std::siz
         shortfall_.hopeless = std::move(slicing);
         return {};
       }
-      if (auto fitted = build(tree, slicing, {reductions, unlimited}, room - (scratch / 2), room)) {
+      if (!keeps_busy(problem_, slicing, lanes)) return {};
+      const std::size_t arena_room = room - (scratch / 2 * lanes.count);
+      if (auto fitted = build(tree, slicing, {reductions, unlimited, lanes}, arena_room, room)) {
         return fitted;
       }
       const double held = std::exp2(log2_bytes(slicing.log2_peak));
-      bytes = held - std::max(static_cast<double>(less(needed_, room)), held / 16);
+      bytes = held - std::max(static_cast<double>(less(needed_, room)) / lanes.count, held / 16);
     }
   }
   return {};
 }
 
-std::optional<Fitted> Fitter::fit(const Tree& tree, const LabelSet& advice, std::size_t room) {
+std::optional<Fitted> Fitter::fit_in_one_lane(const Tree& tree, const LabelSet& advice,
+                                              std::size_t room) {
   const bool asked = sliceable_ && (!demand_.cuts.empty() || demand_.min_slices > 1);
   const bool plain = !sliceable_ || (!asked && surely_fits(tree, room));
   const Slicing least_cut = plain ? Slicing() : slice_tree(tree, goal(no_bound), &progress_);
@@ -177,6 +210,38 @@ std::optional<Fitted> Fitter::fit(const Tree& tree, const LabelSet& advice, std:
   std::optional<Fitted> sliced = slice(tree, std::move(wanted), room);
   const bool faster = sliced && (!best || sliced->program.seconds() < best->program.seconds());
   return faster ? std::move(sliced) : std::move(best);
+}
+
+std::optional<Fitted> Fitter::fit_in_lanes(const Tree& tree, const SliceLoop& loop,
+                                           std::size_t room) {
+  SliceGoal wanted = goal(no_bound);
+  if (demand_.cuts.empty() && demand_.min_slices == 1) {
+    for (const Pieces::Cut& cut : loop.pieces.cuts()) {
+      if (cut.length == 1) wanted.advice.push_back(cut.label);
+    }
+  } else {
+    // The caller's slices stay as they are.
+    wanted.given.clear();
+    for (const Pieces::Cut& cut : loop.pieces.cuts())
+      wanted.given.push_back({cut.label, cut.length});
+    wanted.max_log2_slices = std::log2(static_cast<double>(loop.pieces.count()));
+  }
+  for (const bool split_sums : {false, true}) {
+    if (auto fitted = slice(tree, wanted, room, {backend_.threads(), split_sums})) return fitted;
+  }
+  return {};
+}
+
+std::optional<Fitted> Fitter::fit(const Tree& tree, const LabelSet& advice, std::size_t room) {
+  std::optional<Fitted> shared = fit_in_one_lane(tree, advice, room);
+  if (!shared || backend_.threads() == 1 || shared->program.loop().depth() == 0 ||
+      !has_short_steps(shared->program)) {
+    return shared;
+  }
+  std::optional<Fitted> dealt = fit_in_lanes(tree, shared->program.loop(), room);
+  const bool faster =
+      dealt && dealt->program.seconds() * least_gain_of_lanes < shared->program.seconds();
+  return faster ? std::move(dealt) : std::move(shared);
 }
 
 std::optional<Fitted> Fitter::leanest(const Tree& tree) {

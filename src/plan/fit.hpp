@@ -56,6 +56,8 @@ class Fitter {
     std::size_t reductions;
     /// Nothing for the most that any step wants.
     std::optional<std::size_t> scratch;
+    /// Each has an equal part of the room, and the other two shares are for one.
+    Lanes lanes = {};
   };
 
   SliceGoal goal(double bytes) const;
@@ -65,7 +67,10 @@ class Fitter {
   std::optional<Fitted> build(const Tree& tree, const Slicing& slicing, Shares shares,
                               std::size_t arena_room, std::size_t room);
   std::optional<Fitted> squeeze(const Tree& tree, const Slicing& slicing, std::size_t room);
-  std::optional<Fitted> slice(const Tree& tree, SliceGoal wanted, std::size_t room);
+  std::optional<Fitted> slice(const Tree& tree, SliceGoal wanted, std::size_t room,
+                              Lanes lanes = {});
+  std::optional<Fitted> fit_in_one_lane(const Tree& tree, const LabelSet& advice, std::size_t room);
+  std::optional<Fitted> fit_in_lanes(const Tree& tree, const SliceLoop& loop, std::size_t room);
 
   const Problem& problem_;
   bool sliceable_;

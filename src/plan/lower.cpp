@@ -61,7 +61,8 @@ class Lowering {
     schedule_.tasks.reserve(tree.leaves());
     schedule_.stages.reserve(tree.leaves());
     const Place output{.base = Place::Base::output};
-    result_ = problem_.copy ? schedule_.add_lasting_buffer(problem_.temporary_bytes) : output;
+    result_ =
+        problem_.copy ? common(schedule_.add_lasting_buffer(problem_.temporary_bytes)) : output;
     if (!problem_.empty) {
       Value value = first_pass(tree);
       for (std::size_t i = 0; i < problem_.links.size(); ++i) value = follow_link(i, value);
@@ -78,6 +79,8 @@ class Lowering {
   }
 
  private:
+  static Place common(Place place) { return {Place::Base::common, place.index}; }
+
   int level_of(int node) const { return levels_.empty() ? 0 : levels_[node]; }
 
   int add_last_stage(Stage::Role role) {
@@ -134,6 +137,13 @@ class Lowering {
   }
 
   Value carry(int accumulator, const Value& input) {
+    const SliceLoop& loop = schedule_.loop;
+    if (loop.lanes.split_sums && accumulator + 1 == loop.accumulators) {
+      const Arguments adding{
+          .inputs = {}, .output = common(input.place), .addend = {}, .beta = Beta::one};
+      const Target first_lane{input.tensor, nullptr, adding, loop.gather()};
+      close(open({&input, 1}, first_lane, Stage::Role::gather), first_lane);
+    }
     const Target target = sum_target(accumulator + 1);
     return close(open({&input, 1}, target, Stage::Role::carry), target);
   }
@@ -163,9 +173,11 @@ class Lowering {
   }
 
   Target new_buffer(const Strided& tensor, std::size_t bytes, int section) {
-    return {.tensor = &tensor,
-            .arguments = {.inputs = {}, .output = schedule_.add_buffer(bytes), .addend = {}},
-            .section = section};
+    const Place place = schedule_.add_buffer(bytes);
+    return {
+        .tensor = &tensor,
+        .arguments = {.inputs = {}, .output = section == 0 ? common(place) : place, .addend = {}},
+        .section = section};
   }
 
   Value input_value(int leaf) const {
@@ -330,8 +342,9 @@ class Lowering {
   Strided accumulator_;
 };
 
-SliceLoop loop_of(const Problem& problem, const Slicing& slicing) {
+SliceLoop loop_of(const Problem& problem, const Slicing& slicing, Lanes lanes) {
   SliceLoop loop;
+  loop.lanes = lanes;
   Index terms = 1;
   for (const auto [label, length] : slicing.cuts) {
     const Pieces::Cut cut{label, problem.extents[label], length};
@@ -342,7 +355,7 @@ SliceLoop loop_of(const Problem& problem, const Slicing& slicing) {
       terms *= cut.count();
     }
   }
-  const Summation summation = summation_of(problem);
+  const Summation summation = summation_of(problem, lanes);
   loop.accumulators = summation.accumulators(std::log2(static_cast<double>(terms)));
   loop.block = summation.rounds ? Summation::block : std::numeric_limits<Index>::max();
   return loop;
@@ -364,12 +377,12 @@ Problem first_slice(Problem problem, std::span<const Index> lengths) {
 
 }  // namespace
 
-Summation summation_of(const Problem& problem) {
+Summation summation_of(const Problem& problem, Lanes lanes) {
   return {.rounds = kind_of(problem.dtype) >= Kind::real,
-          .in_output = problem.holds_partial_sums(problem.output)};
+          .in_output = !lanes.split_sums && problem.holds_partial_sums(problem.output)};
 }
 
-Schedule lower(const Problem& problem, const Tree& tree, const Slicing& slicing,
+Schedule lower(const Problem& problem, const Tree& tree, const Slicing& slicing, Lanes lanes,
                const Backend& backend, std::size_t reduction_budget) {
   if (slicing.cuts.empty()) {
     return Lowering(problem, problem, backend, reduction_budget).run(tree, {}, {});
@@ -379,7 +392,7 @@ Schedule lower(const Problem& problem, const Tree& tree, const Slicing& slicing,
   const Problem slice = first_slice(problem, lengths);
   const Network network = network_of(slice);
   return Lowering(problem, slice, backend, reduction_budget)
-      .run(tree_of(network, tree.merges()), loop_of(problem, slicing), slicing.levels);
+      .run(tree_of(network, tree.merges()), loop_of(problem, slicing, lanes), slicing.levels);
 }
 
 }  // namespace ricci

@@ -1,9 +1,8 @@
 #include "plan/program.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
-
-#include <ricci/core/error.hpp>
 
 #include "core/check_in.hpp"
 #include "core/memory.hpp"
@@ -15,8 +14,8 @@ namespace {
 /// equal one among this many before it.
 constexpr std::size_t sharing_window = 16;
 
-constexpr Scalar zero = 0;
-constexpr Scalar one = 1;
+/// What starting and joining the lanes' threads takes.
+constexpr double fork_seconds = 3e-6;
 
 /// The step of a task, as `Program::Variants` numbers them.
 Step variant_of(const Task& task, std::size_t number) {
@@ -33,123 +32,6 @@ Step variant_of(const Task& task, std::size_t number) {
 
 }  // namespace
 
-/// The state of one run.
-class Program::Run final : public SliceLoop::Body {
- public:
-  /// `seconds` is the estimate of all that will be run.
-  Run(const Program& program, const RunData& data, const Context& context, double seconds)
-      : program_(program),
-        data_(data),
-        context_(context),
-        arena_(program.workspace_bytes() > 0 ? align_up(data.workspace, Allocator::alignment)
-                                             : nullptr),
-        progress_(context.monitor),
-        seconds_(seconds) {}
-
-  bool run(int section, const SliceLoop::Position& position) override {
-    const auto [begin, end, seconds] = program_.sections_[section];
-    const bool counts = section != program_.loop_.blank();
-    for (std::size_t i = begin; i < end && !cancelled(); ++i) {
-      const Instruction& instruction = program_.instructions_[i];
-      announce(counts ? instruction.seconds : 0);
-      if (instruction.variants) {
-        run_variant(instruction, position);
-      } else {
-        run_step(*instruction.step, instruction.arguments);
-      }
-    }
-    return !cancelled();
-  }
-
-  void run_unsliced() {
-    for (const Instruction& instruction : program_.instructions_) {
-      announce(instruction.seconds);
-      if (cancelled()) return;
-      run_step(*instruction.step, instruction.arguments);
-    }
-  }
-
-  bool cancelled() const { return progress_.cancelled(); }
-
- private:
-  void announce(double seconds) {
-    if (!progress_.is_watched()) return;
-    const double share = std::min(seconds_ > 0 ? seconds / seconds_ : 0, 1 - done_);
-    progress_.enter(done_, share);
-    if (std::exchange(started_, true)) progress_.report(0);
-    done_ = std::min(done_ + share, 1.0);
-  }
-
-  std::byte* writable(const Place& place) const {
-    const bool in_arena = place.base == Place::Base::buffer;
-    return (in_arena ? arena_ : static_cast<std::byte*>(data_.output)) + place.offset;
-  }
-
-  const std::byte* readable(const Place& place) const {
-    switch (place.base) {
-      case Place::Base::none: return nullptr;
-      case Place::Base::input:
-        return static_cast<const std::byte*>(data_.inputs[place.index].data) + place.offset;
-      case Place::Base::constants: return data_.constants + place.offset;
-      case Place::Base::addend: return static_cast<const std::byte*>(data_.addend) + place.offset;
-      case Place::Base::output:
-      case Place::Base::buffer: break;
-    }
-    return writable(place);
-  }
-
-  const Scalar& value_of(Beta beta) const {
-    if (beta == Beta::callers) return data_.beta;
-    return beta == Beta::one ? one : zero;
-  }
-
-  void run_step(const PreparedStep& step, const Arguments& arguments) {
-    SmallVector<const std::byte*, 4> inputs;
-    for (const Place& input : arguments.inputs) inputs.push_back(readable(input));
-    step.run({.inputs = inputs,
-              .output = writable(arguments.output),
-              .addend = readable(arguments.addend),
-              .alpha = arguments.scaled ? data_.alpha : one,
-              .beta = value_of(arguments.beta),
-              .scales = data_.scales,
-              .scratch = arena_ + program_.arena_bytes_},
-             context_, progress_);
-  }
-
-  void run_variant(const Instruction& instruction, const SliceLoop::Position& position) {
-    using Move = Motion::Move;
-    const auto& [motion, steps] = *instruction.variants;
-    Arguments arguments = instruction.arguments;
-    for (const auto [address, cut, bytes] : motion.moves) {
-      Place& result = address == Move::output ? arguments.output : arguments.addend;
-      Place& place = address >= Move::inputs ? arguments.inputs[address - Move::inputs] : result;
-      place.offset += position.pieces[cut] * bytes;
-    }
-    std::size_t number = 0;
-    std::size_t bit = 1;
-    for (const Motion::Tail& tail : motion.tails) {
-      const Index last = program_.loop_.pieces.cuts()[tail.cut].count() - 1;
-      if (position.pieces[tail.cut] == last) number += bit;
-      bit *= 2;
-    }
-    if (motion.sums && position.continues) {
-      arguments.addend = {};
-      arguments.beta = Beta::one;
-      if (steps.size() > bit) number += bit;
-    }
-    run_step(*steps[number], arguments);
-  }
-
-  const Program& program_;
-  const RunData& data_;
-  const Context& context_;
-  std::byte* arena_;
-  Progress progress_;
-  double seconds_;
-  double done_ = 0;
-  bool started_ = false;
-};
-
 Program::Program(Schedule schedule, const Arena& arena, const Backend& backend,
                  std::size_t scratch_limit, Progress* progress)
     : sections_(schedule.loop.epilogue() + 1),
@@ -157,36 +39,44 @@ Program::Program(Schedule schedule, const Arena& arena, const Backend& backend,
       loop_(std::move(schedule.loop)),
       arena_bytes_(arena.bytes) {
   const auto locate = [&](Place& place) {
-    if (place.base != Place::Base::buffer) return;
+    if (!place.in_arena()) return;
     place.offset += static_cast<Index>(arena.offsets[place.index]);
   };
-  std::vector<Step> prepared;
+  const auto lanes = static_cast<std::size_t>(loop_.lanes.count);
+  const std::unique_ptr<const Backend> alone = lanes > 1 ? backend.for_one_thread() : nullptr;
+  std::size_t lane_scratch = 0;
+  std::vector<std::pair<Step, bool>> prepared;
   prepared.reserve(schedule.tasks.size());
-  const auto prepare = [&](Step step) {
+  const auto prepare = [&](Step step, bool in_lane) {
     const std::size_t now = prepared.size();
     for (std::size_t earlier = now - std::min(now, sharing_window); earlier < now; ++earlier) {
-      if (prepared[earlier] == step) return steps_[earlier].get();
+      const auto& [other, other_in_lane] = prepared[earlier];
+      if (other_in_lane == in_lane && other == step) return steps_[earlier].get();
     }
     if (progress != nullptr) check_in(*progress);
-    const PreparedStep* made = steps_.emplace_back(backend.prepare(step, scratch_limit)).get();
-    scratch_bytes_ = std::max(scratch_bytes_, made->scratch_bytes());
-    prepared.push_back(std::move(step));
-    return made;
+    steps_.push_back(in_lane ? alone->prepare(step, scratch_limit)
+                             : backend.prepare(step, scratch_limit * lanes));
+    std::size_t& scratch = in_lane ? lane_scratch : scratch_bytes_;
+    scratch = std::max(scratch, steps_.back()->scratch_bytes());
+    prepared.emplace_back(std::move(step), in_lane);
+    return steps_.back().get();
   };
 
   instructions_.reserve(schedule.tasks.size());
   for (Task& task : schedule.tasks) {
+    const bool in_lane = loop_.is_in_lanes(stages_[task.stage].section);
     std::unique_ptr<Variants> variants;
     if (!task.motion.empty()) {
       variants = std::make_unique<Variants>();
       const std::size_t bits =
           task.motion.tails.size() + (task.motion.sums && task.step.addend ? 1 : 0);
       for (std::size_t number = 0; number < std::size_t{1} << bits; ++number) {
-        variants->steps.push_back(prepare(variant_of(task, number)));
+        variants->steps.push_back(prepare(variant_of(task, number), in_lane));
       }
       variants->motion = std::move(task.motion);
     }
-    const PreparedStep* step = variants ? variants->steps[0] : prepare(std::move(task.step));
+    const PreparedStep* step =
+        variants ? variants->steps[0] : prepare(std::move(task.step), in_lane);
     std::ranges::for_each(task.arguments.inputs, locate);
     locate(task.arguments.output);
 
@@ -197,29 +87,32 @@ Program::Program(Schedule schedule, const Arena& arena, const Backend& backend,
     section.end = instructions_.size();
     section.seconds += instructions_.back().seconds;
   }
+  lane_scratch = round_up(lane_scratch, Allocator::alignment);
+  lane_bytes_ = arena_bytes_ + lane_scratch;
+  const std::size_t other_arenas = arena_bytes() - arena_bytes_;
+  scratch_bytes_ =
+      std::max(scratch_bytes_ - std::min(scratch_bytes_, other_arenas), lanes * lane_scratch);
   seconds_ = seconds({0, loop_.pieces.count()});
 }
 
 double Program::seconds(Range slices) const {
-  double total = 0;
+  const auto [lanes, split_sums] = loop_.lanes;
+  const Range pieces = loop_.pieces_of(slices);
+  const auto piece_count = static_cast<double>(pieces.end - pieces.begin);
+  // What is dealt to the lanes at one time, how often, and the busiest lane's share of it.
+  const double units = split_sums
+                           ? static_cast<double>(std::min(loop_.terms(), slices.end - slices.begin))
+                           : piece_count;
+  const double deals = split_sums ? piece_count : 1;
+  const double share = std::ceil(units / lanes) / units;
+
+  double total = lanes > 1 ? deals * fork_seconds : 0;
   for (int section = 0; section <= loop_.epilogue(); ++section) {
-    total += sections_[section].seconds * loop_.runs(section, slices);
+    const double runs = loop_.runs(section, slices);
+    const bool dealt = loop_.is_in_lanes(section) && section < loop_.blank();
+    total += sections_[section].seconds * (dealt ? std::max(runs * share, deals) : runs);
   }
   return total;
-}
-
-void Program::run(const RunData& data, const Context& context) const {
-  Run run(*this, data, context, data.slices ? seconds(*data.slices) : seconds_);
-  if (loop_.depth() == 0) {
-    run.run_unsliced();
-  } else {
-    const Section& blank = sections_[loop_.blank()];
-    const bool blanks =
-        blank.end > 0 && (!data.beta.is_one() ||
-                          instructions_[blank.begin].arguments.addend.base != Place::Base::none);
-    loop_.walk(data.slices.value_or(Range{0, loop_.pieces.count()}), blanks, run);
-  }
-  if (run.cancelled()) throw Interrupted();
 }
 
 double Program::flops() const {

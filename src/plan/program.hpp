@@ -28,10 +28,11 @@ struct RunData {
 };
 
 /// A schedule that a back end has prepared. Its workspace is an arena of buffers, then the scratch
-/// that all steps share.
+/// that all steps share, once for each lane. A step outside the lanes may take all but the first
+/// arena.
 class Program {
  public:
-  /// Asks each step to do with `scratch_limit` bytes of scratch. Throws `Interrupted` once
+  /// Asks each lane to do with `scratch_limit` bytes of scratch. Throws `Interrupted` once
   /// `progress`, which may be null, is cancelled.
   Program(Schedule schedule, const Arena& arena, const Backend& backend, std::size_t scratch_limit,
           Progress* progress = nullptr);
@@ -39,11 +40,12 @@ class Program {
   /// Allocates nothing. Throws `Interrupted` if the context's monitor says so.
   void run(const RunData& data, const Context& context) const;
 
-  std::size_t arena_bytes() const { return arena_bytes_; }
+  /// These two count all lanes.
+  std::size_t arena_bytes() const { return arena_bytes_ * loop_.lanes.count; }
   std::size_t scratch_bytes() const { return scratch_bytes_; }
   /// Both, and room to reach a cache line.
   std::size_t workspace_bytes() const {
-    const std::size_t bytes = arena_bytes_ + scratch_bytes_;
+    const std::size_t bytes = arena_bytes() + scratch_bytes_;
     return bytes == 0 ? 0 : bytes + Allocator::alignment;
   }
   /// These three count all slices. The time is the back end's estimate.
@@ -59,7 +61,8 @@ class Program {
   std::size_t footprint() const;
 
  private:
-  class Run;
+  class Lane;
+  class SlicedRun;
 
   struct Variants {
     Motion motion;
@@ -90,7 +93,9 @@ class Program {
   SmallVector<Section, 1> sections_;
   std::vector<Stage> stages_;
   SliceLoop loop_;
+  /// Of one lane, and from one to the next.
   std::size_t arena_bytes_;
+  std::size_t lane_bytes_ = 0;
   std::size_t scratch_bytes_ = 0;
   double seconds_ = 0;
 };

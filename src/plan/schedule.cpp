@@ -129,7 +129,7 @@ void Schedule::finish() {
   for (std::size_t now = 0; now < tasks.size(); ++now) {
     const int section = section_of(tasks[now]);
     const auto touch = [&](const Place& place) {
-      if (place.base != Place::Base::buffer) return;
+      if (!place.in_arena()) return;
       Buffer& buffer = buffers[place.index];
       if (sections[place.index] < 0) sections[place.index] = section;
       buffer.first = std::min(buffer.first, now);

@@ -12,12 +12,15 @@ namespace ricci {
 
 /// An address, relative to something that a run is given.
 struct Place {
-  enum class Base : std::uint8_t { none, input, constants, addend, output, buffer };
+  /// A `buffer` is the running lane's own, and a `common` one is the first lane's.
+  enum class Base : std::uint8_t { none, input, constants, addend, output, buffer, common };
 
   Base base = Base::none;
   /// Which input, or which buffer.
   int index = 0;
   Index offset = 0;
+
+  bool in_arena() const { return base >= Base::buffer; }
 };
 
 enum class Beta : std::uint8_t { zero, one, callers };
@@ -34,7 +37,7 @@ struct Arguments {
 
 /// One row of `explain()`: a step, which may run in pieces.
 struct Stage {
-  enum class Role : std::uint8_t { compute, carry, blank, fill, copy };
+  enum class Role : std::uint8_t { compute, carry, gather, blank, fill, copy };
 
   struct Source {
     enum class Kind : std::uint8_t { operand, fold, stage };

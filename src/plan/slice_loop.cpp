@@ -17,55 +17,66 @@ double SliceLoop::runs(int section, Range slices) const {
   const Index period = slices_within(section <= depth() ? section : output_cuts);
   const Index rounds = ((slices.end - 1) / period) - (slices.begin / period) + 1;
   if (section <= depth()) return static_cast<double>(rounds);
-  const auto terms = static_cast<double>(std::min(period, slices.end - slices.begin));
-  return static_cast<double>(rounds) *
-         std::ceil(terms / std::pow(static_cast<double>(block), section - depth()));
+  const auto sum = static_cast<double>(std::min(period, slices.end - slices.begin));
+  const double carries = std::ceil(sum / std::pow(static_cast<double>(block), section - depth()));
+  const double gathers = std::min<double>(sum, lanes.count) - 1;
+  return static_cast<double>(rounds) * (section == gather() ? gathers : carries);
+}
+
+int SliceLoop::level_between(Index from, Index to) const {
+  int level = depth();
+  for (; level > 1; --level) {
+    from /= pieces.cuts()[level - 1].count();
+    to /= pieces.cuts()[level - 1].count();
+    if (from == to) break;
+  }
+  return level;
 }
 
 bool SliceLoop::run_blanks(Range slices, Body& body) const {
-  const Index terms = slices_within(output_cuts);
-  const Range before{0, slices.begin / terms};
-  const Range after{((slices.end - 1) / terms) + 1, pieces.count() / terms};
+  const Index period = terms();
+  const Range before{0, pieces_of(slices).begin};
+  const Range after{pieces_of(slices).end, pieces.count() / period};
   Position position{};
   for (const auto [begin, end] : {before, after}) {
     for (Index piece = begin; piece < end; ++piece) {
-      pieces.locate(piece * terms, position.pieces);
+      pieces.locate(piece * period, position.pieces);
       if (!body.run(blank(), position)) return false;
     }
   }
   return true;
 }
 
-void SliceLoop::walk(Range slices, bool blanks, Body& body) const {
-  if (blanks && !run_blanks(slices, body)) return;
+bool SliceLoop::walk(Range slices, int level, Body& body) const {
+  const int carries = accumulators - (lanes.split_sums ? 1 : 0);
   std::array<Index, max_depth> counts{};
   std::ranges::transform(pieces.cuts(), counts.begin(), &Pieces::Cut::count);
   Position position{};
   pieces.locate(slices.begin, position.pieces);
   // The terms in each accumulator, and then in the result.
-  std::array<Index, max_depth + 1> terms{};
+  std::array<Index, max_depth + 1> added{};
 
-  for (int level = 0; slices.begin < slices.end;) {
-    position.continues = terms[0]++ > 0;
+  while (slices.begin < slices.end) {
+    position.continues = added[0]++ > 0;
     for (; level <= depth(); ++level) {
-      if (!body.run(level, position)) return;
+      if (!body.run(level, position)) return false;
     }
     // The innermost loop that has another round.
     int moving = depth() - 1;
     while (moving >= 0 && position.pieces[moving] + 1 == counts[moving]) --moving;
     const bool sum_ends = ++slices.begin == slices.end || moving < output_cuts;
-    for (int i = 0; i < accumulators && (sum_ends || terms[i] == block); ++i) {
-      terms[i] = 0;
-      position.continues = terms[i + 1]++ > 0;
-      if (!body.run(carry(i), position)) return;
+    for (int i = 0; i < carries && (sum_ends || added[i] == block); ++i) {
+      added[i] = 0;
+      position.continues = added[i + 1]++ > 0;
+      if (!body.run(carry(i), position)) return false;
     }
-    if (sum_ends) terms[accumulators] = 0;
+    if (sum_ends) added[carries] = 0;
     if (moving < 0) break;
     ++position.pieces[moving];
     level = moving + 1;
     std::fill(position.pieces.begin() + level, position.pieces.begin() + depth(), 0);
   }
-  body.run(epilogue(), position);
+  return true;
 }
 
 }  // namespace ricci

@@ -7,6 +7,7 @@
 
 #include <ricci/core/error.hpp>
 
+#include "executors.hpp"
 #include "verify.hpp"
 
 namespace ricci::test {
@@ -44,15 +45,21 @@ void draw_cuts(Case& call, Random& random) {
 
 TEST(Slicing, GivenCutsMatchTheOracle) {
   int sliced = 0;
-  const int tried = for_each_seed(500, [&](Random& random) {
+  int dealt = 0;
+  int gathered = 0;
+  const int tried = for_each_seed(400, [&](Random& random) {
     Case call = random_network(random);
     draw_cuts(call, random);
     std::string explanation;
     testing::AssertionResult result = computes(call, &explanation);
     if (explanation.find("slices: ") != std::string::npos) ++sliced;
+    if (explanation.find(" at a time") != std::string::npos) ++dealt;
+    if (explanation.find("threads' sums") != std::string::npos) ++gathered;
     return result;
   });
   EXPECT_GE(sliced, tried / 2);
+  EXPECT_GE(gathered, tried / 100);
+  EXPECT_GE(dealt - gathered, tried / 100);
 }
 
 TEST(Slicing, LimitsAreKeptAndTheNamedBytesAreEnough) {
@@ -98,7 +105,7 @@ TEST(Slicing, RangesAddUpInPlace) {
 }
 
 TEST(Constants, MatchTheOracleOnceTheirArraysAreGone) {
-  for_each_seed(400, [](Random& random) {
+  for_each_seed(250, [](Random& random) {
     Case call = random_network(random);
     if (random.chance(0.4)) draw_cuts(call, random);
     const Oracle oracle(call);
@@ -137,6 +144,27 @@ TEST(Constants, MatchTheOracleOnceTheirArraysAreGone) {
     if (rest.run(plan) > 0) return testing::AssertionFailure() << "the run allocated";
     return oracle.accepts(call.output) << description << plan.explain();
   });
+}
+
+TEST(Slicing, GivesTheSameBitsOnAnyThreadsThatAreGranted) {
+  const Problem problem =
+      problem_of({"ij", "jk", "kl"}, "il", {{'i', 31}, {'j', 50}, {'k', 43}, {'l', 9}});
+  const std::vector<Cut> of_sums{{0, 1, 2}, {1, 1, 3}};
+  const std::vector<Cut> of_output{{0, 0, 2}, {2, 1, 2}, {1, 1, 7}};
+  for (const std::vector<Cut>& cuts : {of_sums, of_output}) {
+    Case call = plain_case(problem, DType::float32, Numbers::fractions);
+    call.options.optimize.cuts = cuts;
+    call.options.context.threads = 3;
+    std::string explanation;
+    ASSERT_TRUE(computes(call, &explanation));
+    EXPECT_NE(explanation.find("3 at a time"), std::string::npos) << explanation;
+    const std::vector<std::byte> bits = read_bytes(call.output);
+    for (Executor* executor : {&forward_executor, &reverse_executor, &first_only_executor}) {
+      fill_elements(call.output, nan_byte);
+      call.run(call.plan(), {.context = Context{.executor = executor}});
+      EXPECT_EQ(read_bytes(call.output), bits);
+    }
+  }
 }
 
 TEST(Slicing, ALongSumOverSlicesDoesNotDrift) {

@@ -81,7 +81,8 @@ TEST(Limits, AnIntermediateThatDoesNotFitIsSlicedAtNoCost) {
   // (AB)C passes through 48 MB.
   const std::vector inputs{shape({6000, 2000}), shape({2000, 1000}), shape({1000, 2000})};
   const Plan fast = plan_for("ij,jk,kl->il", inputs);
-  const Plan frugal = plan_for("ij,jk,kl->il", inputs, {.workspace_limit = 30'000'000});
+  const Plan frugal =
+      plan_for("ij,jk,kl->il", inputs, {.workspace_limit = 30'000'000, .context = {.threads = 1}});
   EXPECT_EQ(fast.slices(), 1);
   EXPECT_EQ(frugal.slices(), 2);
   EXPECT_EQ(frugal.flops(), fast.flops());

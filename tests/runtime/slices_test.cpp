@@ -17,7 +17,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 Options with_cuts(std::vector<Cut> cuts, std::optional<Path> path = std::nullopt) {
-  Options options;
+  Options options{.context = {.threads = 1}};
   options.optimize.cuts = std::move(cuts);
   options.optimize.path = std::move(path);
   return options;
@@ -89,10 +89,11 @@ TEST(Slices, SumALabelOfOneOperandOnce) {
 
 TEST(Slices, CutABatchLabelNoFinerThanTheLimitNeeds) {
   const std::vector inputs(3, shape({10'000, 16, 16}));
-  const Plan plan = plan_for("bij,bjk,bkl->bil", inputs, {.workspace_limit = 1 << 20});
+  const Plan plan =
+      plan_for("bij,bjk,bkl->bil", inputs, {.workspace_limit = 1 << 20, .context = {.threads = 2}});
   ASSERT_EQ(plan.cuts().size(), 1U);
   EXPECT_EQ(plan.cuts()[0].axis, 0);
-  EXPECT_GT(plan.cuts()[0].length, 256);
+  EXPECT_GT(plan.cuts()[0].length, 128);
   EXPECT_EQ(plan.flops(), plan_for("bij,bjk,bkl->bil", inputs).flops());
 }
 
@@ -169,16 +170,22 @@ TEST(Slices, ReportProgressAndStop) {
       return shares.size() < 2;
     }
     std::vector<double> shares;
-  } stopper;
+  };
   const Array a({1 << 12});
-  Array result({});
-  Options options = with_cuts({{0, 0, 1}, {1, 0, 1}, {2, 0, 1}});
-  options.context.monitor = &stopper;
-  EXPECT_THROW(plan_for("i,j,k->", {a, a, a}, options).run(result, {a, a, a}), Interrupted);
-  ASSERT_EQ(stopper.shares.size(), 2U);
-  EXPECT_GE(stopper.shares[1], stopper.shares[0]);
-  EXPECT_GT(stopper.shares[1], 0);
-  EXPECT_LT(stopper.shares[1], 0.5);
+  const std::vector<std::pair<std::string_view, int>> calls{
+      {"i,j,k->", 1}, {"i,j,k->", 2}, {"i,j,k->i", 2}};
+  for (const auto& call : calls) {
+    Options options = with_cuts({{0, 0, 1}, {1, 0, 1}, {2, 0, 1}});
+    options.context.threads = call.second;
+    const Plan plan = plan_for(call.first, {a, a, a}, options);
+    Array result(plan.result_layout().extents);
+    Stopper stopper;
+    EXPECT_THROW(plan.with_context({.monitor = &stopper}).run(result, {a, a, a}), Interrupted);
+    ASSERT_EQ(stopper.shares.size(), 2U);
+    EXPECT_GE(stopper.shares[1], stopper.shares[0]);
+    EXPECT_GT(stopper.shares[1], 0);
+    EXPECT_LT(stopper.shares[1], 0.5);
+  }
 }
 
 }  // namespace
