@@ -8,11 +8,18 @@
 #include <ricci/core/formula.hpp>
 #include <ricci/core/options.hpp>
 #include <ricci/runtime/plan.hpp>
+#include <ricci/runtime/sparse_plan.hpp>
+#include <ricci/sparse/algebra.hpp>
+#include <ricci/sparse/assembly.hpp>
+#include <ricci/sparse/sparse_tensor.hpp>
+#include <ricci/sparse/wrap.hpp>
 #include <ricci/tensor/adapter.hpp>
 #include <ricci/tensor/any_tensor.hpp>
 #include <ricci/tensor/conj.hpp>
 #include <ricci/tensor/extents.hpp>
 #include <ricci/tensor/foreign.hpp>
+#include <ricci/tensor/foreign_sparse.hpp>
+#include <ricci/tensor/mixed_tensor.hpp>
 #include <ricci/tensor/print.hpp>
 #include <ricci/tensor/tensor.hpp>
 #include <ricci/tensor/view.hpp>
@@ -25,4 +32,5 @@
 #include <ricci/verbs/pattern_verbs.hpp>
 #include <ricci/verbs/reduce_axes.hpp>
 #include <ricci/verbs/slice.hpp>
+#include <ricci/verbs/sparse_into.hpp>
 #include <ricci/verbs/views.hpp>

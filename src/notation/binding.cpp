@@ -34,7 +34,7 @@ std::string name_of(const notation::Pattern& pattern, const notation::Resolved& 
 }  // namespace
 
 Binding bind(const Formula& formula, std::span<const Operand> inputs, const Layout* output,
-             const Layout* c) {
+             const Layout* c, bool may_be_sparse) {
   using notation::Shape;
   SmallVector<Shape> input_shapes;
   for (const Operand& input : inputs) input_shapes.push_back(input.layout.extents);
@@ -44,7 +44,8 @@ Binding bind(const Formula& formula, std::span<const Operand> inputs, const Layo
   const notation::Shapes shapes{.inputs = input_shapes,
                                 .output = shape_of(output),
                                 .addend = shape_of(c),
-                                .sizes = formula.sizes};
+                                .sizes = formula.sizes,
+                                .may_be_sparse = may_be_sparse};
 
   const notation::Pattern parsed =
       notation::parse(formula.pattern, notation::dialect_of(formula.verb));
@@ -61,6 +62,12 @@ Binding bind(const Formula& formula, std::span<const Operand> inputs, const Layo
   }
   binding.inputs.reserve(inputs.size());
   for (const notation::Range axes : resolved.inputs) {
+    for (std::size_t at = axes.begin; at < axes.end; ++at) {
+      const notation::ResolvedAxis& axis = resolved.axes[at];
+      if (!resolved.is_broadcast(axis)) continue;
+      binding.broadcasts.push_back(
+          {binding.inputs.size(), static_cast<int>(resolved.labels_of(axis)[0])});
+    }
     binding.inputs.push_back(bind_term(resolved, axes));
   }
   binding.output = bind_term(resolved, resolved.result);

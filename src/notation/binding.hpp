@@ -25,12 +25,19 @@ struct Binding {
   std::vector<Reducer> reducers;
   std::vector<Term> inputs;
   Term output;
+
+  /// The label that the pattern gives to an axis which is broadcast.
+  struct Broadcast {
+    std::size_t operand;
+    int label;
+  };
+  std::vector<Broadcast> broadcasts = {};
 };
 
 /// Parses a formula's pattern and checks it against its sizes and the shapes of the inputs, and of
 /// the output and C where these are not null. Throws `Error` with the verb, the operand, the axis,
 /// the sizes and the place. Call it as `ricci::bind`, or its arguments find `std::bind`.
 Binding bind(const Formula& formula, std::span<const Operand> inputs, const Layout* output,
-             const Layout* c);
+             const Layout* c, bool may_be_sparse = false);
 
 }  // namespace ricci

@@ -12,36 +12,32 @@ constexpr PlanCache::Size default_limit{.plans = 1024, .bytes = 64 * mebibyte};
 
 }  // namespace
 
-std::shared_ptr<const SharedPlan> PlanCache::get(const Request& request) {
-  const std::uint64_t hash = request.hash();
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const Entry* entry = find(request, hash)) return entry->plan;
-  }
-  return insert(request, hash);
+std::shared_ptr<const void> PlanCache::look_up(const Request& request, std::uint64_t hash) {
+  const std::scoped_lock lock(mutex_);
+  const Entry* entry = find(request, hash);
+  return entry != nullptr ? entry->plan : nullptr;
 }
 
 const PlanCache::Entry* PlanCache::find(const Request& request, std::uint64_t hash) {
   // A loop repeats its last call, which needs no trip through the index.
   if (!entries_.empty() && entries_.front().hash == hash &&
-      entries_.front().plan->signature.matches(request)) {
+      entries_.front().signature->matches(request)) {
     return &entries_.front();
   }
   for (auto [slot, end] = index_.equal_range(hash); slot != end; ++slot) {
-    if (!slot->second->plan->signature.matches(request)) continue;
+    if (!slot->second->signature->matches(request)) continue;
     entries_.splice(entries_.begin(), entries_, slot->second);
     return &entries_.front();
   }
   return nullptr;
 }
 
-std::shared_ptr<const SharedPlan> PlanCache::insert(const Request& request, std::uint64_t hash) {
-  std::shared_ptr<const SharedPlan> plan = make_shared_plan(request);
-  const std::size_t bytes = plan->footprint();
+std::shared_ptr<const void> PlanCache::insert(const Request& request, const Entry& entry) {
+  const auto& [plan, signature, hash, bytes] = entry;
   if (bytes > limit_.bytes) return plan;
 
   // Both lists outlive the lock, so that no plan is freed under it.
-  Entries added{{plan, hash, bytes}};
+  Entries added{entry};
   Entries evicted;
   const std::scoped_lock lock(mutex_);
   if (const Entry* from_other_thread = find(request, hash)) return from_other_thread->plan;

@@ -21,13 +21,28 @@ class PlanCache {
   explicit PlanCache(Size limit) : limit_(limit) {}
 
   /// A hit parses and allocates nothing. A miss plans without holding the lock.
-  std::shared_ptr<const SharedPlan> get(const Request& request);
+  std::shared_ptr<const SharedPlan> get(const Request& request) {
+    return get(request, make_shared_plan);
+  }
+  /// The same for any kind of plan that has a `signature` and a `footprint()`. Requests that match
+  /// are for the same kind.
+  template <class Shared>
+  std::shared_ptr<const Shared> get(const Request& request,
+                                    std::shared_ptr<const Shared> (&make)(const Request&)) {
+    const std::uint64_t hash = request.hash();
+    if (auto plan = look_up(request, hash))
+      return std::static_pointer_cast<const Shared>(std::move(plan));
+    const std::shared_ptr<const Shared> made = make(request);
+    return std::static_pointer_cast<const Shared>(
+        insert(request, {made, &made->signature, hash, made->footprint()}));
+  }
   void clear();
   Size size() const;
 
  private:
   struct Entry {
-    std::shared_ptr<const SharedPlan> plan;
+    std::shared_ptr<const void> plan;
+    const Signature* signature;
     std::uint64_t hash;
     std::size_t bytes;
   };
@@ -35,7 +50,9 @@ class PlanCache {
 
   /// Makes the entry the newest. The lock must be held.
   const Entry* find(const Request& request, std::uint64_t hash);
-  std::shared_ptr<const SharedPlan> insert(const Request& request, std::uint64_t hash);
+  std::shared_ptr<const void> look_up(const Request& request, std::uint64_t hash);
+  /// Returns the entry's plan, or an equal one that another thread has added meanwhile.
+  std::shared_ptr<const void> insert(const Request& request, const Entry& entry);
 
   Size limit_;
   mutable ForkSafeMutex<PlanCache> mutex_;
@@ -45,7 +62,7 @@ class PlanCache {
   std::size_t bytes_ = 0;
 };
 
-/// The cache behind `Plan`.
+/// The cache behind `Plan` and `SparsePlan`.
 PlanCache& plan_cache();
 
 }  // namespace ricci::detail

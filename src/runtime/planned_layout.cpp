@@ -5,11 +5,24 @@
 #include <algorithm>
 
 #include <ricci/core/error.hpp>
+#include <ricci/sparse/sparse_tensor.hpp>
 
 namespace ricci {
 
 void refuse_sparse(Role role) {
   throw Error(fmt::format("{} is sparse, but must be dense here", role.name()));
+}
+
+void check_sparse_layout(const Operand& operand, Role role) {
+  const Layout& layout = operand.layout;
+  const SparseTensor& tensor = *operand.sparse;
+  if (layout.dtype == tensor.dtype() && std::ranges::equal(layout.extents, tensor.extents()) &&
+      layout.byte_strides.size() == layout.extents.size()) {
+    return;
+  }
+  throw Error(fmt::format("{} is {}, but its sparse tensor is {}, shape {}", role.name(),
+                          describe(layout, false), name_of(tensor.dtype()),
+                          format_tuple(tensor.extents())));
 }
 
 ByteRange checked_range(const Layout& layout, Role role) {
@@ -38,6 +51,22 @@ std::string Role::name() const {
 
 PlannedLayout::PlannedLayout(const Layout& layout, bool conjugate, Role role)
     : dtype_(layout.dtype), conjugate_(conjugate), range_(checked_range(layout, role)) {
+  copy_axes(layout);
+}
+
+PlannedLayout::PlannedLayout(const Operand& operand, Role role)
+    : dtype_(operand.layout.dtype),
+      conjugate_(operand.conjugate),
+      sparse_(operand.sparse != nullptr) {
+  if (sparse_) {
+    check_sparse_layout(operand, role);
+  } else {
+    range_ = checked_range(operand.layout, role);
+  }
+  copy_axes(operand.layout);
+}
+
+void PlannedLayout::copy_axes(const Layout& layout) {
   axes_.reserve(layout.extents.size());
   for (std::size_t axis = 0; axis < layout.extents.size(); ++axis) {
     axes_.push_back({layout.extents[axis], layout.byte_strides[axis]});

@@ -26,6 +26,9 @@ inline void check_dense(const Operand& operand, Role role) {
   if (operand.sparse != nullptr) refuse_sparse(role);
 }
 
+/// Throws `Error` unless a sparse operand's layout has the dtype and the shape of its tensor.
+void check_sparse_layout(const Operand& operand, Role role);
+
 /// Throws `Error` unless the layout describes a tensor whose size and offsets fit an `Index`.
 ByteRange checked_range(const Layout& layout, Role role);
 
@@ -34,6 +37,8 @@ class PlannedLayout {
  public:
   /// Throws as `checked_range` does.
   PlannedLayout(const Layout& layout, bool conjugate, Role role);
+  /// A sparse operand has an empty range, and may have any size.
+  PlannedLayout(const Operand& operand, Role role);
 
   /// Ignores strides that address nothing: those of an axis of extent 1, and of an empty tensor.
   bool matches(const Layout& layout, bool conjugate = false) const {
@@ -51,7 +56,12 @@ class PlannedLayout {
     return true;
   }
 
+  bool matches(const Operand& operand) const {
+    return matches(operand.layout, operand.conjugate) && sparse_ == (operand.sparse != nullptr);
+  }
+
   Layout layout() const;
+  bool is_sparse() const { return sparse_; }
   bool conjugate() const { return conjugate_; }
   ByteRange range() const { return range_; }
   std::size_t footprint() const { return sizeof(*this) + (axes_.size() * sizeof(Axis)); }
@@ -62,8 +72,11 @@ class PlannedLayout {
     Index stride;
   };
 
+  void copy_axes(const Layout& layout);
+
   DType dtype_;
   bool conjugate_;
+  bool sparse_ = false;
   ByteRange range_;
   SmallVector<Axis, 4> axes_;
 };

@@ -4,6 +4,9 @@
 #include <bit>
 #include <functional>
 
+#include <ricci/core/error.hpp>
+#include <ricci/sparse/sparse_tensor.hpp>
+
 namespace ricci::detail {
 namespace {
 
@@ -14,7 +17,18 @@ std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   return (std::rotl(hash, 23) ^ value) * spread;
 }
 
+/// The leading bits of a number of entries that tell plans apart.
+constexpr int entry_bits = 4;
+
 }  // namespace
+
+SparseKind SparseKind::of(const Operand& operand) {
+  if (operand.sparse == nullptr) return {};
+  const auto entries = static_cast<std::uint64_t>(operand.sparse->entries());
+  const int dropped = std::max(0, static_cast<int>(std::bit_width(entries)) - entry_bits);
+  const std::uint64_t middle = (entries >> dropped << dropped) + ((1ULL << dropped) / 2);
+  return {static_cast<Index>(middle), operand.sparse->format() == Format::csc};
+}
 
 std::uint64_t Request::hash() const {
   std::uint64_t hash = std::hash<std::string_view>{}(formula.pattern);
@@ -45,20 +59,24 @@ Signature::Signature(const Request& request)
   inputs.reserve(request.inputs.size());
   for (const Operand& input : request.inputs) {
     const Role role{Role::Kind::input, inputs.size()};
-    check_dense(input, role);
-    inputs.emplace_back(input.layout, input.conjugate, role);
+    if (!request.sparse) check_dense(input, role);
+    inputs.emplace_back(input, role);
+    if (request.sparse) kinds.push_back(SparseKind::of(input));
   }
   if (request.output != nullptr) output.emplace(*request.output, false, Role{Role::Kind::output});
   if (const auto& c = request.options.c) {
-    check_dense(*c, {Role::Kind::addend});
-    addend.emplace(c->layout, c->conjugate, Role{Role::Kind::addend});
+    if (!request.sparse) check_dense(*c, {Role::Kind::addend});
+    addend.emplace(*c, Role{Role::Kind::addend});
+  }
+  if (!request.sparse && settings.format > Format::dense) {
+    throw Error("the format asks for a sparse result, but this call makes a dense one");
   }
 }
 
 bool Signature::matches(const Request& request) const {
   const std::optional<Operand>& c = request.options.c;
   const auto same = [](const PlannedLayout& planned, const Operand& input) {
-    return planned.matches(input.layout, input.conjugate) && input.sparse == nullptr;
+    return planned.matches(input);
   };
   const auto same_size = [](const auto& planned, const AxisSize& size) {
     return planned.second == size.extent && planned.first == size.name;
@@ -70,7 +88,8 @@ bool Signature::matches(const Request& request) const {
          (output ? request.output != nullptr && output->matches(*request.output)
                  : request.output == nullptr) &&
          (addend ? c && same(*addend, *c) : !c) && optimize == request.options.optimize &&
-         std::ranges::equal(constants, request.constants);
+         std::ranges::equal(constants, request.constants) &&
+         (!request.sparse || std::ranges::equal(kinds, request.inputs, {}, {}, SparseKind::of));
 }
 
 std::size_t Signature::footprint() const {
@@ -78,7 +97,7 @@ std::size_t Signature::footprint() const {
                       (optimize.cuts.size() * sizeof(Cut)) + (constants.size() * sizeof(int));
   for (const auto& size : sizes) bytes += sizeof(size) + size.first.size();
   for (const PlannedLayout& input : inputs) bytes += input.footprint();
-  return bytes;
+  return bytes + (kinds.size() * sizeof(SparseKind));
 }
 
 std::size_t footprint_of(const Path& path) {

@@ -38,6 +38,8 @@ struct Request {
   const Folding* folding = nullptr;
   /// What the system can spare beside the result, if a plan has turned out to need more.
   std::size_t free_bytes = unlimited;
+  /// Whether it is for a `SparsePlan`. Any other takes dense tensors alone.
+  bool sparse = false;
 
   /// Of the pattern, the sizes and the inputs' layouts, in which nearly all calls differ.
   std::uint64_t hash() const;
@@ -80,7 +82,8 @@ struct Settings {
         precision(request.options.precision),
         format(request.options.format),
         may_alias(request.may_alias),
-        opaque(request.options.opaque) {}
+        opaque(request.options.opaque),
+        sparse(request.sparse) {}
 
   friend bool operator==(const Settings&, const Settings&) = default;
 
@@ -97,6 +100,19 @@ struct Settings {
   Format format;
   bool may_alias;
   bool opaque;
+  bool sparse;
+};
+
+/// What a plan depends on in a sparse operand, beside its dtype and shape.
+struct SparseKind {
+  /// That of a dense operand is the default.
+  static SparseKind of(const Operand& operand);
+
+  friend bool operator==(const SparseKind&, const SparseKind&) = default;
+
+  /// Rounded, so that a plan serves operands of about one size, whichever came first.
+  Index entries = 0;
+  bool by_columns = false;
 };
 
 /// All of a request that shapes its plan: no address, and no alpha, beta or scale.
@@ -113,6 +129,8 @@ struct Signature {
   std::string pattern;
   std::vector<std::pair<std::string, Index>> sizes;
   std::vector<PlannedLayout> inputs;
+  /// For a `SparsePlan`, one for each input.
+  std::vector<SparseKind> kinds;
   std::optional<PlannedLayout> output;
   std::optional<PlannedLayout> addend;
   Optimize optimize;

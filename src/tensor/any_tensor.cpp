@@ -32,7 +32,8 @@ AnyTensor::AnyTensor(DType dtype, std::span<const Index> extents)
   shared_->buffer.fill_with_zeros();
 }
 
-AnyTensor::AnyTensor(const Operand& source) : AnyTensor(einsum("...->...", source)) {}
+AnyTensor::AnyTensor(const Operand& source)
+    : AnyTensor(einsum({.format = Format::dense}, "...->...", source)) {}
 
 AnyTensor AnyTensor::clone() const { return einsum("...->...", *this); }
 

@@ -10,6 +10,7 @@
 
 #include <ricci/core/error.hpp>
 #include <ricci/notation/resolved.hpp>
+#include <ricci/sparse/algebra.hpp>
 
 #include "core/layout.hpp"
 
@@ -115,7 +116,10 @@ class Printer {
 
 }  // namespace
 
-std::string to_string(const Operand& tensor) { return Printer(tensor).run(); }
+std::string to_string(const Operand& tensor) {
+  if (tensor.sparse == nullptr) return Printer(tensor).run();
+  return to_string(tensor.conjugate ? sparse::conjugate(*tensor.sparse) : *tensor.sparse);
+}
 
 std::ostream& operator<<(std::ostream& stream, const Operand& tensor) {
   return stream << to_string(tensor);

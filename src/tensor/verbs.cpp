@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/verbs/cast.hpp>
 #include <ricci/verbs/pack.hpp>
 #include <ricci/verbs/parse_shape.hpp>
@@ -12,6 +13,7 @@
 #include <ricci/verbs/views.hpp>
 
 #include "core/layout.hpp"
+#include "runtime/planned_layout.hpp"
 
 namespace ricci::detail {
 
@@ -56,6 +58,7 @@ void check_cast(const Layout& source, DType dtype, Shape static_extents) {
 
 void check_viewable(const Operand& source) {
   const Layout& layout = source.layout;
+  if (source.sparse != nullptr) throw Error("cast: a View cannot show a sparse tensor");
   if (source.conjugate) throw Error("cast: a View cannot conjugate its elements");
   const Index alignment = size_of(real_dtype(layout.dtype));
   bool aligned = reinterpret_cast<std::uintptr_t>(source.data) % alignment == 0;
@@ -107,6 +110,7 @@ AnySizes named_extents(std::string_view pattern, Shape shape) {
 
 std::vector<AnyTensor> copy_parts(std::string_view pattern, const Operand& packed,
                                   const PackedShapes& shapes) {
+  on_behalf_of("unpack", [&] { check_dense(packed, {}); });
   std::vector<AnyTensor> copies;
   for (const auto& [offset, layout] : erased::unpack(pattern, packed.layout, shapes)) {
     copies.emplace_back(

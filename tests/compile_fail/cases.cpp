@@ -241,6 +241,17 @@ void numbered_axes(Tensor<int, 2, 3>& a, Tensor<int, dyn, 4>& b) {
   ricci::slice(a, ricci::range<0, 2, 0>);
 }
 
+// A sparse operand has no static rank, but its term says which it must have.
+void beside_sparse(const ricci::SparseTensor& s, Tensor<double, 2, 3>& a, Tensor<double, 5>& v) {
+  // error: the rank of an operand does not fit its term
+  // facts: operand<3>, rank<2>, named_axes<1>
+  einsum<"ij,i,j">(s, v, a);
+
+  // error: an axis has different extents in two operands
+  // facts: label<'r'>, operand<2>, extent<3>, operand<3>, extent<5>
+  einsum<"ij,jr,r">(s, a, v);
+}
+
 // Uses of a refused result add no errors.
 double no_cascade(const Tensor<double, 6, 7>& a, std::ostream& stream) {
   // error: an axis has different extents in two operands

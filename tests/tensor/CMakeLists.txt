@@ -1,14 +1,19 @@
-# Every C++ example in these pages is compiled and run.
-set(pages ../README.md cpp.md cpp-verbs.md notation.md)
-list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/docs/)
+ricci_add_test(tensor_test any_tensor_test.cpp einsum_test.cpp foreign_test.cpp inline_test.cpp
+  shaping_test.cpp tensor_test.cpp words_test.cpp)
+target_link_libraries(tensor_test PRIVATE ricci_eigen)
+
+# Every C++ example of the documentation is compiled and run. All pages may use the declarations of
+# the first two.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+list(PREPEND pages ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/cpp.md)
+list(REMOVE_DUPLICATES pages)
 set(extract ${CMAKE_CURRENT_SOURCE_DIR}/extract_examples.cmake)
 add_custom_command(OUTPUT docs_test.cpp
   COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=docs_test.cpp -P ${extract}
   DEPENDS ${pages} ${extract}
   VERBATIM)
 
-ricci_add_test(tensor_test any_tensor_test.cpp einsum_test.cpp foreign_test.cpp inline_test.cpp
-  shaping_test.cpp tensor_test.cpp words_test.cpp ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp)
-target_link_libraries(tensor_test PRIVATE ricci_eigen)
-set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+ricci_add_test(docs_test ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp)
+target_include_directories(docs_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(docs_test PRIVATE ricci::linalg ricci_eigen)
+set_target_properties(docs_test PROPERTIES UNITY_BUILD OFF)

@@ -218,7 +218,7 @@ class Checker {
       axis.extent = product.value();
       size.multiply(axis.extent);
     }
-    if (size.excess == 0) return {};
+    if (size.excess == 0 || shapes_->may_be_sparse) return {};
     return {FaultKind::result_size,
             {site.place, Role::result, 0, 0, size.positive},
             {.value = size.excess}};

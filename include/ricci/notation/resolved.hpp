@@ -26,6 +26,8 @@ struct Shapes {
   std::span<const AxisSize> sizes = {};
   /// Whether all these come from types, in which `dyn` is an extent that is not known yet.
   bool from_types = false;
+  /// Whether the result may be sparse, and so have more elements than an `Index` counts.
+  bool may_be_sparse = false;
 };
 
 /// Whether two extents are known to differ.

@@ -3,13 +3,13 @@
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 
 #include <ricci/core/formula.hpp>
 #include <ricci/core/operand.hpp>
 #include <ricci/core/options.hpp>
+#include <ricci/sparse/sparse_tensor.hpp>
 
 namespace ricci {
 namespace detail {
@@ -30,11 +30,12 @@ inline bool involves_sparse(std::span<const Operand> inputs, const Options& opti
 /// to copy, and many threads may run it at once.
 ///
 /// It is made for the dtypes and shapes of the operands, the strides of the dense ones, and the
-/// rough number of entries of the sparse ones. It runs on sparse operands of any pattern and format.
-/// Since sizes depend on the patterns, a run takes its own workspace from the context's allocator,
-/// and throws `Error` as soon as that would pass a limit of the options.
+/// rough number of entries of the sparse ones. It runs on sparse operands of any pattern and
+/// format. Since sizes depend on the patterns, a run takes its own workspace from the context's
+/// allocator, and throws `Error` as soon as that would pass a limit of the options.
 ///
-/// It borrows `Options::c` and whatever `Options::context` points to, as a `Plan` does.
+/// It borrows `Options::c` and whatever `Options::context` points to, as a `Plan` does. It takes
+/// in no constants and makes no cuts: every run is given all operands.
 class SparsePlan {
  public:
   /// Plans a formula, or finds it in the plan cache. With `output`, the result is dense and has
@@ -44,12 +45,13 @@ class SparsePlan {
 
   /// `Format::dense`, or else `csr`, `csc` or `coo`. A result of rank 2 or more is sparse if all
   /// operands are, or if two of its labels are connected through sparse operands alone, unless an
-  /// output, a dense C or `Options::format` says otherwise. A matrix with far more rows than entries
-  /// comes as `coo` where this says `csr`, unless the options asked for `csr`.
+  /// output, a dense C or `Options::format` says otherwise. A matrix with far more rows than
+  /// entries comes as `coo` where this says `csr`, unless the options asked for `csr`.
   Format format() const;
   /// The dtype and the extents of the result, and its strides if it is dense.
   const Layout& result_layout() const;
-  /// As in `Plan`: throws `Error` if beta is not 0 and there is no C.
+  /// As in `Plan`: throws `Error` if beta is not 0 and there is no C, or if the system has no
+  /// room for a dense result.
   void check_new_result() const;
 
   // Estimates, which take the entries to be spread at random.
@@ -77,6 +79,9 @@ class SparsePlan {
 
   /// Makes a sparse result, complete and sorted. Throws `Error` if the result is dense.
   SparseTensor run(std::span<const Operand> inputs) const;
+  SparseTensor run(std::initializer_list<Operand> inputs) const {
+    return run(std::span(inputs.begin(), inputs.size()));
+  }
 
  private:
   std::shared_ptr<const detail::SharedSparsePlan> shared_;

@@ -55,6 +55,11 @@ concept Erasable = requires(const X& x) { Adapter<X>::operand(x); };
 template <class X>
 concept Readable = Typed<X> || Erasable<X> || std::is_convertible_v<const X&, Operand>;
 
+/// Another library's sparse type, whose adapter has a `rank` and gives a `SparseTensor` over its
+/// arrays from `wrap`. Only `einsum` and `contract` read it.
+template <class X>
+concept Wrappable = requires(const X& x) { Adapter<X>::wrap(x); };
+
 /// Anything that a verb can write, as a forwarding reference deduces it. A temporary that owns its
 /// elements is not, since the result would be lost.
 template <class X>
@@ -97,7 +102,17 @@ Output as_output(X&& x) {
   }
 }
 
+class MixedTensor;
+
 namespace detail {
+
+/// Whether an argument's type lets it be sparse.
+template <class X>
+inline constexpr bool may_be_sparse =
+    std::is_same_v<X, SparseTensor> || std::is_same_v<X, MixedTensor> || Wrappable<X>;
+template <ReadableRange X>
+inline constexpr bool may_be_sparse<X> =
+    may_be_sparse<std::remove_cvref_t<decltype(*std::declval<const X&>().begin())>>;
 
 template <Readable... Xs>
 std::array<Operand, sizeof...(Xs)> erase(const Xs&... operands) {

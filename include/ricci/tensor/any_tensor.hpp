@@ -34,7 +34,7 @@ class AnyTensor {
   AnyTensor(Uninitialized tag, DType dtype, std::span<const Index> extents,
             Allocator* allocator = nullptr);
 
-  /// Copies the elements of a `Tensor`, a `View` or any other operand.
+  /// Copies the elements of a `Tensor`, a `View` or any other operand, a sparse one too.
   explicit AnyTensor(const Operand& source);
 
   /// A handle to a copy of the elements.

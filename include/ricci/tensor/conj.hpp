@@ -62,5 +62,8 @@ inline constexpr bool is_conjugated = false;
 template <class X>
 inline constexpr bool is_conjugated<Conjugated<X>> = !is_conjugated<std::remove_cvref_t<X>>;
 
+template <class X>
+inline constexpr bool may_be_sparse<Conjugated<X>> = may_be_sparse<std::remove_cvref_t<X>>;
+
 }  // namespace detail
 }  // namespace ricci

@@ -1,14 +1,17 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <iosfwd>
 #include <span>
+#include <string>
 #include <utility>
 
 #include <ricci/core/operand.hpp>
 #include <ricci/core/options.hpp>
 #include <ricci/sparse/sparse_tensor.hpp>
 #include <ricci/tensor/any_tensor.hpp>
+#include <ricci/tensor/print.hpp>
 
 namespace ricci {
 
@@ -52,6 +55,10 @@ class MixedTensor {
   SparseTensor sparse_;
 };
 
+/// A template, so that no `AnyTensor` converts to its argument.
+std::string to_string(const std::same_as<MixedTensor> auto& tensor) {
+  return ricci::to_string(static_cast<Operand>(tensor));
+}
 std::ostream& operator<<(std::ostream& stream, const MixedTensor& tensor);
 
 }  // namespace ricci

@@ -103,7 +103,7 @@ concept SizeRange = requires(const X& range) {
 
 template <class X>
 concept Argument = Readable<X> || ReadableRange<X> || std::is_enum_v<X> || is_transformed<X> ||
-                   std::is_same_v<X, AxisSize> || SizeRange<X>;
+                   std::is_same_v<X, AxisSize> || SizeRange<X> || Wrappable<X>;
 
 /// What may follow a verb's pattern, as forwarding references deduce it.
 template <class... Args>

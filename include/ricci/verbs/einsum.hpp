@@ -23,21 +23,26 @@ concept IsText = !Readable<X> && std::is_convertible_v<const X&, std::string_vie
 
 /// One or more operands, then a pattern.
 template <class... Args>
-concept PatternLast = sizeof...(Args) > 1 && (0 + ... + (Readable<Args> ? 0 : 1)) == 1 &&
+concept PatternLast = sizeof...(Args) > 1 &&
+                      (0 + ... + (Readable<Args> || Wrappable<Args> ? 0 : 1)) == 1 &&
                       IsText<typename Nth<sizeof...(Args) - 1, Args...>::type>;
+
+template <class... Xs>
+using PlanFor = std::conditional_t<(may_be_sparse<Xs> || ...), SparsePlan, Plan>;
 
 }  // namespace detail
 
 /// einops' einsum, whose labels are words: `einsum(a, b, "row k, k col -> row col")`.
 template <class... Args>
   requires detail::PatternLast<Args...>
-AnyTensor einsum(const Options& options, const Args&... arguments) {
-  return detail::ErasedCall({{}, Verb::word_einsum}, arguments...).template run<AnyTensor>(options);
+auto einsum(const Options& options, const Args&... arguments) {
+  return detail::ErasedCall({{}, Verb::word_einsum}, arguments...)
+      .template run<detail::AnyResult<Verb::word_einsum, Args...>>(options);
 }
 
 template <class... Args>
   requires detail::PatternLast<Args...>
-AnyTensor einsum(const Args&... arguments) {
+auto einsum(const Args&... arguments) {
   return ricci::einsum(detail::default_options(), arguments...);
 }
 
@@ -54,31 +59,33 @@ void einsum_into(Out&& output, const Args&... arguments) {
   ricci::einsum_into(detail::default_options(), output, arguments...);
 }
 
-/// The plan of `einsum` for operands laid out like these, whose elements are not read.
+/// The plan of `einsum` for operands laid out like these, whose elements are not read. If one may
+/// be sparse, it is a `SparsePlan`.
 template <class... Xs>
   requires OperandList<Xs...>
-Plan plan(const Options& options, std::string_view pattern, const Xs&... operands) {
-  return {pattern, detail::erase(operands...), nullptr, options};
+detail::PlanFor<Xs...> plan(const Options& options, std::string_view pattern,
+                            const Xs&... operands) {
+  return {Formula{pattern}, detail::erase(operands...), nullptr, options};
 }
 
 template <class... Xs>
   requires OperandList<Xs...>
-Plan plan(std::string_view pattern, const Xs&... operands) {
+detail::PlanFor<Xs...> plan(std::string_view pattern, const Xs&... operands) {
   return ricci::plan(detail::default_options(), pattern, operands...);
 }
 
 /// The plan of `einsum_into`, for an output with the dtype and the strides of this one.
 template <Writable Out, class... Xs>
   requires OperandList<Xs...>
-Plan plan_into(const Options& options, std::string_view pattern, Out&& output,
-               const Xs&... operands) {
+detail::PlanFor<Xs...> plan_into(const Options& options, std::string_view pattern, Out&& output,
+                                 const Xs&... operands) {
   const Output erased = ricci::as_output(std::forward<Out>(output));
-  return {pattern, detail::erase(operands...), &erased.layout, options};
+  return {Formula{pattern}, detail::erase(operands...), &erased.layout, options};
 }
 
 template <Writable Out, class... Xs>
   requires OperandList<Xs...>
-Plan plan_into(std::string_view pattern, Out&& output, const Xs&... operands) {
+detail::PlanFor<Xs...> plan_into(std::string_view pattern, Out&& output, const Xs&... operands) {
   return ricci::plan_into(detail::default_options(), pattern, std::forward<Out>(output),
                           operands...);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -11,13 +12,21 @@
 #include <ricci/core/options.hpp>
 #include <ricci/core/small_vector.hpp>
 #include <ricci/runtime/plan.hpp>
+#include <ricci/runtime/sparse_plan.hpp>
 #include <ricci/runtime/stacked.hpp>
 #include <ricci/tensor/adapter.hpp>
 #include <ricci/tensor/any_tensor.hpp>
+#include <ricci/tensor/mixed_tensor.hpp>
 #include <ricci/verbs/arguments.hpp>
 #include <ricci/verbs/result.hpp>
 
 namespace ricci::detail {
+
+/// What a verb gives if its result's type is not static.
+template <Verb V, class... Args>
+using AnyResult =
+    std::conditional_t<(V <= Verb::contract && (may_be_sparse<std::remove_cvref_t<Args>> || ...)),
+                       MixedTensor, AnyTensor>;
 
 /// A call with a pattern, once the types of its arguments are erased. It borrows from them.
 class ErasedCall {
@@ -33,13 +42,19 @@ class ErasedCall {
   ErasedCall& operator=(const ErasedCall&) = delete;
   ~ErasedCall();
 
-  /// The result as a new `Tensor` or `AnyTensor`.
+  /// The result as a new `Tensor`, `AnyTensor` or `MixedTensor`.
   template <class Result>
   Result run(const Options& options) const {
     if (list_) {
       auto result = allocate<Result>(name_of(formula_.verb), options,
                                      stacked_layout(formula_, *list_, options));
       run_stacked(formula_, result, *list_, options);
+      return result;
+    }
+    if (involves_sparse(inputs_, options)) {
+      const SparsePlan planned = plan_dense_result(options);
+      auto result = allocate<Result>(name_of(formula_.verb), options, planned.result_layout());
+      planned.run(result, inputs_);
       return result;
     }
     const Plan planned = plan(options);
@@ -50,6 +65,7 @@ class ErasedCall {
 
   /// An assignment's signs apply here.
   void run_into(const Options& options, const Output& output);
+  void run_into(const Options& options, SparseTensor& output);
 
   /// The result as a view of the only operand. Throws `Error` if no strides give it.
   Operand view() const;
@@ -59,6 +75,8 @@ class ErasedCall {
   void add(const X& argument) {
     if constexpr (Readable<X>) {
       add_input(ricci::as_operand(argument));
+    } else if constexpr (Wrappable<X>) {
+      add_wrapped(Adapter<X>::wrap(argument));
     } else if constexpr (ReadableRange<X>) {
       add_list(detail::erase(argument));
     } else if constexpr (is_transformed<X>) {
@@ -83,17 +101,39 @@ class ErasedCall {
   }
 
   void add_input(Operand&& input, const Transform& transform = {});
+  void add_wrapped(SparseTensor&& input);
   /// A verb of one operand stacks a list on a new first axis. For the others it lists operands.
   void add_list(std::span<const Operand> list);
   void finish();
   Plan plan(const Options& options) const;
+  /// Throws `Error` if the result is sparse.
+  SparsePlan plan_dense_result(const Options& options) const;
+  bool assigns() const;
 
   Formula formula_;
   SmallVector<Operand, 4> inputs_;
   SmallVector<AxisSize, 4> sizes_;
   SmallVector<Transform, max_map_operands> transforms_;
   std::optional<std::vector<Operand>> list_;
+  std::vector<std::unique_ptr<const SparseTensor>> wrapped_;
 };
+
+template <>
+MixedTensor ErasedCall::run<MixedTensor>(const Options& options) const;
+
+/// An output with its type erased, unless it is sparse.
+template <class Out>
+decltype(auto) destination(Out& output) {
+  if constexpr (std::is_same_v<Out, SparseTensor>) {
+    return output;
+  } else {
+    return ricci::as_output(output);
+  }
+}
+
+/// What an assignment can write to, as a forwarding reference deduces it.
+template <class X>
+concept Assignable = Writable<X> || std::is_same_v<X, SparseTensor&>;
 
 [[noreturn]] void refuse_destination();
 

@@ -20,7 +20,8 @@
 namespace ricci {
 
 /// NumPy's einsum, with one character for each label. With a run-time pattern, this and the next
-/// two also take their operands in one container or span.
+/// two also take their operands in one container or span. This and the next alone take
+/// sparse operands, and then give a `MixedTensor`.
 RICCI_PATTERN_VERB(einsum)
 
 /// The same with words and groups. An assignment such as `D(a,b)+=L+(a,k)*R(k,b)` writes to its

@@ -53,7 +53,7 @@ template <class Out, class... Args>
 void write_planned(const Options& options, std::string_view pattern, Verb verb, Choices how,
                    Out& output, const Args&... arguments) {
   ErasedCall({pattern, verb}, how.reducer, how.join, arguments...)
-      .run_into(options, ricci::as_output(output));
+      .run_into(options, detail::destination(output));
 }
 
 /// Whether a static call compiles. If not, this is where its first error comes from.
@@ -93,7 +93,7 @@ struct Patterned {
                                                     const Rest&... rest) {
     using X = std::remove_cvref_t<First>;
     if constexpr (assigns<Pattern>()) {
-      static_assert(Writable<First>,
+      static_assert(Assignable<First>,
                     "ricci: an assignment writes to its first operand, which must be writable");
       write<Pattern, How...>(options, first, rest...);
     } else {
@@ -125,7 +125,8 @@ struct Patterned {
 
   /// An assignment gives a null handle.
   template <class... Args>
-  static AnyTensor make_any(const Options& options, std::string_view pattern, Args&&... arguments) {
+  static AnyResult<V, Args...> make_any(const Options& options, std::string_view pattern,
+                                        Args&&... arguments) {
     check_arguments<V, std::remove_cvref_t<Args>...>();
     if constexpr (V == Verb::contract && sizeof...(Args) > 0) {
       if (notation::read_assignment(pattern).present) {
@@ -133,11 +134,12 @@ struct Patterned {
         return {};
       }
     }
-    return ErasedCall({pattern, V}, arguments...).template run<AnyTensor>(options);
+    return ErasedCall({pattern, V}, arguments...).template run<AnyResult<V, Args...>>(options);
   }
 
-  template <class... Args>
-  static void write_any(const Options& options, std::string_view pattern, const Output& output,
+  /// The output is an `Output` or a `SparseTensor`.
+  template <class Out, class... Args>
+  static void write_any(const Options& options, std::string_view pattern, Out&& output,
                         const Args&... arguments) {
     check_arguments<V, Args...>();
     ErasedCall({pattern, V}, arguments...).run_into(options, output);
@@ -171,7 +173,7 @@ struct Patterned {
     if constexpr (!admitted<Call, SeenAs<Args>...>) {
       return Refused();
     } else if constexpr (!Call.typed) {
-      return run_planned<AnyTensor>(options, pattern, V, Call.choices, arguments...);
+      return run_planned<AnyResult<V, Args...>>(options, pattern, V, Call.choices, arguments...);
     } else {
       using Result = ResultTensor<Call.result, TypeOf<*Call.dtype>>;
       constexpr bool tiny = may_inline<Settings> && Call.nest.tiny && Result::is_inline;
@@ -191,7 +193,7 @@ struct Patterned {
                                                              std::string_view pattern, Out& output,
                                                              const Args&... arguments) {
     if constexpr (admitted<Call, SeenAs<Args>...>) {
-      if constexpr (may_inline<Settings> && Call.nest.tiny) {
+      if constexpr (may_inline<Settings> && Call.nest.tiny && !may_be_sparse<Out>) {
         if (try_inline<Call>(output, arguments...)) return;
       }
       write_planned(options, pattern, V, Call.choices, output, arguments...);
@@ -228,8 +230,8 @@ struct Patterned {
   template <class First, class... Rest>
   static void assign(const Options& options, std::string_view pattern, First&& first,
                      const Rest&... rest) {
-    if constexpr (Writable<First>) {
-      write_any(options, pattern, ricci::as_output(first), rest...);
+    if constexpr (Assignable<First>) {
+      write_any(options, pattern, detail::destination(first), rest...);
     } else {
       refuse_destination();
     }

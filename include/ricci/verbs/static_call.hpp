@@ -2,6 +2,7 @@
 
 // What the compiler works out about a call with a static pattern.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -31,7 +32,16 @@ struct StaticArgument {
   DType dtype = DType::float64;
   Unary unary = Unary::identity;
   std::span<const AxisSize> sizes = {};
+  /// Whether `shape` holds, which it may even if the dtype is not known.
+  bool has_shape = role == Role::typed;
 };
+
+/// As many extents as a tensor may have, none of them known.
+inline constexpr auto dynamic_extents = [] {
+  std::array<Index, max_rank> extents = {};
+  for (Index& extent : extents) extent = dyn;
+  return extents;
+}();
 
 template <class X>
 inline constexpr StaticArgument static_argument = {Readable<X> || std::is_same_v<X, AnyTransformed>
@@ -40,6 +50,11 @@ inline constexpr StaticArgument static_argument = {Readable<X> || std::is_same_v
 template <Typed X>
 inline constexpr StaticArgument static_argument<X> = {StaticArgument::Role::typed, static_shape<X>,
                                                       dtype_of<ValueOf<X>>};
+template <Wrappable X>
+inline constexpr StaticArgument static_argument<X> = {
+    .role = StaticArgument::Role::untyped,
+    .shape = {dynamic_extents.data(), Adapter<X>::rank},
+    .has_shape = true};
 template <class X, Unary U>
 inline constexpr StaticArgument static_argument<Transformed<X, U>> = {
     static_argument<std::remove_cvref_t<X>>.role, static_argument<std::remove_cvref_t<X>>.shape,
@@ -97,6 +112,7 @@ class StaticChecker {
     for (const StaticArgument& argument : arguments) {
       for (const AxisSize& size : argument.sizes) sizes_.push_back(size);
       if (argument.role > StaticArgument::Role::untyped) continue;
+      if (!argument.has_shape) shapeless_.push_back(shapes_.size());
       shapes_.push_back(argument.shape);
       dtypes_.push_back(argument.dtype);
       call.typed = call.typed && argument.role == StaticArgument::Role::typed;
@@ -108,15 +124,14 @@ class StaticChecker {
     call.inputs = shapes_.size();
   }
 
-  /// If an input is not typed, all shapes are left for run time.
   constexpr void run(Verb verb, const StaticArgument& output) {
-    if (!call_->typed)
+    if (!call_->typed && (verb > Verb::contract || !assume_ranks()))
       return refuse(notation::check_without_shapes(*pattern_, call_->inputs, sizes_));
     const bool has_output = output.role == StaticArgument::Role::typed;
     const notation::Resolved resolved = notation::check(
         *pattern_, {shapes_, has_output ? std::optional(output.shape) : std::nullopt, std::nullopt,
-                    sizes_, true});
-    if (resolved.fault) return refuse(resolved.fault);
+                    sizes_, true, !call_->typed});
+    if (resolved.fault || !call_->typed) return refuse(resolved.fault);
 
     call_->result.rank = resolved.result.size();
     for (std::size_t axis = 0; axis < call_->result.rank; ++axis) {
@@ -137,6 +152,18 @@ class StaticChecker {
   }
 
  private:
+  /// Gives each input without a shape the rank of its term, so that the others can be checked.
+  /// Returns false if a term leaves that open.
+  constexpr bool assume_ranks() {
+    if (pattern_->fault || pattern_->inputs.size() != shapes_.size()) return false;
+    for (const std::size_t input : shapeless_) {
+      const notation::Term& term = pattern_->inputs[input];
+      if (term.has_ellipsis || term.named_axes() > max_rank) return false;
+      shapes_[input] = {dynamic_extents.data(), term.named_axes()};
+    }
+    return true;
+  }
+
   constexpr void refuse(const notation::Fault& fault) {
     call_->fault = fault;
     call_->subject = fault.kind == notation::FaultKind::unused_size
@@ -175,6 +202,7 @@ class StaticChecker {
   const notation::Pattern* pattern_;
   StaticCall* call_;
   SmallVector<notation::Shape, 2> shapes_;
+  SmallVector<std::size_t, 1> shapeless_;
   SmallVector<DType, 3> dtypes_;
   SmallVector<AxisSize, 1> sizes_;
   bool defined_ = true;
