@@ -7,7 +7,7 @@
 #include <utility>
 
 #include <ricci/core/error.hpp>
-#include <ricci/runtime/plan.hpp>
+#include <ricci/io/files.hpp>
 
 #include "io/file.hpp"
 #include "io/npy_header.hpp"
@@ -99,10 +99,7 @@ StagedFile NpyWriter::stage() {
 void NpyWriter::commit() { stage().commit(); }
 
 void save_npy(const std::filesystem::path& path, const Operand& tensor) {
-  const Plan copy("...->...", {&tensor, 1}, nullptr, {});
-  NpyWriter writer(path, tensor.layout.dtype, tensor.layout.extents);
-  copy.run(writer.output(), {tensor});
-  writer.commit();
+  save(path, tensor, {.format = FileFormat::npy});
 }
 
 }  // namespace ricci

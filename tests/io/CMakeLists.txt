@@ -1,1 +1,1 @@
-ricci_add_test(test_io npy_header_test.cpp npy_test.cpp pending_file_test.cpp)
+ricci_add_test(test_io npy_header_test.cpp npy_test.cpp pending_file_test.cpp text_test.cpp)
