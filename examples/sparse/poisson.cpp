@@ -123,9 +123,9 @@ double error_of(const ricci::AnyTensor& solution, const std::vector<Triangle>& m
 
 int main() {
   namespace linalg = ricci::linalg;
-  std::puts("cells  unknowns  L2 error  order  CG iterations");
+  std::puts("cells  unknowns  CG iterations  L2 error  order");
   bool passed = true;
-  double coarser_error = NAN;
+  double coarser_error = 0;
   for (const int cells : {16, 32, 64, 128}) {
     const std::vector<Triangle> mesh = make_mesh(cells);
     const int unknowns = (cells - 1) * (cells - 1);
@@ -139,11 +139,15 @@ int main() {
         {.tolerance = 1e-10, .preconditioner = linalg::Preconditioner::incomplete_cholesky});
 
     const double error = error_of(direct, mesh);
-    const double order = std::log2(coarser_error / error);
-    std::printf("%5d  %8d  %.2e  %5.2f  %13d\n", cells, unknowns, error, order,
-                static_cast<int>(iterated.iterations));
+    std::printf("%5d  %8d  %13d  %.2e", cells, unknowns, static_cast<int>(iterated.iterations),
+                error);
     passed = passed && std::abs(error_of(iterated.x, mesh) - error) < 1e-8;
-    passed = passed && (cells == 16 || std::abs(order - 2) < 0.05);
+    if (coarser_error > 0) {
+      const double order = std::log2(coarser_error / error);
+      std::printf("  %5.2f", order);
+      passed = passed && std::abs(order - 2) < 0.05;
+    }
+    std::puts("");
     coarser_error = error;
   }
   std::puts(passed ? "Both solvers converge at second order." : "FAILED");

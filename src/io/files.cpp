@@ -30,6 +30,12 @@ FileFormat chosen_format(const std::filesystem::path& path, std::optional<FileFo
   throw Error("its name must end in .npy, .mtx or .tns");
 }
 
+void check_stated_shape(std::span<const Index> stated, const LoadOptions& options) {
+  if (!options.shape || std::ranges::equal(*options.shape, stated)) return;
+  throw Error(fmt::format("it states the shape {}, but {} was asked for", format_tuple(stated),
+                          format_tuple(*options.shape)));
+}
+
 void check_save(FileFormat format, const Operand& tensor, const SaveOptions& options) {
   if (format != FileFormat::mtx && (options.symmetry != Symmetry::general || options.pattern)) {
     throw Error("only .mtx files have a symmetry or hold a pattern alone");
@@ -58,22 +64,22 @@ MixedTensor load(const std::filesystem::path& path, const LoadOptions& options) 
   // This reader names the path itself.
   const std::optional<NpyReader> npy =
       format == FileFormat::npy ? std::optional(NpyReader(path)) : std::nullopt;
-  return io::trying_to("read", path, [&] {
-    if (options.shape) sparse::check_extents(*options.shape);
-    MixedTensor tensor;
+  return io::trying_to("read", path, [&]() -> MixedTensor {
     if (npy) {
-      tensor = io::converted(npy->operand(), npy->operand().layout.dtype, options.context);
-    } else {
-      const io::TextFile file(path);
-      sparse::Job job(options.context);
-      tensor = format == FileFormat::mtx
-                   ? io::read_mtx(file.text(), job)
-                   : MixedTensor(io::read_tns(file.text(), options.shape, job));
+      const Operand elements = npy->operand();
+      check_stated_shape(elements.layout.extents, options);
+      return io::converted(elements, elements.layout.dtype, options.context);
     }
-    if (options.shape && !std::ranges::equal(*options.shape, tensor.extents())) {
-      throw Error(fmt::format("it states the shape {}, but {} was asked for",
-                              format_tuple(tensor.extents()), format_tuple(*options.shape)));
+    const io::TextFile file(path);
+    sparse::Job job(options.context);
+    if (format == FileFormat::mtx) {
+      const io::MtxPreamble preamble = io::read_mtx_preamble(file.text());
+      check_stated_shape(preamble.header.extents, options);
+      return io::read_mtx(preamble, job);
     }
+    if (options.shape) sparse::check_extents(*options.shape);
+    const SparseTensor tensor = io::read_tns(file.text(), options.shape, job);
+    check_stated_shape(tensor.extents(), options);
     return tensor;
   });
 }

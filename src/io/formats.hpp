@@ -25,7 +25,7 @@ struct MtxPreamble {
 };
 
 MtxPreamble read_mtx_preamble(std::string_view text);
-MixedTensor read_mtx(std::string_view text, sparse::Job& job);
+MixedTensor read_mtx(const MtxPreamble& preamble, sparse::Job& job);
 void write_mtx(PendingFile& file, const Operand& tensor, const SaveOptions& options,
                sparse::Job& job);
 

@@ -132,8 +132,7 @@ AnyTensor dense_from(const Entries& entries, const MatrixMarketHeader& header,
 
 }  // namespace
 
-MixedTensor read_mtx(std::string_view text, sparse::Job& job) {
-  const MtxPreamble preamble = read_mtx_preamble(text);
+MixedTensor read_mtx(const MtxPreamble& preamble, sparse::Job& job) {
   const MatrixMarketHeader& header = preamble.header;
   const EntryForm form = {header.coordinate ? preamble.listed_extents : std::vector<Index>(),
                           text_dtype(header.dtype), header.field != Field::pattern,
