@@ -17,9 +17,18 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 bool is_nan(Value value) { return std::isnan(value.real()) || std::isnan(value.imag()); }
 
-int cases(int count) {
+/// Calls `trial(seed, random)` until it fails.
+template <class Body>
+void for_seeds(Index count, const Body& trial) {
   const char* scale = std::getenv("RICCI_TEST_SCALE");  // NOLINT(concurrency-mt-unsafe)
-  return scale != nullptr ? count * std::stoi(scale) : count;
+  const char* only = std::getenv("RICCI_TEST_SEED");    // NOLINT(concurrency-mt-unsafe)
+  const Index first = only != nullptr ? std::stoi(only) : 0;
+  const Index end = only != nullptr ? first + 1 : count * (scale != nullptr ? std::stoi(scale) : 1);
+  for (Index seed = first; seed < end && !testing::Test::HasFailure(); ++seed) {
+    SCOPED_TRACE(fmt::format("RICCI_TEST_SEED={}", seed));
+    Random random(seed);
+    EXPECT_NO_THROW(trial(seed, random));
+  }
 }
 
 /// One call with random operands and options, checked against the loop nest.
@@ -177,11 +186,7 @@ class Trial {
 };
 
 TEST(SparseEinsum, AnyPatternAndMixAgreesWithALoopNest) {
-  for (int seed = 0; seed < cases(1000) && !HasFailure(); ++seed) {
-    SCOPED_TRACE(fmt::format("seed {}", seed));
-    Random random(seed);
-    EXPECT_NO_THROW(Trial(Contraction::any(random), "", random).run());
-  }
+  for_seeds(2000, [](Index, Random& random) { Trial(Contraction::any(random), "", random).run(); });
 }
 
 struct Family {
@@ -207,15 +212,14 @@ constexpr Family families[] = {{"ij,j->i", "sd"},           {"i,ij->j", "ds"},
                                {"ijk,klm->ijlm", "ss"},     {"ij,ji->ij", "ss"},
                                {"ij,jk,kl->il", "ssd"},     {"ij,jk,kl->il", "sdd"},
                                {"ij,jk,k->i", "ssd"},       {"ij,ik,jl->kl", "sdd"},
-                               {"ij,kl->ikjl", "ss"},       {"ij,j->i", "ss"}};
+                               {"ij,kl->ikjl", "ss"},       {"ij,j->i", "ss"},
+                               {"ij,jk->kk", "sd"},         {"ij,j->ii", "sd"}};
 
 TEST(SparseEinsum, EachKindOfStepAgreesWithALoopNest) {
-  for (int seed = 0; seed < cases(10 * std::ssize(families)) && !HasFailure(); ++seed) {
-    SCOPED_TRACE(fmt::format("seed {}", seed));
-    Random random(seed);
-    const auto& [pattern, kinds] = families[seed % std::size(families)];
-    EXPECT_NO_THROW(Trial(Contraction::parse(pattern, 6000, random), kinds, random).run());
-  }
+  for_seeds(20 * std::ssize(families), [](Index seed, Random& random) {
+    const auto& [pattern, kinds] = families[seed % std::ssize(families)];
+    Trial(Contraction::parse(pattern, 6000, random), kinds, random).run();
+  });
 }
 
 TEST(SparseEinsum, BitsDoNotDependOnTheThreadsGranted) {

@@ -99,9 +99,10 @@ std::optional<DirectProduct> find_direct(const Request& request, const Binding& 
   const int row = axes[transposed ? 1 : 0][0];
   const int summed = axes[transposed ? 0 : 1][0];
   const Labels columns = mixed::without(x.labels(), {summed});
-  if (row == summed || !mixed::has(x.labels(), summed) || mixed::has(x.labels(), row) ||
-      columns.size() > 1 || !(mixed::without(y.labels(), {row}) == columns) ||
-      y.modes.size() != columns.size() + 1 || std::ranges::count(x.modes, 0, &Mode::stride) > 0) {
+  if (!mixed::has(y.labels(), row) || !mixed::has(x.labels(), summed) ||
+      mixed::has(x.labels(), row) || columns.size() > 1 ||
+      !(mixed::without(y.labels(), {row}) == columns) || y.modes.size() != columns.size() + 1 ||
+      std::ranges::count(x.modes, 0, &Mode::stride) > 0) {
     return std::nullopt;
   }
   const int column = columns.empty() ? -1 : columns[0];
