@@ -1,18 +1,27 @@
 #include "job.hpp"
 
-#include <cstddef>
-#include <span>
+#include <algorithm>
 #include <string_view>
-#include <utility>
 
 #include <fmt/format.h>
 
-#include <ricci/core/error.hpp>
-#include <ricci/notation/assignment.hpp>
-#include <ricci/verbs/erased.hpp>
+#include "input.hpp"
+#include "json/files.hpp"
 
 namespace ricci::cli {
 namespace {
+
+/// Whether two names differ only in a number, and the first has the longer one: t10.npy, t2.npy.
+bool counts_down(std::string_view first, std::string_view second) {
+  const auto without_digits = [](std::string_view name) {
+    std::string rest(name);
+    std::erase_if(rest, [](char c) { return c >= '0' && c <= '9'; });
+    return rest;
+  };
+  return first.size() > second.size() && without_digits(first) == without_digits(second);
+}
+
+}  // namespace
 
 void check_usage(const Job& job) {
   if (job.reducer.has_value() != (job.verb == Verb::reduce)) {
@@ -21,102 +30,71 @@ void check_usage(const Job& job) {
   if (job.verb != Verb::map && (job.join || !job.unaries.empty() || !job.scales.empty())) {
     throw UsageError("only map takes --unary, --scale and --join");
   }
-}
-
-template <class T>
-T entry(const std::vector<T>& list, std::string_view option, const Job& job, std::size_t operand,
-        T otherwise) {
-  if (list.size() <= 1) return list.empty() ? otherwise : list[0];
-  if (list.size() == job.operands.size()) return list[operand];
-  throw UsageError(fmt::format("{} has {} entries, but needs one, or one for each operand", option,
-                               list.size()));
-}
-
-std::vector<Transform> transforms_of(const Job& job) {
-  std::vector<Transform> transforms;
-  if (job.verb != Verb::map) return transforms;
-  for (std::size_t i = 0; i < job.operands.size(); ++i) {
-    transforms.push_back({entry(job.unaries, "--unary", job, i, Unary::identity),
-                          entry(job.scales, "--scale", job, i, Scalar(1))});
+  if (!job.contracts() && (!job.order.is_empty() || names_network(job.pattern))) {
+    throw UsageError(
+        "only einsum and contract take a network, and have an order to choose or save");
   }
-  return transforms;
-}
-
-/// Whether the job may turn out to compute nothing. Only its plan shows the reducers of `einops`.
-bool may_only_move(const Job& job) {
-  return (job.verb == Verb::rearrange || job.verb == Verb::repeat || job.verb == Verb::einops) &&
-         job.operands.size() == 1 && !job.c && !job.options.dtype && job.options.alpha.is_one();
-}
-
-/// The result lives in its file, so the limit is shared by the copies and the workspace only.
-Plan plan_within_limit(const Formula& formula, std::span<const Operand> inputs,
-                       const Layout* output, Options options, std::size_t copied_bytes) {
-  if (options.memory_limit == unlimited) return {formula, inputs, output, options};
-  if (copied_bytes > options.memory_limit) {
-    throw Error(
-        fmt::format("copying the byte-swapped files takes {} bytes, but --memory-limit is {}",
-                    copied_bytes, options.memory_limit));
+  const OrderChoice& order = job.order;
+  if ((order.path_file || (order.optimize && order.optimize->path)) && order.tunes_search()) {
+    throw UsageError("--seconds, --seed and --minimize are for a search, but a path is given");
   }
-  const std::size_t room = std::exchange(options.memory_limit, unlimited) - copied_bytes;
-  // Once a plan without the limit is made, only the limit can be to blame for a refusal.
-  Plan fastest(formula, inputs, output, options);
-  if (fastest.workspace_bytes() <= room) return fastest;
-  options.workspace_limit = room;
-  try {
-    return {formula, inputs, output, options};
-  } catch (const Error& refusal) {
-    throw Error(fmt::format("--memory-limit is too low: {}", refusal.what()));
+  if (job.operands.empty() && !names_network(job.pattern)) {
+    throw UsageError("OPERANDS is required after a pattern; the name of a network ends in .json");
   }
 }
 
-}  // namespace
+void check_files(const Job& job, const std::optional<std::string>& drawing) {
+  std::vector<std::string> tensors = job.operands;
+  if (job.c) tensors.push_back(*job.c);
+  check_shapes_apply(job.shapes, tensors);
 
-PlannedJob plan_job(const Job& job, const Describe& describe) {
-  check_usage(job);
-  const std::vector<Transform> transforms = transforms_of(job);
-  std::vector<AxisSize> sizes;
-  sizes.reserve(job.sizes.size());
-  for (const auto& [name, extent] : job.sizes) sizes.push_back({name, extent});
-  const Formula formula{.pattern = job.pattern,
-                        .verb = job.verb,
-                        .sizes = sizes,
-                        .reducer = job.reducer.value_or(Reducer::sum),
-                        .transforms = transforms,
-                        .join = job.join.value_or(Join::add)};
-
-  const NpyElements accepted = may_only_move(job) ? NpyElements::fixed_size : NpyElements::numbers;
-  std::optional<NpyOpaqueType> opaque;
-  std::size_t copied_bytes = 0;
-  const auto operand_for = [&](const std::string& argument) {
-    const NpyHeader header = describe(argument, accepted);
-    opaque = header.opaque;
-    const Layout& layout = header.layout;
-    if (header.byte_swapped) copied_bytes += contiguous_bytes(layout.dtype, layout.extents);
-    return Operand{nullptr, layout};
-  };
-  const bool assigns = job.verb == Verb::contract && notation::read_assignment(job.pattern).present;
-  const auto paths = std::span(job.operands).subspan(assigns ? 1 : 0);
-  std::vector<Operand> inputs;
-  inputs.reserve(paths.size());
-  for (const std::string& path : paths) inputs.push_back(operand_for(path));
-
-  Options options = job.options;
-  options.opaque = opaque.has_value();
-  std::optional<std::string> c = job.c;
-  if (c) options.c = operand_for(*c);
-  std::optional<Layout> output;
-  if (assigns) {
-    erased::apply_assignment(job.pattern, inputs, options);
-    const Layout destination = describe(job.operands[0], accepted).layout;
-    output = contiguous_layout(destination.dtype, destination.extents);
-    if (!options.beta.is_zero()) options.c = operand_for(c.emplace(job.operands[0]));
+  std::vector<std::string> json_files;
+  if (names_network(job.pattern)) json_files.push_back(job.pattern);
+  if (job.order.path_file) json_files.push_back(*job.order.path_file);
+  std::vector<std::string> by_products;
+  if (job.order.saved_path) by_products.push_back(*job.order.saved_path);
+  if (drawing) by_products.push_back(*drawing);
+  for (const std::string& output : by_products) {
+    check_spares(output, tensors);
+    check_spares(output, json_files);
   }
+  const std::string& result = job.destination.path;
+  check_spares(result, json_files);
+  check_outputs({&result, result.empty() ? 0U : 1U}, by_products);
+}
 
-  std::vector<Source> sources;
-  sources.reserve(paths.size());
-  for (std::size_t i = 0; i < paths.size(); ++i) sources.push_back({paths[i], inputs[i].conjugate});
-  return {plan_within_limit(formula, inputs, output ? &*output : nullptr, options, copied_bytes),
-          std::move(sources), std::move(c), std::move(opaque)};
+Optimize choose_order(const OrderChoice& choice, const std::optional<Path>& own) {
+  if (choice.path_file) return read_path(*choice.path_file);
+  if (own && !choice.optimize && !choice.tunes_search()) return *own;
+  Optimize optimize = choice.optimize.value_or(Optimize());
+  optimize.seconds = choice.seconds.value_or(optimize.seconds);
+  optimize.seed = choice.seed.value_or(optimize.seed);
+  optimize.minimize = choice.minimize.value_or(optimize.minimize);
+  return optimize;
+}
+
+bool names_network(const std::string& pattern) {
+  if (pattern.find('/') != std::string::npos) return true;
+  return has_extension(pattern, ".json") && !has_extension(pattern, "...json");
+}
+
+std::vector<std::string> tensor_files(const std::vector<std::string>& operands,
+                                      std::size_t tensors) {
+  const std::size_t place = operands.size() == 1 ? operands[0].find("{}") : std::string::npos;
+  if (place != std::string::npos) {
+    std::vector<std::string> files(tensors, operands[0]);
+    for (std::size_t i = 0; i < tensors; ++i) files[i].replace(place, 2, std::to_string(i));
+    return files;
+  }
+  // Where the shapes are alike, the order that a shell gives `t*.npy` would pass unnoticed.
+  const auto misplaced = std::ranges::adjacent_find(operands, counts_down);
+  if (misplaced != operands.end() && std::ranges::is_sorted(operands)) {
+    throw UsageError(fmt::format(
+        "'{}' comes before '{}', as a shell sorts them. Give one name with {{}} for the numbers "
+        "from 0, such as 't{{}}.npy', or list the files in the order of the network.",
+        misplaced[0], misplaced[1]));
+  }
+  return operands;
 }
 
 }  // namespace ricci::cli

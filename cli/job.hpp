@@ -1,56 +1,72 @@
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <ricci/core/formula.hpp>
 #include <ricci/core/options.hpp>
-#include <ricci/io/npy.hpp>
-#include <ricci/runtime/plan.hpp>
 
+#include "output.hpp"
 #include "values.hpp"
 
 namespace ricci::cli {
 
+/// What the command line says about the order of a contraction.
+struct OrderChoice {
+  /// A search, or a path.
+  std::optional<Optimize> optimize;
+  std::optional<std::string> path_file;
+  std::optional<double> seconds;
+  std::optional<std::uint64_t> seed;
+  std::optional<Objective> minimize;
+  /// Where the path that is taken is written.
+  std::optional<std::string> saved_path;
+
+  bool tunes_search() const { return seconds || seed || minimize; }
+  bool is_empty() const { return !optimize && !path_file && !tunes_search() && !saved_path; }
+};
+
 /// A call as the command line gives it.
 struct Job {
   Verb verb = Verb::einsum;
+  /// Or the path of a network.
   std::string pattern;
   /// Paths of files; for `explain`, also shapes.
   std::vector<std::string> operands;
   std::optional<std::string> c;
+  FileShapes shapes;
   Sizes sizes;
   std::optional<Reducer> reducer;
   /// Each of these two has no entry, one for all operands, or one for each.
   std::vector<Unary> unaries;
   std::vector<Scalar> scales;
   std::optional<Join> join;
-  /// `memory_limit` leaves out the files, which are mapped.
+  OrderChoice order;
+  /// `memory_limit` leaves out the operands and the result. `optimize` and `format` are not read.
   Options options;
+  /// For `explain`, without a path.
+  Destination destination;
+
+  bool contracts() const { return verb <= Verb::contract; }
 };
 
-/// A file that a plan reads.
-struct Source {
-  std::string path;
-  bool conjugate = false;
-};
+/// Throws `UsageError` for options that do not suit the verb or each other.
+void check_usage(const Job& job);
 
-struct PlannedJob {
-  Plan plan;
-  /// The destination of an assignment is not among them: `+=` reads it as C.
-  std::vector<Source> inputs;
-  std::optional<std::string> c;
-  /// The type of the input and the result, if the plan moves elements that are no numbers.
-  std::optional<NpyOpaqueType> opaque;
-};
+/// Throws `UsageError` if a file that is no tensor would take an input's place, or a tensor that of
+/// a network or a path, and `Error` if an output cannot be written.
+void check_files(const Job& job, const std::optional<std::string>& drawing = std::nullopt);
 
-/// Gives the header for an operand's argument.
-using Describe = std::function<NpyHeader(const std::string&, NpyElements)>;
+/// The order that the options ask for. A network's `own` path stands unless they ask for any other.
+Optimize choose_order(const OrderChoice& choice, const std::optional<Path>& own);
 
-/// Plans a job from the layouts of its operands alone, so that a job is refused before it costs
-/// anything. Throws `UsageError` for options that do not suit the verb.
-PlannedJob plan_job(const Job& job, const Describe& describe);
+/// Whether what stands in a pattern's place is the path of a network. No pattern can look like one.
+bool names_network(const std::string& pattern);
+
+/// The files of a network's tensors: the operands, or all that one name with `{}` stands for.
+std::vector<std::string> tensor_files(const std::vector<std::string>& operands,
+                                      std::size_t tensors);
 
 }  // namespace ricci::cli

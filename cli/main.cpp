@@ -6,7 +6,7 @@
 
 #include <ricci/core/error.hpp>
 
-#include "arguments.hpp"
+#include "arguments/dispatch.hpp"
 #include "signals.hpp"
 #include "values.hpp"
 
@@ -25,6 +25,7 @@ int main(int argc, char** argv) {
   constexpr int wrong_usage = 2;
   try {
     cli::report_bus_errors(failed_job);
+    cli::report_stop_signals();
     cli::dispatch({argv + 1, argv + argc});
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot write to standard output");

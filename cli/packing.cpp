@@ -1,55 +1,37 @@
 #include "packing.hpp"
 
 #include <cstddef>
-#include <filesystem>
-#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <ricci/core/error.hpp>
-#include <ricci/io/npy.hpp>
 #include <ricci/runtime/plan.hpp>
 
+#include "input.hpp"
+#include "output.hpp"
 #include "progress_bar.hpp"
-#include "signals.hpp"
 #include "values.hpp"
 
 namespace ricci::cli {
-namespace {
-
-void check_outputs(const std::vector<std::string>& outputs, std::size_t shapes) {
-  if (outputs.size() != shapes) {
-    throw UsageError(fmt::format("unpack needs a -o FILE for each shape: {} in all, not {}", shapes,
-                                 outputs.size()));
-  }
-  std::set<std::filesystem::path> targets;
-  for (const std::string& output : outputs) {
-    if (!targets.insert(std::filesystem::weakly_canonical("." / std::filesystem::path(output)))
-             .second) {
-      throw UsageError(fmt::format("unpack would write '{}' twice", output));
-    }
-  }
-}
-
-}  // namespace
 
 void pack_files(const std::string& pattern, const std::vector<std::string>& files,
                 const std::string& output) {
-  std::vector<NpyReader> readers;
+  check_outputs({&output, 1});
+  std::vector<Input> readers;
   std::vector<Operand> inputs;
   inputs.reserve(files.size());
-  for (const std::string& file : files) inputs.push_back(readers.emplace_back(file).operand());
+  for (const std::string& file : files) {
+    inputs.push_back(readers.emplace_back(file).map().dense_operand("pack"));
+  }
   const erased::Packing packing = erased::pack_layout(pattern, inputs);
 
-  defer_stop_signals();
-  NpyWriter writer(output, packing.layout.dtype, packing.layout.extents);
+  DenseResult result({output}, packing.layout);
   {
-    ProgressBar progress;
-    erased::pack_into({.context = {.monitor = &progress}}, pattern, writer.output(), inputs);
+    ProgressBar progress("running");
+    erased::pack_into({.context = {.monitor = &progress}}, pattern, result.output(), inputs);
   }
-  if (stop_requested()) throw Interrupted();
-  writer.commit();
+  StagedFile staged = result.stage();
+  commit_all({&staged, 1});
 
   std::vector<std::string> shapes;
   shapes.reserve(files.size());
@@ -61,32 +43,37 @@ void pack_files(const std::string& pattern, const std::vector<std::string>& file
 
 void unpack_file(const std::string& pattern, const std::string& file, const PackedShapes& shapes,
                  const std::vector<std::string>& outputs) {
-  check_outputs(outputs, shapes.size());
-  const NpyReader reader(file);
-  const Operand packed = reader.operand();
+  if (outputs.size() != shapes.size()) {
+    throw UsageError(fmt::format("unpack needs a -o FILE for each shape: {} in all, not {}",
+                                 shapes.size(), outputs.size()));
+  }
+  check_outputs(outputs);
+  Input reader(file);
+  const Operand packed = reader.map().dense_operand("unpack");
   const std::vector<erased::Part> parts = erased::unpack(pattern, packed.layout, shapes);
 
-  defer_stop_signals();
-  std::vector<NpyWriter> writers;
-  writers.reserve(parts.size());
+  std::vector<DenseResult> results;
+  results.reserve(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    writers.emplace_back(outputs[i], packed.layout.dtype, parts[i].layout.extents);
+    results.emplace_back(Destination{outputs[i]}, parts[i].layout);
   }
+  std::vector<StagedFile> staged;
+  staged.reserve(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const Operand part{static_cast<const std::byte*>(packed.data) + parts[i].byte_offset,
                        parts[i].layout};
-    ProgressBar progress;
+    ProgressBar progress("running");
     const Plan copy("...->...", {&part, 1}, nullptr, {.context = {.monitor = &progress}});
-    copy.run(writers[i].output(), {part});
-    if (stop_requested()) throw Interrupted();
+    copy.run(results[i].output(), {part});
+    staged.push_back(results[i].stage());
   }
-  for (NpyWriter& writer : writers) writer.commit();
+  commit_all(staged);
 }
 
 void print_sizes(const std::string& pattern, const std::string& file) {
-  const NpyHeader header = read_npy_header(file, NpyElements::fixed_size);
+  const Input input(file, {}, NpyElements::fixed_size);
   std::vector<std::string> sizes;
-  for (const AxisSize& size : erased::parse_shape(pattern, header.shape())) {
+  for (const AxisSize& size : erased::parse_shape(pattern, input.shape())) {
     sizes.push_back(fmt::format("{}={}", size.name, size.extent));
   }
   fmt::print("{}\n", fmt::join(sizes, ","));

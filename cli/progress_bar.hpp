@@ -10,7 +10,8 @@ namespace ricci::cli {
 /// Ends the run when a stop signal has arrived.
 class ProgressBar final : public Monitor {
  public:
-  ProgressBar();
+  /// `activity` is a word such as "running", which must outlive the bar.
+  explicit ProgressBar(const char* activity);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() override;
@@ -20,6 +21,7 @@ class ProgressBar final : public Monitor {
  private:
   using Clock = std::chrono::steady_clock;
 
+  const char* activity_;
   bool on_terminal_;
   bool drawn_ = false;
   Clock::time_point start_ = Clock::now();

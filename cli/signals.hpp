@@ -1,9 +1,17 @@
 #pragma once
 
+#include <string_view>
+
 namespace ricci::cli {
 
-/// From now on SIGINT, SIGTERM and SIGHUP are only noted, so that a job can stop and clean up.
-/// A signal that is ignored, as under nohup, stays ignored.
+/// Takes a progress bar off a terminal.
+inline constexpr std::string_view erase_line = "\r\x1b[K";
+
+/// Makes SIGINT, SIGTERM and SIGHUP end the process at once, with a message, even within LAPACK or
+/// a factorisation. A signal that is ignored, as under nohup, stays ignored.
+void report_stop_signals();
+
+/// From now on they are only noted, so that a job that has begun its files can stop and clean up.
 void defer_stop_signals();
 
 bool stop_requested();

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
+#include <cmath>
 #include <complex>
 #include <cstdint>
 #include <iterator>
@@ -54,7 +56,7 @@ std::optional<std::complex<double>> as_complex(std::string_view text) {
   return std::complex(*first, *second);
 }
 
-/// Reads a path as Python prints it, with or without its spaces and brackets.
+/// Reads a path as Python or JSON spells it, with or without its spaces and outer brackets.
 std::optional<Path> as_path(std::string_view text) {
   const auto next = [&text](std::string_view token) {
     while (take(text, " ")) continue;
@@ -63,15 +65,16 @@ std::optional<Path> as_path(std::string_view text) {
     return found;
   };
   const bool bracketed = next("[");
-  if (next("'einsum_path'")) next(",");
+  if (next("'einsum_path'") || next("\"einsum_path\"")) next(",");
+  const bool json = text.starts_with('[');
   Path path;
-  while (next("(")) {
+  while (next(json ? "[" : "(")) {
     std::vector<int>& step = path.emplace_back();
     while (const std::optional<int> position = take_number<int>(text)) {
       step.push_back(*position);
       if (!next(",")) break;
     }
-    if (step.empty() || !next(")")) return std::nullopt;
+    if (step.empty() || !next(json ? "]" : ")")) return std::nullopt;
     next(",");
   }
   if (path.empty() || next("]") != bracketed || !text.empty()) return std::nullopt;
@@ -103,6 +106,19 @@ std::optional<AxisValues> as_shape(std::string_view text, Index least) {
 }
 
 }  // namespace
+
+std::vector<AxisSize> axis_sizes(const Sizes& sizes) {
+  std::vector<AxisSize> borrowed;
+  borrowed.reserve(sizes.size());
+  for (const auto& [name, extent] : sizes) borrowed.push_back({name, extent});
+  return borrowed;
+}
+
+bool has_extension(std::string_view path, std::string_view extension) {
+  const auto lower = [](unsigned char c) { return std::tolower(c); };
+  return path.size() >= extension.size() &&
+         std::ranges::equal(path.substr(path.size() - extension.size()), extension, {}, lower);
+}
 
 std::size_t parse_position(std::string_view text, std::span<const std::string_view> names) {
   const auto found = std::ranges::find(names, text);
@@ -151,6 +167,23 @@ Optimize parse_optimize(std::string_view text) {
   refuse(text, "auto, none, greedy, optimal or a path such as (1,2),(0,1)");
 }
 
+double parse_amount(std::string_view text) {
+  const std::optional<double> value = as_number<double>(text);
+  if (value && std::isfinite(*value) && *value >= 0) return *value;
+  refuse(text, "a number of at least 0, such as 2.5 or 1e-8");
+}
+
+Index parse_count(std::string_view text) {
+  const std::optional<Index> value = as_number<Index>(text);
+  if (value && *value >= 0) return *value;
+  refuse(text, "a whole number from 0 to 2^63 - 1");
+}
+
+std::uint64_t parse_seed(std::string_view text) {
+  if (const auto value = as_number<std::uint64_t>(text)) return *value;
+  refuse(text, "a whole number from 0 to 2^64 - 1");
+}
+
 Scalar parse_scalar(std::string_view text) {
   if (const auto value = as_number<std::int64_t>(text)) return *value;
   if (const auto value = as_number<std::uint64_t>(text)) return *value;
@@ -183,6 +216,14 @@ std::optional<AxisValues> parse_shape(std::string_view text) {
     return std::nullopt;
   }
   refuse(text, fmt::format("a shape such as 100x200, of at most {} extents below 2^63", max_rank));
+}
+
+FileShape parse_file_shape(std::string_view text) {
+  const std::size_t sign = text.rfind('=');
+  const bool named = sign != std::string_view::npos;
+  const std::optional<AxisValues> extents = as_shape(named ? text.substr(sign + 1) : text, 0);
+  if (!extents) refuse(text, "a shape such as 10x20x30, or a.tns=10x20x30");
+  return {std::string(text.substr(0, named ? sign : 0)), {extents->begin(), extents->end()}};
 }
 
 PackedShapes parse_packed_shapes(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -23,6 +24,19 @@ class UsageError : public std::runtime_error {
 
 using Sizes = std::vector<std::pair<std::string, Index>>;
 
+/// The names borrow from `sizes`.
+std::vector<AxisSize> axis_sizes(const Sizes& sizes);
+
+/// The shape of one .tns file, or without a name of all.
+struct FileShape {
+  std::string file;
+  std::vector<Index> extents;
+};
+using FileShapes = std::vector<FileShape>;
+
+/// In any letter case. `extension` is in lower case.
+bool has_extension(std::string_view path, std::string_view extension);
+
 // Each parser throws `UsageError`, with the forms that it takes.
 
 /// The position of the text among `names`.
@@ -31,6 +45,14 @@ std::size_t parse_position(std::string_view text, std::span<const std::string_vi
 template <Named Enum>
 Enum parse_named(std::string_view text) {
   return static_cast<Enum>(parse_position(text, names_of<Enum>));
+}
+
+/// For an enumeration without `names_of`: the value at the text's position among `names`.
+template <class Enum>
+auto parser_of(std::vector<std::string_view> names) {
+  return [names = std::move(names)](std::string_view text) {
+    return static_cast<Enum>(parse_position(text, names));
+  };
 }
 
 /// Lists with commas between the items: "exp,identity", "2,-0.5" and "p=2,q=3".
@@ -44,6 +66,12 @@ Precision parse_precision(std::string_view text);
 /// The name of a search, or a path such as "(1,2),(0,1)".
 Optimize parse_optimize(std::string_view text);
 
+/// A finite number of at least 0.
+double parse_amount(std::string_view text);
+/// A whole number from 0 to 2^63 - 1.
+Index parse_count(std::string_view text);
+std::uint64_t parse_seed(std::string_view text);
+
 /// An integer, which keeps every bit, a real number, or a complex one such as "1-2j".
 Scalar parse_scalar(std::string_view text);
 
@@ -52,6 +80,9 @@ std::size_t parse_bytes(std::string_view text);
 
 /// A shape such as "100x200", or "scalar". Gives no value for text that does not look like one.
 std::optional<AxisValues> parse_shape(std::string_view text);
+
+/// "a.tns=10x20x30", or "10x20x30".
+FileShape parse_file_shape(std::string_view text);
 
 /// A list of shapes such as "scalar,4x5,-1".
 PackedShapes parse_packed_shapes(std::string_view text);

@@ -7,9 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
+import scipy.sparse
 from ricci_command import Command
 
 VERBS = ["einsum", "contract", "rearrange", "reduce", "repeat", "einops", "map"]
+LINALG = ["svd", "qr", "orthogonalize", "solve"]
 
 
 def test_explain_gives_one_plan_for_shapes_and_files(ricci: Command) -> None:
@@ -54,14 +57,28 @@ def test_info_on_files(ricci: Command) -> None:
 
 def test_help_lists_the_commands(ricci: Command) -> None:
     listed = re.findall(r"^  (\w+)  ", ricci("--help").stdout, re.MULTILINE)
-    assert listed == [*VERBS, "pack", "unpack", "parse_shape", "explain", "info"]
+    assert listed == [
+        *VERBS,
+        "explain",
+        "pack",
+        "unpack",
+        "parse_shape",
+        *LINALG,
+        "convert",
+        "info",
+    ]
 
 
-@pytest.mark.parametrize("command", [*VERBS, "explain"])
+@pytest.mark.parametrize("command", [*VERBS, "explain", *LINALG, "convert"])
 def test_examples_in_the_help_run(ricci: Command, command: str) -> None:
     shapes = {"a": (3, 200), "b": (200, 5), "c": (3, 5), "v": (6,), "w": (20, 10), "x": (2, 4, 6)}
     for name, shape in shapes.items():
         np.save(name, np.ones(shape))
+    for name, matrix in {"b": np.eye(200, 5), "s": np.eye(6), "t": np.eye(6, k=1)}.items():
+        scipy.io.mmwrite(f"{name}.mtx", scipy.sparse.coo_array(matrix))
+    Path("network.json").write_text('{"inputs": [[0], [0]], "output": [], "sizes": [2]}')
+    for name in ("t0", "t1"):
+        np.save(name, np.ones(2))
     examples = re.findall(r"^ *ricci (.*)", ricci(command, "--help").stdout, re.MULTILINE)
     assert examples
     for example in examples:

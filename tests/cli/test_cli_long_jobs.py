@@ -1,5 +1,6 @@
 """Progress and interruption, on a job that would run for minutes."""
 
+import json
 import os
 import pty
 import select
@@ -12,33 +13,24 @@ import numpy as np
 import pytest
 from ricci_command import Command
 
-FILES = ["a.npy", "out.npy"]
+FILES = ["a.npy", "net.json", "out.npy"]
+RUN = "einsum ik,jk a.npy a.npy -o out.npy --dtype int64"
+SEARCH = "explain net.json --seconds 600 --save-path out.npy"
 
 
 class LongJob:
     """A job whose standard error is a terminal."""
 
-    def __init__(self, command: str) -> None:
+    def __init__(self, command: str, line: str) -> None:
         # The input is a sparse file, so only the arithmetic is large: 2e12 integer products.
         np.lib.format.open_memmap("a.npy", "w+", np.int8, (1000, 2_000_000))
+        labels = np.random.default_rng(0).permutation(600) // 2
+        network = {"inputs": labels.reshape(200, 3).tolist(), "output": [], "sizes": [2] * 300}
+        Path("net.json").write_text(json.dumps(network))
         Path("out.npy").write_text("old")
         self.terminal, writer = pty.openpty()
         self.process = subprocess.Popen(
-            [
-                command,
-                *[
-                    "einsum",
-                    "ik,jk",
-                    "a.npy",
-                    "a.npy",
-                    "-o",
-                    "out.npy",
-                    "--dtype",
-                    "int64",
-                    "--threads",
-                    "2",
-                ],
-            ],
+            [command, *line.split(), "--threads", "2"],
             stderr=writer,
             preexec_fn=self.default_signals,
         )
@@ -64,9 +56,9 @@ class LongJob:
 
 
 @pytest.fixture
-def job(ricci: Command) -> Iterator[LongJob]:
+def job(ricci: Command, request: pytest.FixtureRequest) -> Iterator[LongJob]:
     """A job that has begun to show its progress."""
-    job = LongJob(ricci.path)
+    job = LongJob(ricci.path, getattr(request, "param", RUN))
     try:
         job.read_until(b"%")
         yield job
@@ -84,6 +76,14 @@ def test_a_stop_signal_erases_the_bar_and_the_partial_file(
     job.process.send_signal(number)
     assert b"\r\x1b[Kricci: interrupted" in job.read_until(b"interrupted")
     job.assert_ends_cleanly(-number)
+
+
+@pytest.mark.parametrize("job", [SEARCH], indirect=True)
+def test_a_search_shows_progress_and_stops(job: LongJob) -> None:
+    job.read_until(b"searching [")
+    job.process.send_signal(signal.SIGINT)
+    assert b"\r\x1b[Kricci: interrupted" in job.read_until(b"interrupted")
+    job.assert_ends_cleanly(-signal.SIGINT)
 
 
 def test_a_killed_job_keeps_the_old_file(job: LongJob) -> None:
