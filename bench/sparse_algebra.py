@@ -39,7 +39,8 @@ def our_einsum(pattern: str, *operands: Any) -> Call:
 
 
 def as_torch(a: Matrix) -> Any:
-    return import_module("torch").sparse_csr_tensor(a.indptr, a.indices, a.data, a.shape)
+    make = import_module("torch").sparse_csr_tensor
+    return make(a.indptr, a.indices, a.data, a.shape, check_invariants=True)
 
 
 def as_graphblas(a: Matrix) -> Any:
@@ -165,7 +166,6 @@ def mttkrp(name: str, shape: tuple[int, int, int], entries: int, rank: int) -> C
         return our_einsum("ijk,jr,kr->ir", tensor, b, c)
 
     def pydata(b: np.ndarray, c: np.ndarray, *given: np.ndarray) -> Call:
-        """As the library's own example has it."""
         library = import_module("sparse")
         tensor = library.COO(*given, shape=shape)[:, :, :, None]
         return lambda: library.sum(tensor * b[:, None] * c, axis=(1, 2)).todense()

@@ -13,22 +13,32 @@ nanobind_add_module(ricci_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOM
   src/arrays.cpp
   src/assembly.cpp
   src/casts.cpp
+  src/decompositions.cpp
   src/dtypes.cpp
   src/einsum.cpp
   src/errors.cpp
   src/evaluate.cpp
+  src/files.cpp
   src/foreign.cpp
   src/gil.cpp
   src/module.cpp
+  src/paths.cpp
   src/plan.cpp
+  src/plan_call.cpp
   src/results.cpp
   src/settings.cpp
   src/shapes.cpp
+  src/solvers.cpp
+  src/sparse_algebra.cpp
+  src/sparse_assembly.cpp
+  src/sparse_tensor.cpp
+  src/turns.cpp
   src/word_arguments.cpp
   src/words.cpp)
 # This file alone defines the table of NumPy's functions.
 set_source_files_properties(src/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(ricci_python PRIVATE ricci::ricci Python::NumPy)
+target_link_libraries(ricci_python PRIVATE ricci::ricci ricci_linalg_lazy Python::NumPy)
+ricci_find_lapack_plugin(ricci_python)
 target_compile_definitions(ricci_python PRIVATE RICCI_PYTHON_VERSION="${PROJECT_VERSION}")
 if(NOT APPLE)
   target_link_options(ricci_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -1,4 +1,4 @@
-"""Random arrays, and einsum as a plain loop nest."""
+"""Random arrays, einsum as a plain loop nest, and comparisons."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+import ricci
 
 Array: TypeAlias = NDArray[Any]
 
@@ -45,3 +47,20 @@ def assert_same(actual: Any, expected: Any) -> None:
     """Equal in type, dtype, shape and every value."""
     assert type(actual) is type(expected)
     np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def mostly_zeros(shape: Sequence[int], dtype: DTypeLike = "float64", seed: int = 0) -> Array:
+    """A `random_array` in which about one element in three is left."""
+    values = random_array(shape, dtype, seed)
+    return np.where(np.random.default_rng(seed).random(tuple(shape)) < 0.4, values, 0).astype(dtype)
+
+
+def assert_holds(tensor: Any, expected: Array) -> None:
+    """A sparse tensor has these elements, in entries that are sorted and distinct."""
+    assert isinstance(tensor, ricci.sparse.SparseTensor)
+    coordinates = tensor.coordinates
+    elements = np.zeros(tensor.shape, tensor.dtype)
+    elements[coordinates] = tensor.values
+    assert_same(elements, expected)
+    order: Any = "F" if tensor.format == "csc" else "C"
+    assert (np.diff(np.ravel_multi_index(coordinates, tensor.shape, order=order)) > 0).all()

@@ -55,7 +55,7 @@ def test_errors_of_the_interleaved_form_name_the_integers() -> None:
         ricci.einsum(A, [7, 80], C, [80, 90])
     with pytest.raises(TypeError, match="integers and Ellipsis"):
         ricci.einsum(A, [0, 1.5])
-    with pytest.raises(TypeError, match="pattern must come before"):
+    with pytest.raises(ricci.Error, match="read as words"):
         ricci.plan(A, B, "ij,jk")
 
 
@@ -133,7 +133,7 @@ def test_a_wrong_setting_leaves_out_untouched(
 def test_the_defaults_may_be_spelled_out() -> None:
     parameters = inspect.signature(ricci.einsum).parameters.values()
     defaults = {p.name: p.default for p in parameters if p.kind == p.KEYWORD_ONLY}
-    assert len(defaults) == 11
+    assert len(defaults) == 13
     assert_same(ricci.einsum("ij,jk", A, B, **defaults), A @ B)
     assert_same(ricci.einsum("ij,jk", A, B, device="cpu", memory_limit=2**80), A @ B)
 
@@ -160,7 +160,7 @@ def test_memory_limit_counts_a_new_result(order: Any) -> None:
 
 def test_a_result_too_large_is_refused() -> None:
     v = np.broadcast_to(1.0, (2**28,))
-    with pytest.raises(MemoryError):
+    with pytest.raises(ricci.Error, match=f"{8 * 2**56} for the result"):
         ricci.einsum("i,j", v, v)
     with pytest.raises(ricci.Error, match=r"overflow|too large"):
         ricci.einsum("i,j,k", v, v, v)

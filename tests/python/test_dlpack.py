@@ -114,3 +114,15 @@ def test_memory_not_known_to_be_writeable_is_only_read() -> None:
 def test_other_devices_are_refused() -> None:
     with pytest.raises(ricci.Error, match="operand 2 is on DLPack device type 2"):
         ricci.einsum("ij,jk", A, Bare(B, device_type=2))
+
+
+def test_sparse_calls_and_decompositions_answer_in_kind() -> None:
+    sparse = ricci.sparse.from_dense(Standard(A))
+    assert_same((sparse @ Standard(B)).array, A @ B)
+    assert_same(ricci.einsum("ij,ij->ij", sparse, Standard(A)).to_dense(), A * A)
+    fixed = ricci.plan("ij,jk", sparse, Standard(B), constants=[1])
+    assert_same(fixed(sparse), A @ B)
+    q, r = ricci.qr("a b -> a k, k b", Standard(B))
+    np.testing.assert_allclose(q.array @ r.array, B, atol=1e-14)
+    for solve in (ricci.linalg.solve, lambda *system: ricci.linalg.cg(*system).x):
+        np.testing.assert_allclose(solve(2 * ricci.sparse.identity(3), Standard(B)).array, B / 2)

@@ -9,24 +9,31 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 from PIL import Image
 
 import ricci
 from ricci import _native
 
-MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
+DOCS = Path(__file__).parents[2] / "docs"
+EXAMPLES = {
+    page.name: blocks
+    for page in sorted(DOCS.glob("*.md"))
+    if (blocks := re.findall(r"```pycon\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
+}
 
 
-def test_examples_of_the_manual() -> None:
-    blocks = re.findall(r"```pycon\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
-    examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, MANUAL.name, None, 0)
+@pytest.mark.parametrize("page", sorted({"python.md", "networks.md", *EXAMPLES}))
+def test_examples_of_the_manual(page: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+    examples = doctest.DocTestParser().get_doctest("\n".join(EXAMPLES[page]), {}, page, None, 0)
     results = doctest.DocTestRunner().run(examples)
     assert results.attempted > 0
     assert results.failed == 0
 
 
 def test_the_tutorial_shows_what_its_code_makes() -> None:
-    folder = MANUAL.with_name("tutorial")
+    folder = DOCS / "tutorial"
     pictures = runpy.run_path(str(folder / "pictures.py"))["run_tutorial"]()
     text = folder.with_suffix(".md").read_text(encoding="utf-8")
     assert re.findall(r"\(tutorial/(\w+)\.png\)", text) == list(pictures)
@@ -37,7 +44,8 @@ def test_the_tutorial_shows_what_its_code_makes() -> None:
 
 
 def test_every_public_name_has_a_docstring() -> None:
-    assert all(getattr(ricci, name).__doc__ for name in ricci.__all__)
+    for module in (ricci, ricci.linalg, ricci.sparse):
+        assert all(getattr(module, name).__doc__ for name in module.__all__)
 
 
 def assert_declares(body: list[ast.stmt], owner: Any) -> None:
@@ -50,6 +58,10 @@ def assert_declares(body: list[ast.stmt], owner: Any) -> None:
             assert_declares(node.body, member)
         elif node.decorator_list:
             assert isinstance(member, property)
+        elif inspect.ismethoddescriptor(member) and not hasattr(member, "__nb_signature__"):
+            # A slot has no signature of its own, so its class tells it.
+            (text,) = re.findall(r"``\w+\((.*)\)``\n", owner.__doc__)[:1]
+            assert parameters_of(node) == f"self, {text}"
         else:
             assert parameters_of(node) == parameters_of(runtime_declaration(member))
 

@@ -27,6 +27,8 @@ x = np.arange(6000.0).reshape(100, 60) % 7
 assert (ricci.einsum("ij,kj->ik", x, x) == x @ x.T).all()
 assert ricci.einsum("i,i", [1, 2], np.array([3, 4], ">i4")) == 11
 assert np.shares_memory(ricci.transpose(x), x)
+assert np.allclose(ricci.svd("a b -> a k, k b", x)[1], np.linalg.svd(x)[1])
+assert np.allclose(ricci.linalg.solve(2 * ricci.sparse.identity(100), x), x / 2)
 print(ricci.__version__, np.__version__)
 """
 

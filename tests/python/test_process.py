@@ -1,5 +1,6 @@
 """Threads, signals, forks and exits. What could hang or crash runs in a process of its own."""
 
+import inspect
 import os
 import pickle
 import subprocess
@@ -51,7 +52,12 @@ def test_thread_count() -> None:
 
 
 def test_every_public_name_can_be_sent_to_a_worker() -> None:
-    public = [getattr(ricci, name) for name in ricci.__all__]
+    public = [
+        member
+        for module in (ricci, ricci.linalg, ricci.sparse)
+        for name in module.__all__
+        if not inspect.ismodule(member := getattr(module, name))
+    ]
     assert pickle.loads(pickle.dumps(public)) == public
 
 
@@ -94,6 +100,30 @@ def test_ctrl_c_ends_a_long_call(threads: int) -> None:
             print(ricci.einsum("ij,ij", *np.ones((2, 500, 500))))
     """
     assert run(program) == "250000.0"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "ricci.find_path(terms, [], [2] * 300, seconds=1000)",
+        "ricci.plan(*interleaved, seconds=1000, memory_limit=2**30)",
+        "ricci.linalg.cg(lambda x: ricci.einsum('i,i->i', scale, x), scale, tolerance=0, "
+        "max_iterations=10**12)",
+    ],
+)
+def test_ctrl_c_ends_a_search_or_an_iteration(call: str) -> None:
+    program = f"""
+        terms = np.random.default_rng(0).permutation(600).reshape(200, 3) % 300
+        interleaved = [x for term in terms.tolist() for x in ((2, 2, 2), term)]
+        scale = np.geomspace(1, 1e12, 10**6)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            {call}
+        except KeyboardInterrupt:
+            print("interrupted")
+    """
+    assert run(program) == "interrupted"
 
 
 def test_a_signal_handler_may_call_ricci_and_raise() -> None:
@@ -157,6 +187,30 @@ def test_no_host_is_imported() -> None:
         print({"torch", "jax", "cupy", "ml_dtypes", "scipy"} & set(sys.modules))
     """
     assert run(program) == "set()"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the libraries from /proc")
+def test_lapack_is_loaded_by_the_first_decomposition() -> None:
+    program = """
+        def loaded():
+            with open("/proc/self/maps") as maps:
+                return "ricci-lapack" in maps.read()
+        ricci.linalg.solve(ricci.sparse.identity(3), np.ones(3))
+        before = loaded()
+        ricci.qr("a b -> a k, k b", np.eye(3))
+        print(before, loaded(), "scipy" in sys.modules)
+    """
+    assert run(program) == "False True False"
+
+
+def test_exit_with_wrapped_matrices_alive() -> None:
+    program = """
+        import scipy.sparse
+        a = ricci.sparse.from_scipy(scipy.sparse.eye_array(3, format="csr"))
+        held = a.values, ricci.linalg.jacobi(a), ricci.plan("ij,j", a, (3,))
+        print(a.nnz)
+    """
+    assert run(program) == "3"
 
 
 def test_bfloat16_without_ml_dtypes() -> None:

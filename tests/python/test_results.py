@@ -79,7 +79,7 @@ def test_numpy_keeps_its_own_allocator() -> None:
     v = np.ones(100)
     assert handler_name(ricci.einsum("i,j", v, v)) == "ricci"
     with pytest.raises(MemoryError):
-        ricci.einsum("i,j", *[np.broadcast_to(1.0, (2**28,))] * 2)
+        ricci.pad(v, 2**55)
     assert handler_name() == "default_allocator"
 
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from ricci._hosts import Adopted, is_dlpack
 from ricci._labels import letter
-from ricci._native import Error, einsum, rearrange, reduce
+from ricci._native import Error, Sparse, einsum, rearrange, reduce, sparse_permute
+from ricci._scipy import from_scipy, is_scipy
 
 Axes: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
@@ -23,15 +24,19 @@ def tensordot(a: Any, b: Any, axes: SupportsIndex | Iterable[Axes] = 2) -> Any:
 
     `axes` is a count n, for the last n axes of `a` and the first n of `b`, or a pair of the axes
     of `a` and those of `b`. The result has the other axes of `a`, then those of `b`.
+    Either may be sparse, as in `einsum`.
     """
     if type(a) is not np.ndarray or type(b) is not np.ndarray:
-        adopted = Adopted("tensordot", (a, b))
+        adopted = Adopted("tensordot", (a, b), sparse=True)
         return adopted.hand_back(_tensordot(*adopted.operands, axes=axes))
     return _tensordot(a, b, axes=axes)
 
 
 def transpose(a: Any, axes: Axes | None = None) -> Any:
     """Return a view whose axis i is axis `axes[i]` of `a`; by default the axes are reversed."""
+    if isinstance(a, Sparse) or is_scipy(a):
+        tensor = a if isinstance(a, Sparse) else from_scipy(a)
+        return sparse_permute(tensor, _permutation(axes, tensor.shape))
     if not is_dlpack(a):
         a = np.asanyarray(a)
         return a.transpose(_permutation(axes, a.shape))

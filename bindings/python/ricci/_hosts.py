@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ricci._native import DTypeError, Error, Foreign, has_arithmetic
+from ricci._native import DTypeError, Error, Foreign, Sparse, has_arithmetic
+from ricci._scipy import from_scipy, is_scipy
 
 Array: TypeAlias = NDArray[Any] | Foreign
 
@@ -19,7 +20,7 @@ _DLPACK_PINNED = 3
 
 
 class Adopted:
-    """The arrays of one call, in the two forms that the native module reads."""
+    """The arrays of one call, in the forms that the native module reads."""
 
     def __init__(
         self,
@@ -28,10 +29,12 @@ class Adopted:
         out: object = None,
         c: object = None,
         first_number: int = 1,
+        sparse: bool = False,
     ) -> None:
+        read: Callable[[Any, str], Any] = adopt_any if sparse else adopt
         numbered = enumerate(operands, first_number)
-        self.operands = tuple(adopt(x, f"{verb}: operand {i}") for i, x in numbered)
-        self.c = None if c is None else adopt(c, f"{verb}: c")
+        self.operands = tuple(read(x, f"{verb}: operand {i}") for i, x in numbered)
+        self.c = None if c is None else read(c, f"{verb}: c")
         self.out = None if out is None else _adopt_output(out, f"{verb}: out")
         self._out = out
         pairs = zip((*operands, c), (*self.operands, self.c), strict=True)
@@ -44,7 +47,9 @@ class Adopted:
                 # Lets autograd notice that a tensor it saved has been overwritten.
                 sys.modules["torch"].autograd.graph.increment_version(self._out)
             return self._out
-        return result if self._model is None else _importer_for(self._model)(result)
+        if self._model is None or isinstance(result, Sparse):
+            return result
+        return _importer_for(self._model)(result)
 
 
 def adopt(given: Any, role: str) -> Array:
@@ -62,7 +67,34 @@ def adopt(given: Any, role: str) -> Array:
         raise DTypeError(
             f"{role} is a masked array, whose mask would be ignored; use its filled(0)"
         )
-    return np.asarray(given)
+    return np.asarray(dense(given, role))
+
+
+def dense(given: Any, role: str) -> Any:
+    """Give back the argument unless it is sparse. NumPy would take SciPy's for a single object."""
+    if isinstance(given, Sparse) or is_scipy(given):
+        raise DTypeError(f"{role} is sparse, but must be dense here; use its toarray()")
+    return given
+
+
+def adopt_any(given: Any, role: str) -> Array | Sparse:
+    """Do the same where a sparse operand is welcome too."""
+    if isinstance(given, Sparse):
+        return given
+    return from_scipy(given) if is_scipy(given) else adopt(given, role)
+
+
+def adopt_native(given: Any, role: str) -> Array:
+    """Do as `adopt`, but copy a byte-swapped array."""
+    array = adopt(given, role)
+    if isinstance(array, np.ndarray) and not array.dtype.isnative:
+        return array.astype(array.dtype.newbyteorder("="))
+    return array
+
+
+def like(model: object, result: Any) -> Any:
+    """Give a result that came from the adopted `model` in that one's kind."""
+    return _importer_for(model)(result) if is_dlpack(model) else result
 
 
 def is_dlpack(given: object) -> bool:

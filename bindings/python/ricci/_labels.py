@@ -41,8 +41,6 @@ def spell(arguments: Sequence[Any]) -> Spelled:
         return Spelled(text, tuple(arguments[1:]), {})
     if len(arguments) < 2:
         raise Error("einsum: needs a pattern and its operands, or operands and their labels")
-    if isinstance(arguments[-1], str):
-        raise TypeError("plan: the pattern must come before the operands")
 
     has_output = len(arguments) % 2 == 1
     lists = [*arguments[1::2], arguments[-1]] if has_output else arguments[1::2]

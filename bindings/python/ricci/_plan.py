@@ -2,14 +2,16 @@
 
 import operator
 import sys
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, SupportsIndex
 
 import numpy as np
 
-from ricci._hosts import Array, adopt
-from ricci._labels import spell
-from ricci._native import Error, Plan, make_plan
-from ricci._types import Casting, Optimize, Precision
+from ricci import _native
+from ricci._hosts import Array, adopt_any, adopt_native
+from ricci._labels import Spelled, spell
+from ricci._native import DTypeError, Error, Plan, Sparse, make_plan
+from ricci._types import Casting, Format, Objective, Optimize, Precision, Progress
 
 
 def plan(
@@ -22,18 +24,45 @@ def plan(
     precision: Precision = None,
     memory_limit: float | None = None,
     device: object = None,
+    format: Format = None,
+    constants: Iterable[SupportsIndex] | None = None,
+    min_slices: SupportsIndex = 1,
+    minimize: Objective = "time",
+    seconds: float | None = None,
+    seed: SupportsIndex = 0,
+    progress: Progress = None,
+    **sizes: SupportsIndex,
 ) -> Plan:
     """Find the order of an einsum once, to inspect it or to call it many times.
 
-    Each operand is an array, which is neither read nor kept, or a shape: a tuple or list of
-    integers. The plan takes any strides and dtypes of these shapes. Its figures are those for the
-    given arrays, with each shape as a C-contiguous array of `dtype`, or else of float64.
+    The arguments take the three forms of `einsum`'s. With the pattern last, labels are words, and
+    may have the groups and `sizes` of `contract`.
 
-    The keywords are those of `einsum`, and hold for every call of the plan.
+    Each operand is an array or a sparse tensor, which is neither read nor kept, or a shape: a
+    tuple or list of integers. The plan takes any strides and dtypes of these shapes. Its figures
+    are those for the given arrays, with each shape as a C-contiguous array of `dtype`, or else of
+    float64.
+
+    Parameters
+    ----------
+    constants : iterable of int, optional
+        The positions of operands whose values the plan takes in now, and whose products it forms
+        once. Calls leave them out.
+    min_slices : int
+        Slices labels until there are this many slices, if the labels allow.
+    minimize, seconds, seed, progress
+        For the order search, as in `find_path`. Without `seconds` its effort is in proportion to
+        what the contraction will cost.
+
+    The other keywords are those of `einsum`, and hold for every call of the plan.
     """
-    spelled = spell((pattern, *arrays_or_shapes))
+    spelled, words = _read((pattern, *arrays_or_shapes))
+    if sizes and not words:
+        raise DTypeError(f"plan: unexpected keyword argument {next(iter(sizes))!r}")
+    fixed = _positions(() if constants is None else constants, len(spelled.operands))
     operands = tuple(
-        _array_or_shape(x, f"plan: operand {i}") for i, x in enumerate(spelled.operands, 1)
+        (_constant if i in fixed else _array_or_shape)(x, f"plan: operand {i + 1}")
+        for i, x in enumerate(spelled.operands)
     )
     settings = {
         "dtype": dtype,
@@ -42,19 +71,81 @@ def plan(
         "precision": precision,
         "memory_limit": memory_limit,
         "device": device,
+        "format": format,
+        "constants": sorted(fixed),
+        "min_slices": min_slices,
+        "minimize": minimize,
+        "seconds": seconds,
+        "seed": seed,
+        "progress": progress,
     }
+    return _make(spelled, operands, sizes if words else None, settings)
+
+
+def einsum_path(*operands: object, optimize: Optimize = "auto") -> tuple[list[Any], str]:
+    """Give the order of an `einsum` and a table of its steps, as `numpy.einsum_path` does.
+
+    The list starts with ``"einsum_path"``, and serves as `optimize` here and in NumPy.
+    """
+    spelled, words = _read(operands)
+    numbered = enumerate(spelled.operands, 1)
+    arrays = tuple(adopt_any(x, f"einsum_path: operand {i}") for i, x in numbered)
+    planned = _make(spelled, arrays, {} if words else None, {"optimize": optimize})
+    return ["einsum_path", *planned.path], planned.explain()
+
+
+def frozen(constant: Array | Sparse) -> Array | Sparse:
+    """Give a copy that later writes to the operand do not reach."""
+    if isinstance(constant, Sparse):
+        return _native.sparse_clone(constant)
+    copy = _native.map("... -> ...", constant)
+    return np.asarray(copy) if isinstance(constant, np.ndarray) else np.from_dlpack(copy)
+
+
+def _read(arguments: Sequence[object]) -> tuple[Spelled, bool]:
+    """Give the call with its pattern first, and whether the labels are words."""
+    if arguments and isinstance(arguments[-1], str) and not isinstance(arguments[0], str | bytes):
+        return Spelled(arguments[-1], tuple(arguments[:-1]), {}), True
+    return spell(arguments), False
+
+
+def _make(
+    spelled: Spelled,
+    operands: tuple[object, ...],
+    sizes: dict[str, Any] | None,
+    settings: dict[str, Any],
+) -> Plan:
     try:
-        return make_plan(spelled.pattern, operands, settings)
+        return make_plan(spelled.pattern, operands, sizes, settings)
     except Error as error:
         raise Error(f"{error}{spelled.legend()}") from None
 
 
-def _array_or_shape(given: Any, role: str) -> Array | tuple[int, ...]:
-    if not isinstance(given, tuple | list) or not all(
+def _positions(constants: Iterable[SupportsIndex], count: int) -> set[int]:
+    positions = set(map(operator.index, constants))
+    for position in positions:
+        if not -count <= position < count:
+            raise Error(f"plan: constants has the position {position}, among {count} operands")
+    return {position % count for position in positions}
+
+
+def _is_shape(given: object) -> bool:
+    return isinstance(given, tuple | list) and all(
         isinstance(extent, int | np.integer) for extent in given
-    ):
-        return adopt(given, role)
+    )
+
+
+def _constant(given: Any, role: str) -> Array | Sparse:
+    if _is_shape(given):
+        raise DTypeError(f"{role} is constant, so it must be an array and not the shape {given}")
+    array = adopt_any(given, role)
+    return adopt_native(array, role) if isinstance(array, np.ndarray) else array
+
+
+def _array_or_shape(given: Any, role: str) -> Array | Sparse | tuple[int, ...]:
+    if type(given) is np.ndarray or not _is_shape(given):
+        return adopt_any(given, role)
     shape = tuple(map(operator.index, given))
-    if not all(0 <= extent <= sys.maxsize for extent in shape):
+    if shape and not 0 <= min(shape) <= max(shape) <= sys.maxsize:
         raise Error(f"{role} has the shape {shape}, with an extent out of range")
     return shape

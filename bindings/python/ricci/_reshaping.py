@@ -8,7 +8,7 @@ import numpy as np
 
 from ricci import _native
 from ricci._assembly import stack
-from ricci._hosts import Adopted, is_dlpack, with_common_dtype
+from ricci._hosts import Adopted, dense, is_dlpack, with_common_dtype
 from ricci._native import DTypeError, Error
 from ricci._recipe import Recipe
 from ricci._subclasses import keep_matrix, needs_own_methods, plain, store
@@ -33,7 +33,7 @@ class Reshaping:
             return self._of_memmap_or_matrix(x)
         if isinstance(x, np.ndarray) or is_dlpack(x):
             return self._by_recipe(x)
-        return self._of_array(np.asarray(x))
+        return self._of_array(np.asarray(dense(x, f"{self.verb}: the operand")))
 
     @property
     def _reducer(self) -> str | None:
@@ -64,7 +64,8 @@ class Reshaping:
             raise DTypeError(f"{self.verb}: the list of arrays is empty")
         if self.copy is False:
             raise Error(f"{self.verb}: copy=False, but a list of arrays cannot be viewed as one")
-        arrays = [x if is_dlpack(x) else np.asanyarray(plain(x)) for x in items]
+        role = f"{self.verb}: an item of the list"
+        arrays = [x if is_dlpack(x) else np.asanyarray(plain(dense(x, role))) for x in items]
         if not self._kernels_take(arrays):
             return self._of_array(stack(arrays))
         adopted = Adopted(self.verb, arrays, self.out)

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <ricci/core/error.hpp>
 
@@ -48,13 +49,27 @@ std::string Role::text() const {
 }
 
 nb::tuple tuple_of(std::span<const Index> values) {
-  nb::list items;
-  for (const Index value : values) items.append(value);
-  return nb::tuple(items);
+  nb::object tuple = checked(PyTuple_New(std::ssize(values)));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    PyTuple_SET_ITEM(tuple.ptr(), i, checked(PyLong_FromLongLong(values[i])).release().ptr());
+  }
+  return nb::steal<nb::tuple>(tuple.release());
 }
 
-bool is_array(PyObject* object) {
-  return PyArray_CheckExact(object) || nb::isinstance<Foreign>(object);
+nb::list list_of(const Path& path) {
+  nb::list entries;
+  for (const std::vector<int>& entry : path) {
+    SmallVector<Index> positions;
+    positions.assign(entry.begin(), entry.end());
+    entries.append(tuple_of(positions));
+  }
+  return entries;
+}
+
+nb::list list_of(std::span<const Cut> cuts) {
+  nb::list entries;
+  for (const Cut& cut : cuts) entries.append(nb::make_tuple(cut.operand, cut.axis, cut.length));
+  return entries;
 }
 
 bool are_opaque(Objects arrays, PyObject* out) {
@@ -77,6 +92,15 @@ void read_operand(PyObject* array, Role role, Operand& operand, bool opaque) {
   }
   operand.data = PyArray_DATA(as_ndarray(array));
   read_layout(as_ndarray(array), role, opaque, operand.layout);
+}
+
+Operand native_operand(nb::handle array, Role role) {
+  if (!is_array(array.ptr()) || is_byte_swapped(array.ptr())) {
+    throw DTypeError(role.text() + " must be an array in native byte order");
+  }
+  Operand operand;
+  read_operand(array.ptr(), role, operand);
+  return operand;
 }
 
 void read_output(PyObject* array, Output& output, bool opaque) {

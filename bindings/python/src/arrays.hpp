@@ -7,12 +7,14 @@
 #include <string_view>
 
 #include <ricci/core/operand.hpp>
+#include <ricci/core/options.hpp>
 
 #include "numpy_api.hpp"
 
 namespace ricci::python {
 
 // An array, here, is an exact `numpy.ndarray` or a `Foreign`. `ricci._hosts` makes one of the rest.
+// The functions below take nothing else, unless they say so.
 
 /// What an error calls an argument: "operand 2", or "out" where the number is 0.
 struct Role {
@@ -32,12 +34,23 @@ inline Objects items_of(const nb::tuple& tuple) {
 
 nb::tuple tuple_of(std::span<const Index> values);
 
-bool is_array(PyObject* object);
+// Lists of tuples.
+nb::list list_of(const Path& path);
+nb::list list_of(std::span<const Cut> cuts);
 
-inline bool is_foreign(PyObject* array) { return !PyArray_CheckExact(array); }
+/// The class `Foreign`, once the module has been imported.
+inline PyTypeObject* foreign_type = nullptr;
+
+// The next three take any object.
+
+inline bool is_foreign(PyObject* array) {
+  return !PyArray_CheckExact(array) && Py_IS_TYPE(array, foreign_type);
+}
+
+inline bool is_array(PyObject* object) { return PyArray_CheckExact(object) || is_foreign(object); }
 
 inline bool is_byte_swapped(PyObject* array) {
-  return !is_foreign(array) && PyArray_ISBYTESWAPPED(as_ndarray(array));
+  return PyArray_CheckExact(array) && PyArray_ISBYTESWAPPED(as_ndarray(array));
 }
 
 /// Whether the arrays are to be moved as `Options::opaque`: the kernels cannot read them as
@@ -47,7 +60,10 @@ bool are_opaque(Objects arrays, PyObject* out);
 /// Describes the array in `operand`, apart from its byte order. No message names the verb.
 void read_operand(PyObject* array, Role role, Operand& operand, bool opaque = false);
 
-/// Likewise, and throws `Error` if the array is read-only.
+/// The same for any object, which is refused unless it is an array in native byte order.
+Operand native_operand(nb::handle array, Role role);
+
+/// As `read_operand`, and throws `Error` if the array is read-only.
 void read_output(PyObject* array, Output& output, bool opaque);
 
 bool is_contiguous(const Layout& layout, Order order);

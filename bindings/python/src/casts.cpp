@@ -1,5 +1,6 @@
 #include "casts.hpp"
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -10,6 +11,9 @@
 
 namespace ricci::python {
 namespace {
+
+/// NumPy's size never makes a call fail, and slicing a workspace below this would only cost time.
+constexpr double least_workspace_limit = 1 << 20;
 
 DType promotion(std::span<const Operand> inputs, const Layout* output, const Options& options) {
   SmallVector<DType> dtypes;
@@ -45,6 +49,18 @@ void check_casts(std::span<const Operand> inputs, const Layout* output, Settings
     check_cast({.noun = "out, which beta reads,"}, output->dtype, compute, casting);
   }
   options.dtype = compute;
+}
+
+void limit_elements(std::span<const Operand> inputs, const Layout* output, Settings& settings) {
+  // Fewer operands have no intermediates.
+  if (!settings.most_elements || inputs.size() <= 2) return;
+  Options& options = settings.options;
+  const DType compute = options.dtype ? *options.dtype : promotion(inputs, output, options);
+  const auto element = static_cast<double>(size_of(partial_dtype(compute, options.precision)));
+  const double bytes = std::max(least_workspace_limit, *settings.most_elements * element);
+  if (bytes < static_cast<double>(unlimited)) {
+    options.workspace_limit = static_cast<std::size_t>(bytes);
+  }
 }
 
 }  // namespace ricci::python

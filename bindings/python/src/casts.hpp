@@ -12,4 +12,7 @@ namespace ricci::python {
 /// would not allow a cast by itself, names the compute dtype in the options, which does.
 void check_casts(std::span<const Operand> inputs, const Layout* output, Settings& settings);
 
+/// Turns `settings.most_elements` into a limit on the workspace, in bytes of the compute dtype.
+void limit_elements(std::span<const Operand> inputs, const Layout* output, Settings& settings);
+
 }  // namespace ricci::python

@@ -13,7 +13,8 @@ namespace {
 
 constexpr const char* einsum_doc =
     R"(einsum($module, pattern, /, *operands, out=None, dtype=None, order=None, casting='safe',
-       optimize='auto', alpha=1, beta=0, c=None, precision=None, memory_limit=None, device=None)
+       optimize='auto', alpha=1, beta=0, c=None, precision=None, memory_limit=None, device=None,
+       format=None, progress=None)
 --
 
 Contract arrays in NumPy's einsum notation: ``alpha * result + beta * c``.
@@ -27,6 +28,7 @@ pattern : str
     One character for each axis, as in ``"ij,jk->ik"``: an ASCII letter or anything beyond ASCII.
 *operands : array_like
     NumPy arrays, or CPU arrays with ``__dlpack__``, of any strides; they are not copied.
+    Any of them may be a `ricci.sparse.SparseTensor` or a sparse array or matrix of SciPy.
 out : array, optional
     Receives the result. It may overlap the operands.
 dtype : dtype, optional
@@ -36,8 +38,8 @@ order : {'C', 'F', 'A', 'K'}, optional
 casting : {'no', 'equiv', 'safe', 'same_kind', 'unsafe'}
     The casts allowed to and from the compute dtype.
 optimize : bool, {'auto', 'greedy', 'optimal'} or path
-    How the order of contraction is found, or that order as `numpy.einsum_path` gives it.
-    False contracts from left to right, on the same kernels.
+    How the order of contraction is found, or that order as `find_path` or `numpy.einsum_path`
+    gives it. False contracts from left to right, on the same kernels.
 alpha, beta : number
     Factors that the compute dtype can hold. With ``beta=0``, `c` is never read.
 c : array_like, optional
@@ -45,15 +47,20 @@ c : array_like, optional
 precision : {'full', 'tf32', 'bfloat16', 'float64'}, optional
     'float64' sums in double precision; 'tf32' and 'bfloat16' allow rounded float32 factors.
 memory_limit : int, optional
-    The most bytes for workspace and a new result.
+    The most bytes for workspace and a new result. Labels are sliced to keep it.
 device : str, optional
     Where to compute: 'cpu'.
+format : {'auto', 'dense', 'sparse', 'csr', 'csc', 'coo'}, optional
+    The storage of a new result. By default one of rank 2 or more is sparse if all operands are,
+    or if two of its labels are connected through sparse operands alone.
+progress : bool or callable, optional
+    Is told the share of the run that is done, and 1.0 at the end. True draws a bar on stderr.
 
 Returns
 -------
 array
-    `out` if given. Otherwise a new array of the operands' kind, a NumPy scalar for rank 0, or a
-    view if there is one operand and nothing is summed, scaled or cast.
+    `out` if given. Otherwise a new array of the operands' kind, a `SparseTensor`, a NumPy scalar
+    for rank 0, or a view if there is one operand and nothing is summed, scaled or cast.
 
 Raises
 ------

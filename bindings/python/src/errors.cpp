@@ -2,18 +2,43 @@
 
 #include <exception>
 #include <new>
+#include <string_view>
 
 #include <ricci/core/error.hpp>
+#include <ricci/linalg/solve_error.hpp>
 
 namespace ricci::python {
 namespace {
 
 PyObject* error_class = nullptr;
 PyObject* dtype_error_class = nullptr;
+PyObject* solve_error_class = nullptr;
 
 PyObject* new_exception(const char* name, const char* doc, nb::handle base, nb::handle other_base) {
   const nb::tuple bases = nb::make_tuple(base, other_base);
   return checked(PyErr_NewExceptionWithDoc(name, doc, bases.ptr(), nullptr)).release().ptr();
+}
+
+/// A message may quote a path or a file, which need not be UTF-8. Null if Python has failed.
+nb::object message_of(const std::exception& error) {
+  const std::string_view text = error.what();
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+}
+
+void set_error(PyObject* type, const std::exception& error) {
+  if (const nb::object message = message_of(error)) PyErr_SetObject(type, message.ptr());
+}
+
+void set_solve_error(const linalg::SolveError& failure) {
+  const nb::object message = message_of(failure);
+  if (!message) return;
+  const nb::object error = nb::steal(PyObject_CallOneArg(solve_error_class, message.ptr()));
+  if (!error) return;
+  const std::string_view name = linalg::name_of(failure.status());
+  const nb::object status = nb::steal(PyUnicode_FromStringAndSize(name.data(), std::ssize(name)));
+  if (status && PyObject_SetAttrString(error.ptr(), "status", status.ptr()) == 0) {
+    PyErr_SetObject(solve_error_class, error.ptr());
+  }
 }
 
 }  // namespace
@@ -28,6 +53,11 @@ void bind_errors(nb::module_& module) {
       "ricci.DTypeError",
       "A call refused for its dtypes, or for the type of an argument. Its outputs are untouched.",
       PyExc_TypeError, PyExc_NotImplementedError);
+  solve_error_class = new_exception(
+      "ricci.linalg.SolveError",
+      "A system that cannot be solved because of its values. `status` names the reason.",
+      error_class, nb::module_::import_("numpy.linalg").attr("LinAlgError"));
+  module.attr("SolveError") = nb::handle(solve_error_class);
   module.attr("Error") = nb::handle(error_class);
   module.attr("DTypeError") = nb::handle(dtype_error_class);
   // Translators are shared with other extensions, whose exceptions must pass through.
@@ -46,13 +76,15 @@ void set_python_error(const std::exception_ptr& error) noexcept {
   } catch (nb::python_error& raised) {
     raised.restore();
   } catch (const DTypeError& refusal) {
-    PyErr_SetString(dtype_error_class, refusal.what());
+    set_error(dtype_error_class, refusal);
+  } catch (const linalg::SolveError& failure) {
+    set_solve_error(failure);
   } catch (const Error& refusal) {
-    PyErr_SetString(error_class, refusal.what());
+    set_error(error_class, refusal);
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
   } catch (const std::exception& failure) {
-    PyErr_SetString(PyExc_RuntimeError, failure.what());
+    set_error(PyExc_RuntimeError, failure);
   } catch (...) {
     PyErr_SetString(PyExc_SystemError, "unknown C++ exception");
   }

@@ -6,7 +6,7 @@
 
 namespace ricci::python {
 
-/// Adds `Error` and `DTypeError` to the module, and has nanobind's functions report through
+/// Adds the exception classes to the module, and has nanobind's functions report through
 /// `set_python_error`.
 void bind_errors(nb::module_& module);
 

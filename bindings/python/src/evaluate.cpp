@@ -7,10 +7,12 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <ricci/core/error.hpp>
 #include <ricci/core/refusal.hpp>
 #include <ricci/notation/assignment.hpp>
+#include <ricci/runtime/sparse_plan.hpp>
 #include <ricci/verbs/erased.hpp>
 #include <ricci/verbs/recipe.hpp>
 
@@ -18,6 +20,7 @@
 #include "casts.hpp"
 #include "gil.hpp"
 #include "results.hpp"
+#include "sparse_tensor.hpp"
 
 namespace ricci::python {
 namespace {
@@ -41,7 +44,19 @@ bool is_assignment(const Formula& formula) {
 /// What errors call the first input. The destination of an assignment comes before it.
 std::size_t first_number(const Formula& formula) { return is_assignment(formula) ? 2 : 1; }
 
-/// One call whose operands, `out` and `c` are all arrays.
+bool is_contraction(const Formula& formula) { return formula.verb <= Verb::contract; }
+
+/// Whether a call can read its operands, `out` and `c` as they are.
+bool is_adopted(const Formula& formula, Objects operands, const Settings& settings) {
+  const auto readable = [&](PyObject* object) {
+    return is_array(object) || (is_sparse(object) && is_contraction(formula));
+  };
+  return std::ranges::all_of(operands, readable) &&
+         (settings.out == nullptr || is_array(settings.out)) &&
+         (settings.c == nullptr || readable(settings.c));
+}
+
+/// One call that `is_adopted`.
 class Call {
  public:
   Call(const Formula& formula, Objects operands, Settings& settings, const Planned* planned)
@@ -56,10 +71,9 @@ class Call {
     on_behalf_of(name(), [&] {
       const std::size_t first = first_number(formula);
       for (std::size_t i = 0; i < operands.size(); ++i) {
-        read_operand(operands[i], {.noun = "operand", .number = first + i}, inputs_[i],
-                     options_.opaque);
+        read_input(operands[i], {.noun = "operand", .number = first + i}, inputs_[i]);
       }
-      if (settings.c != nullptr) read_operand(settings.c, {.noun = "c"}, options_.c.emplace());
+      if (settings.c != nullptr) read_input(settings.c, {.noun = "c"}, options_.c.emplace());
       if (settings.out != nullptr) read_output(settings.out, output_, options_.opaque);
     });
   }
@@ -72,20 +86,33 @@ class Call {
       erased::apply_assignment(formula_.pattern, inputs_, options_);
     }
     if (contracts()) {
-      on_behalf_of(name(),
-                   [&] { check_casts(inputs_, has_out ? &output_.layout : nullptr, settings_); });
+      const Layout* output = has_out ? &output_.layout : nullptr;
+      on_behalf_of(name(), [&] { check_casts(inputs_, output, settings_); });
+      if (settings_.most_elements) limit_elements(inputs_, output, settings_);
     }
+    if (is_sparse_call()) return swaps ? through_native_copies() : through_sparse_plan();
     if (nb::object view = try_view()) return view;
     if (settings_.copy == Copy::never) refuse_copy();
     if (swaps) return through_native_copies();
     if (!has_out) return into_new_array();
-    run_plan(plan_for_out(), output_, inputs_);
+    run_plan(plan_for_out(), output_, inputs_, settings_);
     return nb::borrow(settings_.out);
   }
 
  private:
   std::string_view name() const { return name_of(formula_.verb); }
-  bool contracts() const { return formula_.verb <= Verb::contract; }
+  bool contracts() const { return is_contraction(formula_); }
+  bool is_sparse_call() const { return !sparse_.empty() || options_.format > Format::dense; }
+  const Plan* dense_plan() const { return planned_ != nullptr ? planned_->dense() : nullptr; }
+
+  void read_input(PyObject* object, Role role, Operand& operand) {
+    if (is_array(object)) {
+      read_operand(object, role, operand, options_.opaque);
+    } else {
+      sparse_.reserve(operands_.size() + 1);
+      operand = sparse_.emplace_back(as_sparse(object));
+    }
+  }
 
   std::span<const Index> operand_shape() const {
     const AxisValues& extents = inputs_[0].layout.extents;
@@ -93,16 +120,12 @@ class Call {
   }
 
   void check_planned_shapes() const {
-    const std::span<const Layout> layouts = planned_->layouts;
-    if (inputs_.size() != layouts.size()) {
-      throw Error("plan: planned for " + std::to_string(layouts.size()) + " operands, but given " +
-                  std::to_string(inputs_.size()));
-    }
-    for (std::size_t i = 0; i < layouts.size(); ++i) {
-      if (inputs_[i].layout.extents == layouts[i].extents) continue;
+    const std::span<const Operand> planned = planned_->inputs;
+    for (std::size_t i = 0; i < planned.size(); ++i) {
+      if (inputs_[i].layout.extents == planned[i].layout.extents) continue;
       throw Error("plan: operand " + std::to_string(i + 1) + " has shape " +
                   shape_text(inputs_[i].layout.extents) + ", but was planned with shape " +
-                  shape_text(layouts[i].extents));
+                  shape_text(planned[i].layout.extents));
     }
   }
 
@@ -124,7 +147,8 @@ class Call {
   /// Null unless the result can and may be a view of the only operand.
   nb::object try_view() {
     if (settings_.copy == Copy::always || inputs_.size() != 1 || !is_bare_product() ||
-        !has_views(operands_[0])) {
+        !has_views(operands_[0]) || settings_.slices ||
+        (dense_plan() != nullptr && !dense_plan()->constants().empty())) {
       return {};
     }
     const std::size_t limit = std::exchange(options_.memory_limit, unlimited);
@@ -166,7 +190,8 @@ class Call {
                        ": a byte-swapped array needs a cast, which casting='no' forbids");
     }
     // The copy of an `out` that overlaps itself would no longer be refused.
-    if (settings_.out != nullptr) plan_for_out();
+    if (settings_.out != nullptr && is_sparse_call()) sparse_plan(&output_.layout);
+    if (settings_.out != nullptr && !is_sparse_call()) plan_for_out();
     const auto native = [](PyObject* array) {
       return array != nullptr && is_byte_swapped(array) ? unswapped_copy(array) : nb::borrow(array);
     };
@@ -191,21 +216,51 @@ class Call {
   nb::object into_new_array() {
     const bool as_planned = is_as_planned();
     if (!as_planned && !fresh_) fresh_.emplace(plan_for_new_array());
-    const Plan& row_major = as_planned ? planned_->plan : *fresh_;
+    const Plan& row_major = as_planned ? *dense_plan() : *fresh_;
     row_major.check_new_result();
-    output_.layout = row_major.result_layout();
-    const Order result_order = order();
-    if (result_order == Order::column_major) make_column_major();
-
-    nb::object result = new_result(output_, {.order = result_order,
-                                             .foreign = any_array(operands_, settings_, is_foreign),
-                                             .opaque = options_.opaque ? operands_[0] : nullptr});
-    if (result_order == Order::row_major) {
-      run_plan(row_major, output_, inputs_);
+    nb::object result = new_array(row_major.result_layout());
+    if (order() == Order::row_major) {
+      run_plan(row_major, output_, inputs_, settings_);
     } else {
-      run_plan(plan_for_out(), output_, inputs_);
+      run_plan(plan_for_out(), output_, inputs_, settings_);
     }
     return scalar_if_rank_0(std::move(result));
+  }
+
+  nb::object through_sparse_plan() {
+    if (dense_plan() != nullptr && (!dense_plan()->constants().empty() || settings_.slices)) {
+      throw Error("plan: it was made for dense operands, and has constants or is run in slices");
+    }
+    const bool has_out = settings_.out != nullptr;
+    SparsePlan plan = sparse_plan(has_out ? &output_.layout : nullptr);
+    const double work = plan.flops() + plan.bytes_moved();
+    nb::object result = nb::borrow(settings_.out);
+    if (!has_out) {
+      plan.check_new_result();
+      if (plan.format() != Format::dense) {
+        const auto run = [&](const Context& context) {
+          return plan.with_context(context).run(inputs_);
+        };
+        return object_of(run_work(work, run, settings_.progress));
+      }
+      result = new_array(plan.result_layout());
+      if (order() == Order::column_major) plan = sparse_plan(&output_.layout);
+    }
+    const auto run = [&](const Context& context) {
+      plan.with_context(context).run(output_, inputs_);
+    };
+    run_work(work, run, settings_.progress);
+    return has_out ? result : scalar_if_rank_0(std::move(result));
+  }
+
+  /// Makes the result in the order that was asked for, and describes it in `output_`.
+  nb::object new_array(const Layout& row_major) {
+    output_.layout = row_major;
+    const Order result_order = order();
+    if (result_order == Order::column_major) make_column_major();
+    return new_result(output_, {.order = result_order,
+                                .foreign = any_array(operands_, settings_, is_foreign),
+                                .opaque = options_.opaque ? operands_[0] : nullptr});
   }
 
   /// From here on the result counts as a given output, so its bytes come off the limit.
@@ -221,28 +276,42 @@ class Call {
   }
 
   bool is_as_planned() const {
-    const auto same = [](const Operand& input, const Layout& layout) {
-      return !input.conjugate && input.layout.dtype == layout.dtype &&
-             input.layout.byte_strides == layout.byte_strides;
+    const auto same = [](const Operand& input, const Operand& planned) {
+      return !input.conjugate && input.layout.dtype == planned.layout.dtype &&
+             input.layout.byte_strides == planned.layout.byte_strides;
     };
-    return planned_ != nullptr && is_bare_product() && planned_->threads == num_threads() &&
-           std::ranges::equal(inputs_, planned_->layouts, same);
+    return dense_plan() != nullptr && is_bare_product() && planned_->threads == num_threads() &&
+           std::ranges::equal(inputs_, planned_->inputs, same);
   }
 
   template <class Planner>
-  Plan plan_with(Planner planner) {
-    if (planned_ != nullptr && inputs_.size() > 2) options_.optimize = planned_->plan.path();
+  auto plan_with(const Planner& planner) {
+    if (planned_ != nullptr && inputs_.size() > 2) options_.optimize.path = planned_->path();
     if (inputs_.size() <= most_operands_planned_under_gil) return planner();
-    const GilRelease release;
-    return planner();
+    auto plan = run_work(unknown_work, [&](const Context& context) {
+      options_.context = context;
+      return planner().with_context({});
+    });
+    options_.context = {};
+    return plan;
   }
 
   Plan plan_for_new_array() {
-    return plan_with([&] { return Plan(formula_, inputs_, nullptr, options_); });
+    return plan_with([&] {
+      return dense_plan() != nullptr ? dense_plan()->adapted(inputs_, nullptr, options_)
+                                     : plan_for_call(formula_, inputs_, options_);
+    });
   }
 
   Plan plan_for_out() {
-    return plan_with([&] { return plan_for_output(formula_, inputs_, output_, options_); });
+    return plan_with([&] {
+      return dense_plan() != nullptr ? dense_plan()->adapted(inputs_, &output_, options_)
+                                     : plan_for_output(formula_, inputs_, output_, options_);
+    });
+  }
+
+  SparsePlan sparse_plan(const Layout* output) {
+    return plan_with([&] { return SparsePlan(formula_, inputs_, output, options_); });
   }
 
   /// As in einops, elements that were only moved stay an array.
@@ -262,6 +331,8 @@ class Call {
   Options& options_;
   const Planned* planned_;
   SmallVector<Operand, 4> inputs_;
+  /// Copies of the sparse inputs, which no other thread can write to while the GIL is released.
+  std::vector<SparseTensor> sparse_;
   Output output_;
   /// The plan for a new row-major result, once it has been looked up.
   std::optional<Plan> fresh_;
@@ -273,9 +344,27 @@ PyObject* or_null(nb::handle object) { return object.is_none() ? nullptr : objec
 
 }  // namespace
 
+void run_plan(const Plan& plan, const Output& output, std::span<const Operand> inputs,
+              const Settings& settings) {
+  const double work = plan.flops() + plan.bytes_moved();
+  // A tiny call would notice the copy of the plan.
+  if (work < least_work_without_gil && !settings.slices && settings.progress == nullptr) {
+    plan.run(output, inputs);
+    return;
+  }
+  const auto run = [&](const Context& context) {
+    if (settings.slices) {
+      plan.with_context(context).run_slices(output, inputs, *settings.slices);
+    } else {
+      plan.with_context(context).run(output, inputs);
+    }
+  };
+  run_work(work, run, settings.progress);
+}
+
 nb::object evaluate(const Formula& formula, Objects operands, Settings& settings,
                     const Planned* planned) {
-  if (!any_array(operands, settings, [](PyObject* object) { return !is_array(object); })) {
+  if (is_adopted(formula, operands, settings)) {
     return Call(formula, operands, settings, planned).result();
   }
   nb::list given;
@@ -283,7 +372,7 @@ nb::object evaluate(const Formula& formula, Objects operands, Settings& settings
   const nb::object adopted =
       nb::module_::import_("ricci._hosts")
           .attr("Adopted")(str_of(name_of(formula.verb)), given, or_none(settings.out),
-                           or_none(settings.c), first_number(formula));
+                           or_none(settings.c), first_number(formula), is_contraction(formula));
   const auto arrays = nb::borrow<nb::tuple>(adopted.attr("operands"));
   settings.out = or_null(adopted.attr("out"));
   settings.c = or_null(adopted.attr("c"));

@@ -10,6 +10,7 @@
 #include <ricci/core/error.hpp>
 
 #include "arrays.hpp"
+#include "dtypes.hpp"
 
 namespace ricci::python {
 namespace {
@@ -77,7 +78,11 @@ void bind_foreign(nb::module_& module) {
           },
           nb::arg("capsule"), nb::arg("conjugate") = false, nb::arg("always_writeable") = false)
       .def_prop_ro("shape",
-                   [](const Foreign& self) { return tuple_of(self.operand.layout.extents); });
+                   [](const Foreign& self) { return tuple_of(self.operand.layout.extents); })
+      .def_prop_ro("dtype", [](const Foreign& self) {
+        return checked(new_descr(self.operand.layout.dtype));
+      });
+  foreign_type = reinterpret_cast<PyTypeObject*>(nb::type<Foreign>().ptr());
 }
 
 nb::object export_dlpack(void* data, const Layout& layout, nb::handle owner, bool writeable) {

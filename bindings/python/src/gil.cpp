@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cstdint>
 #include <exception>
-#include <span>
 #include <thread>
 
 #include <ricci/core/context.hpp>
@@ -11,10 +10,6 @@
 
 namespace ricci::python {
 namespace {
-
-/// Flops plus bytes in a run of a few microseconds. A shorter one keeps the GIL, since getting it
-/// back from a busy thread takes milliseconds.
-constexpr double least_work_without_gil = 1 << 18;
 
 /// Before 3.14, CPython ends a daemon thread that asks for the GIL at exit by unwinding its stack,
 /// which aborts the process at the first destructor or `noexcept`. Such a thread waits instead.
@@ -26,20 +21,30 @@ void take_gil(PyThreadState* state) noexcept {
   }
 }
 
-/// Runs Python's signal handlers during a run, and keeps the exception that one of them raises.
+/// Runs Python's signal handlers and reports progress during a run, and keeps the exception that
+/// either raises.
 class SignalMonitor final : public Monitor {
  public:
-  bool keep_going(double /*done*/) noexcept override {
-    if (thread_ == Thread::other) return true;
-    take_gil(state_);
+  explicit SignalMonitor(PyObject* progress)
+      : progress_(progress == Py_True ? nb::module_::import_("ricci._progress").attr("Bar")()
+                                      : nb::borrow(progress)) {}
+
+  bool keep_going(double done) noexcept override {
+    if (thread_ == Thread::other && !progress_) return true;
+    const GilHold hold;
     try {
       if (PyErr_CheckSignals() < 0) throw nb::python_error();
       if (thread_ == Thread::unknown) thread_ = on_main_thread() ? Thread::main : Thread::other;
+      if (progress_ && done < 1) progress_(done);
     } catch (...) {
       raised_ = std::current_exception();
     }
-    PyEval_SaveThread();
     return !raised_;
+  }
+
+  void finish() const {
+    rethrow_raised();
+    if (progress_) progress_(1.0);
   }
 
   void rethrow_raised() const {
@@ -56,7 +61,7 @@ class SignalMonitor final : public Monitor {
            PyThread_get_thread_ident();
   }
 
-  PyThreadState* state_ = PyThreadState_Get();
+  nb::object progress_;
   Thread thread_ = Thread::unknown;
   std::exception_ptr raised_;
 };
@@ -65,12 +70,10 @@ class SignalMonitor final : public Monitor {
 
 GilRelease::~GilRelease() { take_gil(state_); }
 
-void run_work(double work, const std::function<void(const Context&)>& run) {
-  if (work < least_work_without_gil) {
-    run({});
-    return;
-  }
-  SignalMonitor monitor;
+GilHold::GilHold() { take_gil(PyGILState_GetThisThreadState()); }
+
+void run_without_gil(const std::function<void(const Context&)>& run, PyObject* progress) {
+  SignalMonitor monitor(progress);
   try {
     const GilRelease release;
     run({.monitor = &monitor});
@@ -78,17 +81,7 @@ void run_work(double work, const std::function<void(const Context&)>& run) {
     monitor.rethrow_raised();
     throw;
   }
-  monitor.rethrow_raised();
-}
-
-void run_plan(const Plan& plan, const Output& output, std::span<const Operand> inputs) {
-  const double work = plan.flops() + plan.bytes_moved();
-  // A tiny call would notice the allocation in a `std::function`.
-  if (work < least_work_without_gil) {
-    plan.run(output, inputs);
-    return;
-  }
-  run_work(work, [&](const Context& context) { plan.with_context(context).run(output, inputs); });
+  monitor.finish();
 }
 
 }  // namespace ricci::python

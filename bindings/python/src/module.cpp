@@ -23,6 +23,13 @@ NB_MODULE(_native, module) {
   python::bind_words(module);
   python::bind_assembly(module);
   python::bind_shapes(module);
+  python::bind_paths(module);
+  python::bind_decompositions(module);
+  python::bind_sparse_tensor(module);
+  python::bind_sparse_algebra(module);
+  python::bind_sparse_assembly(module);
+  python::bind_solvers(module);
+  python::bind_files(module);
   module.def("set_num_threads", ricci::set_num_threads, nb::arg("count"));
   module.def("get_num_threads", ricci::num_threads);
 }

@@ -1,115 +1,204 @@
+#include <algorithm>
+#include <array>
 #include <cstddef>
+#include <exception>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include <ricci/core/refusal.hpp>
+#include <ricci/notation/assignment.hpp>
 
 #include "arrays.hpp"
 #include "casts.hpp"
+#include "errors.hpp"
 #include "evaluate.hpp"
 #include "gil.hpp"
+#include "plan_call.hpp"
+#include "planned.hpp"
+#include "sparse_tensor.hpp"
 #include "verbs.hpp"
+#include "word_arguments.hpp"
 
 namespace ricci::python {
 namespace {
 
-/// Each operand is an array or a tuple of extents.
-std::vector<Operand> describe(const nb::tuple& operands, const Settings& settings) {
+constexpr const char* plan_doc =
+    R"(A contraction whose order is fixed; `ricci.plan` makes one. Many threads may call it at once.
+
+``plan(*operands, out=None, alpha=1, beta=0, c=None, order=None, slices=None, progress=None)``
+
+A call takes the operands that are not constant, in the planned shapes, with any strides and
+dtypes. `slices` is one of ``range(plan.slices)`` or a range of them, and gives their share of the
+result. The other keywords are those of `einsum`.
+)";
+
+bool is_constant(std::size_t position, const Options& options) {
+  return std::ranges::count(options.constants, static_cast<int>(position)) > 0;
+}
+
+/// Each operand is an array, a sparse tensor or a tuple of extents. The result borrows `sparse`.
+std::vector<Operand> describe(const nb::tuple& operands, const Options& options,
+                              std::vector<SparseTensor>& sparse) {
   std::vector<Operand> inputs(operands.size());
+  sparse.reserve(operands.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (is_array(operands[i].ptr())) {
-      read_operand(operands[i].ptr(), {.noun = "operand", .number = i + 1}, inputs[i]);
+    const Role role = {.noun = "operand", .number = i + 1};
+    PyObject* operand = operands[i].ptr();
+    if (is_sparse(operand)) {
+      inputs[i] = sparse.emplace_back(as_sparse(operand));
+    } else if (is_constant(i, options)) {
+      inputs[i] = native_operand(operand, role);
+    } else if (is_array(operand)) {
+      read_operand(operand, role, inputs[i]);
       inputs[i].conjugate = false;
     } else {
-      AxisValues extents;
-      for (const nb::handle extent : operands[i]) extents.push_back(nb::cast<Index>(extent));
-      inputs[i].layout =
-          contiguous_layout(settings.options.dtype.value_or(DType::float64), extents);
+      inputs[i].layout = contiguous_layout(options.dtype.value_or(DType::float64),
+                                           read_integers("an extent", operand));
     }
   }
   return inputs;
 }
 
-Planned make_plan(const nb::str& pattern, const nb::tuple& operands, const nb::dict& keywords) {
-  Settings settings;
-  std::vector<Operand> inputs;
-  on_behalf_of("plan", [&] {
-    for (const auto [name, value] : keywords) read_setting(text_of(name), value, settings);
-    inputs = describe(operands, settings);
-    check_casts(inputs, nullptr, settings);
-  });
-  std::vector<Layout> layouts;
-  layouts.reserve(inputs.size());
-  for (const Operand& input : inputs) layouts.push_back(input.layout);
+nb::tuple keep_constants(const nb::tuple& operands, const Options& options) {
+  const nb::object frozen = nb::module_::import_("ricci._plan").attr("frozen");
+  nb::list kept;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    kept.append(is_constant(i, options) ? frozen(operands[i]) : nb::none());
+  }
+  return nb::tuple(kept);
+}
 
-  const std::string_view text = text_of(pattern);
-  const GilRelease release;
+/// With `sizes`, labels are words.
+Planned make_plan(const nb::str& pattern, const nb::tuple& operands, nb::handle sizes,
+                  const nb::dict& keywords) {
+  Settings settings;
+  Options& options = settings.options;
+  std::vector<SparseTensor> sparse;
+  std::vector<Operand> inputs;
+  SmallVector<AxisSize> axis_sizes;
+  nb::dict size_names;
+  Formula formula = {text_of(pattern)};
+  on_behalf_of("plan", [&] {
+    settings = read_settings(keywords);
+    if (!sizes.is_none()) {
+      size_names.update(sizes);
+      read_sizes(size_names, axis_sizes);
+      formula = {formula.pattern, Verb::contract, axis_sizes};
+      if (notation::read_assignment(formula.pattern).present) {
+        throw Error("an assignment cannot be planned: call the plan with out and beta instead");
+      }
+    }
+    inputs = describe(operands, options, sparse);
+    check_casts(inputs, nullptr, settings);
+    limit_elements(inputs, nullptr, settings);
+  });
+
+  nb::tuple kept;
+  const bool is_dense = !involves_sparse(inputs, options);
+  if (!is_dense && !options.constants.empty()) {
+    kept = keep_constants(operands, options);
+    options.constants.clear();
+  }
   const int threads = num_threads();
-  Plan plan(text, inputs, nullptr, settings.options);
-  settings.options.optimize = {};
-  return {.pattern = std::string(text),
-          .layouts = std::move(layouts),
+  const auto planner = [&](const Context& context) -> std::variant<Plan, SparsePlan> {
+    options.context = context;
+    if (is_dense) return Plan(formula, inputs, nullptr, options).with_context({});
+    return SparsePlan(formula, inputs, nullptr, options).with_context({});
+  };
+  auto plan = run_work(unknown_work, planner, std::exchange(settings.progress, nullptr));
+
+  std::vector<Operand> variables;
+  variables.reserve(inputs.size() - options.constants.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!is_constant(i, options)) variables.push_back({.layout = inputs[i].layout});
+  }
+  options.context = {};
+  options.optimize = {};
+  options.constants.clear();
+  return {.pattern = pattern,
+          .verb = formula.verb,
+          .sizes = axis_sizes,
+          .size_names = size_names,
+          .inputs = std::move(variables),
+          .kept = kept,
           .settings = std::move(settings),
           .threads = threads,
           .plan = std::move(plan)};
 }
 
-nb::object call(const Planned& self, const nb::args& operands, nb::handle out, nb::handle alpha,
-                nb::handle beta, nb::handle c, nb::handle order) {
-  Settings settings = self.settings;
-  on_behalf_of("plan", [&] {
-    read_setting("out", out, settings);
-    read_setting("alpha", alpha, settings);
-    read_setting("beta", beta, settings);
-    read_setting("c", c, settings);
-    read_setting("order", order, settings);
-  });
-  return evaluate({self.pattern}, items_of(operands), settings, &self);
+nb::list cuts_of(const Planned& self) {
+  return list_of(self.dense() != nullptr ? self.dense()->cuts() : std::span<const Cut>());
 }
 
-nb::list path_of(const Planned& self) {
-  nb::list path;
-  for (const std::vector<int>& entry : self.plan.path()) {
-    nb::list positions;
-    for (const int position : entry) positions.append(position);
-    path.append(nb::tuple(positions));
+nb::tuple constants_of(const Planned& self) {
+  AxisValues positions;
+  if (const Plan* plan = self.dense()) {
+    positions.assign(plan->constants().begin(), plan->constants().end());
   }
-  return path;
+  for (std::size_t i = 0; i < self.kept.size(); ++i) {
+    if (!self.kept[i].is_none()) positions.push_back(static_cast<Index>(i));
+  }
+  return tuple_of(positions);
+}
+
+/// A getter for what both kinds of plan have.
+template <class Get>
+auto of_either(Get get) {
+  return [get](const Planned& self) { return std::visit(get, self.plan); };
+}
+
+/// nanobind's dispatch would copy the tuple of operands, which may be thousands, twice.
+PyObject* call_slot(PyObject* self, PyObject* operands, PyObject* keywords) noexcept {
+  try {
+    if (!nb::inst_ready(self)) throw DTypeError("only ricci.plan makes a Plan");
+    return call_plan(*nb::inst_ptr<Planned>(self), items_of(nb::borrow<nb::tuple>(operands)),
+                     keywords)
+        .release()
+        .ptr();
+  } catch (...) {
+    set_python_error(std::current_exception());
+    return nullptr;
+  }
 }
 
 }  // namespace
 
 void bind_plan(nb::module_& module) {
-  nb::class_<Planned>(module, "Plan",
-                      "A contraction whose order is fixed; `ricci.plan` makes one. Many threads "
-                      "may call it at once.",
-                      nb::is_final())
-      .def("__call__", call, nb::arg("operands"), nb::arg("out") = nb::none(), nb::arg("alpha") = 1,
-           nb::arg("beta") = 0, nb::arg("c") = nb::none(), nb::arg("order") = nb::none(),
-           "Contract operands of the planned shapes, with any strides and dtypes. The keywords "
-           "are those of `einsum`.")
-      .def(
-          "explain", [](const Planned& self) { return nb::str(self.plan.explain().c_str()); },
-          "A table of the steps, with the strategy and the cost of each.")
+  const std::array<PyType_Slot, 2> slots = {{{Py_tp_call, reinterpret_cast<void*>(call_slot)}, {}}};
+  nb::class_<Planned>(module, "Plan", plan_doc, nb::is_final(), nb::type_slots(slots.data()))
+      .def("explain", of_either([](const auto& plan) { return str_of(plan.explain()); }),
+           "A table of the steps, with the strategy and the cost of each.")
       .def("__repr__",
-           [](const Planned& self) {
-             return nb::str("<ricci.Plan {!r}>").format(nb::str(self.pattern.c_str()));
-           })
+           [](const Planned& self) { return nb::str("<ricci.Plan {!r}>").format(self.pattern); })
+      .def_prop_ro("workspace_bytes",
+                   of_either([](const auto& plan) { return plan.workspace_bytes(); }),
+                   "The memory that a call takes beside its operands and result.")
+      .def_prop_ro("flops", of_either([](const auto& plan) { return plan.flops(); }),
+                   "Real operations in a call: 2 for a multiply-add, and 8 for a complex one.")
       .def_prop_ro(
-          "workspace_bytes", [](const Planned& self) { return self.plan.workspace_bytes(); },
-          "The memory that a call takes beside its operands and result.")
-      .def_prop_ro(
-          "flops", [](const Planned& self) { return self.plan.flops(); },
-          "Real operations in a call: 2 for a multiply-add, and 8 for a complex one.")
-      .def_prop_ro(
-          "bytes_moved", [](const Planned& self) { return self.plan.bytes_moved(); },
+          "bytes_moved", of_either([](const auto& plan) { return plan.bytes_moved(); }),
           "The bytes that all steps read and write, counting each tensor once for each step.")
-      .def_prop_ro("path", path_of,
-                   "The order, as tuples of positions in the shrinking list of operands. "
-                   "`optimize` takes it.");
-  module.def("make_plan", make_plan, nb::arg("pattern"), nb::arg("operands"), nb::arg("settings"));
+      .def_prop_ro(
+          "path", [](const Planned& self) { return list_of(self.path()); },
+          "The order, as tuples of positions in the shrinking list of operands. `optimize` takes "
+          "it, and also the plan itself.")
+      .def_prop_ro("cuts", cuts_of,
+                   "The sliced labels: for each an operand and an axis that has it, and the length "
+                   "of a piece.")
+      .def_prop_ro("constants", constants_of, "The positions of the operands that calls leave out.")
+      .def_prop_ro("slices", slices_of, "How many slices a call runs: 1 if nothing is sliced.")
+      .def_prop_ro(
+          "slicing_overhead",
+          [](const Planned& self) {
+            return self.dense() != nullptr ? self.dense()->slicing_overhead() : 1.0;
+          },
+          "The flops, over those of the same order without slicing.");
+  module.def("make_plan", make_plan, nb::arg("pattern"), nb::arg("operands"),
+             nb::arg("sizes").none(), nb::arg("settings"));
 }
 
 }  // namespace ricci::python

@@ -129,4 +129,27 @@ nb::object new_result(Output& output, const ResultKind& kind) {
   return new_ndarray(output, kind);
 }
 
+nb::object array_of(AnyTensor tensor, bool foreign) {
+  const Output elements = tensor;
+  const nb::capsule owner = capsule_of(std::move(tensor));
+  return foreign ? export_dlpack(elements.data, elements.layout, owner, true)
+                 : ndarray_over(elements, owner, true);
+}
+
+nb::object ndarray_over(const Output& elements, nb::handle owner, bool writeable) {
+  // Given no address, NumPy would allocate.
+  alignas(std::max_align_t) static std::byte nothing{};
+  const Layout& layout = elements.layout;
+  nb::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, new_descr(layout.dtype), static_cast<int>(layout.extents.size()),
+      reinterpret_cast<const npy_intp*>(layout.extents.data()),
+      reinterpret_cast<const npy_intp*>(layout.byte_strides.data()),
+      elements.data != nullptr ? elements.data : &nothing, writeable ? NPY_ARRAY_WRITEABLE : 0,
+      nullptr));
+  if (PyArray_SetBaseObject(as_ndarray(array.ptr()), owner.inc_ref().ptr()) < 0) {
+    throw nb::python_error();
+  }
+  return array;
+}
+
 }  // namespace ricci::python

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -16,6 +17,8 @@
 #include <vector>
 
 #include <ricci/core/error.hpp>
+
+#include "arrays.hpp"
 
 namespace ricci::python {
 namespace {
@@ -45,31 +48,20 @@ constexpr auto precisions = std::to_array<Choice<Precision>>({{"full", Precision
                                                               {"tf32", Precision::tf32},
                                                               {"bfloat16", Precision::bfloat16},
                                                               {"float64", Precision::float64}});
+constexpr auto objectives = std::to_array<Choice<Objective>>(
+    {{"time", Objective::time}, {"flops", Objective::flops}, {"size", Objective::size}});
+constexpr auto formats = std::to_array<Choice<Format>>({{"auto", Format::automatic},
+                                                        {"dense", Format::dense},
+                                                        {"sparse", Format::sparse},
+                                                        {"csr", Format::csr},
+                                                        {"csc", Format::csc},
+                                                        {"coo", Format::coo}});
 
 template <class T, std::size_t Count>
 T choose(std::string_view keyword, nb::handle value, const std::array<Choice<T>, Count>& choices) {
   std::array<std::string_view, Count> names;
   for (std::size_t i = 0; i < Count; ++i) names[i] = choices[i].name;
   return choices[read_position(keyword, value, names)].value;
-}
-
-DType read_dtype(nb::handle value) {
-  if (!PyArray_DescrCheck(value.ptr()) && !PyType_Check(value.ptr())) {
-    // NumPy understands neither "bfloat16" nor PyTorch's dtypes, which print as "torch.float32".
-    const nb::str text(value);
-    std::string_view name = text_of(text);
-    constexpr std::string_view torch = "torch.";
-    if (name.starts_with(torch)) name.remove_prefix(torch.size());
-    for (std::size_t i = 0; i < dtype_count; ++i) {
-      if (name == name_of(static_cast<DType>(i))) return static_cast<DType>(i);
-    }
-  }
-  PyArray_Descr* descr = nullptr;
-  if (PyArray_DescrConverter(value.ptr(), &descr) == NPY_FAIL) throw nb::python_error();
-  const nb::object owner = checked(descr);
-  const std::optional<DType> dtype = find_dtype(descr);
-  if (!dtype) refuse<DTypeError>("dtype", "bool or a number of at most double precision", value);
-  return *dtype;
 }
 
 bool is_bool(nb::handle value) {
@@ -80,38 +72,72 @@ bool is_sequence(nb::handle value) {
   return PySequence_Check(value.ptr()) != 0 && !nb::isinstance<nb::str>(value);
 }
 
-std::vector<int> read_path_entry(nb::handle entry) {
-  constexpr std::string_view position_name = "a position in optimize";
-  if (!is_sequence(entry)) refuse<DTypeError>("a step of optimize", "a tuple of positions", entry);
+int read_small_integer(std::string_view keyword, nb::handle value) {
+  const Py_ssize_t integer = read_integer(keyword, value);
+  if (!std::in_range<int>(integer)) refuse<Error>(keyword, "that of an operand", value);
+  return static_cast<int>(integer);
+}
+
+std::vector<int> read_positions(std::string_view position, nb::handle values) {
   std::vector<int> positions;
-  for (const nb::handle item : entry) {
-    const Py_ssize_t position = read_integer(position_name, item);
-    if (!std::in_range<int>(position)) refuse<Error>(position_name, "that of an operand", item);
-    positions.push_back(static_cast<int>(position));
-  }
+  for (const nb::handle item : values) positions.push_back(read_small_integer(position, item));
   return positions;
 }
 
-Optimize read_optimize(nb::handle value) {
-  if (nb::isinstance<nb::str>(value)) return choose("optimize", value, searches);
-  if (value.is_none() || is_bool(value)) {
-    return PyObject_IsTrue(value.ptr()) == 1 ? Search::greedy : Search::none;
-  }
-  if (!is_sequence(value)) refuse<DTypeError>("optimize", "a bool, a name or a path", value);
-  const nb::tuple items(value);
-  const bool named = !items.empty() && nb::isinstance<nb::str>(items[0]);
-  if (named && text_of(items[0]) != "einsum_path") {
-    // NumPy's size only steers its search, and never makes a call fail: it is no `memory_limit`.
-    if (items.size() != 2 || PyNumber_Check(items[1].ptr()) == 0) {
-      refuse<DTypeError>("optimize", "a path or a pair (name, size)", value);
+std::vector<Cut> read_cuts(nb::handle values) {
+  std::vector<Cut> cuts;
+  for (const nb::handle cut : values) {
+    if (!is_sequence(cut) || nb::len(cut) != 3) {
+      refuse<DTypeError>("a cut", "a tuple (operand, axis, length)", cut);
     }
-    return choose("optimize", items[0], searches);
+    cuts.push_back({.operand = read_small_integer("the position in a cut", cut[0]),
+                    .axis = read_small_integer("the axis in a cut", cut[1]),
+                    .length = read_integer("the length in a cut", cut[2])});
   }
+  return cuts;
+}
+
+Path read_path(Objects entries) {
   Path path;
-  for (std::size_t i = named ? 1 : 0; i < items.size(); ++i) {
-    path.push_back(read_path_entry(items[i]));
+  path.reserve(entries.size());
+  for (const nb::handle entry : entries) {
+    if (!is_sequence(entry)) {
+      refuse<DTypeError>("a step of optimize", "a tuple of positions", entry);
+    }
+    path.push_back(read_positions("a position in optimize", entry));
   }
   return path;
+}
+
+void read_optimize(nb::handle value, Settings& settings) {
+  Optimize& optimize = settings.options.optimize;
+  if (nb::isinstance<nb::str>(value)) {
+    optimize.search = choose("optimize", value, searches);
+  } else if (value.is_none() || is_bool(value)) {
+    optimize.search = PyObject_IsTrue(value.ptr()) == 1 ? Search::greedy : Search::none;
+  } else if (is_sequence(value)) {
+    const nb::tuple items(value);
+    const bool named = !items.empty() && nb::isinstance<nb::str>(items[0]);
+    if (!named || text_of(items[0]) == "einsum_path") {
+      optimize.path = read_path(items_of(items).subspan(named ? 1 : 0));
+    } else if (items.size() == 2 && PyNumber_Check(items[1].ptr()) != 0) {
+      optimize.search = choose("optimize", items[0], searches);
+      settings.most_elements = read_real("the size in optimize", items[1]);
+    } else {
+      refuse<DTypeError>("optimize", "a path or a pair (name, size)", value);
+    }
+  } else if (nb::hasattr(value, "path")) {
+    optimize.path = read_path(items_of(nb::tuple(value.attr("path"))));
+    optimize.cuts = read_cuts(nb::getattr(value, "cuts", nb::tuple()));
+  } else {
+    refuse<DTypeError>("optimize", "a bool, a name or a path", value);
+  }
+}
+
+/// Any integer will do, since only its low bits count.
+std::uint64_t read_seed(nb::handle value) {
+  if (PyIndex_Check(value.ptr()) == 0) refuse<DTypeError>("seed", "an integer", value);
+  return PyLong_AsUnsignedLongLongMask(checked(PyNumber_Index(value.ptr())).ptr());
 }
 
 std::size_t read_memory_limit(nb::handle value) {
@@ -168,6 +194,46 @@ Scalar read_factor(std::string_view keyword, nb::handle value) {
   return std::complex<double>(parts.real, parts.imag);
 }
 
+DType read_dtype(nb::handle value) {
+  if (!PyArray_DescrCheck(value.ptr()) && !PyType_Check(value.ptr())) {
+    // NumPy understands neither "bfloat16" nor PyTorch's dtypes, which print as "torch.float32".
+    const nb::str text(value);
+    std::string_view name = text_of(text);
+    constexpr std::string_view torch = "torch.";
+    if (name.starts_with(torch)) name.remove_prefix(torch.size());
+    for (std::size_t i = 0; i < dtype_count; ++i) {
+      if (name == name_of(static_cast<DType>(i))) return static_cast<DType>(i);
+    }
+  }
+  PyArray_Descr* descr = nullptr;
+  if (PyArray_DescrConverter(value.ptr(), &descr) == NPY_FAIL) throw nb::python_error();
+  const nb::object owner = checked(descr);
+  const std::optional<DType> dtype = find_dtype(descr);
+  if (!dtype) refuse<DTypeError>("dtype", "bool or a number of at most double precision", value);
+  return *dtype;
+}
+
+AxisValues read_integers(std::string_view item, nb::handle values) {
+  AxisValues integers;
+  for (const nb::handle value : values) integers.push_back(read_integer(item, value));
+  return integers;
+}
+
+double read_real(std::string_view keyword, nb::handle value) {
+  const Scalar number = read_factor(keyword, value);
+  if (!number.fits(DType::float64)) refuse<DTypeError>(keyword, "a real number", value);
+  return number.value().real();
+}
+
+PyObject* read_progress(nb::handle value) {
+  if (value.is_none()) return nullptr;
+  if (is_bool(value)) return PyObject_IsTrue(value.ptr()) == 1 ? Py_True : nullptr;
+  if (PyCallable_Check(value.ptr()) == 0) {
+    refuse<DTypeError>("progress", "a bool or a callable", value);
+  }
+  return value.ptr();
+}
+
 Copy read_copy(nb::handle value) {
   if (value.is_none()) return Copy::if_needed;
   if (!is_bool(value)) refuse<DTypeError>("copy", "None, True or False", value);
@@ -197,7 +263,7 @@ void read_setting(std::string_view name, nb::handle value, Settings& settings) {
   } else if (name == "c") {
     if (given) settings.c = value.ptr();
   } else if (name == "optimize") {
-    options.optimize = read_optimize(value);
+    read_optimize(value, settings);
   } else if (name == "alpha") {
     options.alpha = read_factor(name, value);
   } else if (name == "beta") {
@@ -214,10 +280,42 @@ void read_setting(std::string_view name, nb::handle value, Settings& settings) {
     if (given) options.memory_limit = read_memory_limit(value);
   } else if (name == "device") {
     if (given) options.device = read_device(value);
+  } else if (name == "format") {
+    if (given) options.format = choose(name, value, formats);
+  } else if (name == "progress") {
+    settings.progress = read_progress(value);
   } else {
     throw DTypeError("unexpected keyword argument '" + std::string(name) + "'");
   }
 }
+
+Settings read_settings(const nb::dict& keywords) {
+  Settings settings;
+  Optimize& optimize = settings.options.optimize;
+  for (const auto [key, value] : keywords) {
+    const std::string_view name = text_of(key);
+    if (name == "minimize") {
+      optimize.minimize = choose(name, value, objectives);
+    } else if (name == "seconds") {
+      if (!value.is_none()) optimize.seconds = read_real(name, value);
+      if (!std::isfinite(optimize.seconds) || optimize.seconds < 0) {
+        refuse<Error>(name, "finite and at least 0", value);
+      }
+    } else if (name == "seed") {
+      optimize.seed = read_seed(value);
+    } else if (name == "min_slices") {
+      optimize.min_slices = read_integer(name, value);
+      if (optimize.min_slices < 1) refuse<Error>(name, "at least 1", value);
+    } else if (name == "constants") {
+      settings.options.constants = read_positions("a position in constants", value);
+    } else {
+      read_setting(name, value, settings);
+    }
+  }
+  return settings;
+}
+
+std::string_view name_of(Format format) { return formats[static_cast<std::size_t>(format)].name; }
 
 std::string_view name_of(Casting casting) {
   return castings[static_cast<std::size_t>(casting)].name;

@@ -2,12 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include <ricci/core/formula.hpp>
 #include <ricci/core/options.hpp>
+#include <ricci/runtime/plan.hpp>
 
 #include "dtypes.hpp"
 
@@ -19,11 +21,17 @@ enum class OrderRequest : std::uint8_t { free, row_major, column_major, as_opera
 /// The `copy` keyword: None, True or False.
 enum class Copy : std::uint8_t { if_needed, always, never };
 
-/// The keyword arguments of a call. The arrays are borrowed, and null if absent.
+/// The keyword arguments of a call. The objects are borrowed, and null if absent.
 struct Settings {
   Options options;
   PyObject* out = nullptr;
   PyObject* c = nullptr;
+  /// As `run_work` takes it.
+  PyObject* progress = nullptr;
+  /// From NumPy's `optimize=(name, size)`: the elements that intermediates may have.
+  std::optional<double> most_elements;
+  /// For the call of a plan.
+  std::optional<SliceRange> slices;
   OrderRequest order = OrderRequest::free;
   Casting casting = Casting::safe;
   Copy copy = Copy::if_needed;
@@ -46,7 +54,20 @@ Py_ssize_t read_integer(std::string_view keyword, nb::handle value);
 
 Scalar read_factor(std::string_view keyword, nb::handle value);
 
+double read_real(std::string_view keyword, nb::handle value);
+
+/// Borrows the value, as `run_work` takes it.
+PyObject* read_progress(nb::handle value);
+
 Copy read_copy(nb::handle value);
+
+DType read_dtype(nb::handle value);
+
+/// Any iterable of integers, each of which errors call `item`.
+AxisValues read_integers(std::string_view item, nb::handle values);
+
+/// Reads a dict of `einsum`'s keywords, and of those that only plans and searches have.
+Settings read_settings(const nb::dict& keywords);
 
 /// The position of a `str` among `names`.
 std::size_t read_position(std::string_view keyword, nb::handle value,
@@ -58,6 +79,7 @@ Enum read_named(std::string_view keyword, nb::handle value) {
 }
 
 std::string_view name_of(Casting casting);
+std::string_view name_of(Format format);
 
 inline nb::str str_of(std::string_view text) { return nb::str(text.data(), text.size()); }
 

@@ -19,11 +19,8 @@ namespace ricci::python {
 namespace {
 
 std::vector<Index> read_shape(std::string_view verb, nb::handle shape) {
-  return on_behalf_of(verb, [&] {
-    std::vector<Index> extents;
-    for (const nb::handle extent : shape) extents.push_back(read_integer("an extent", extent));
-    return extents;
-  });
+  const AxisValues extents = on_behalf_of(verb, [&] { return read_integers("an extent", shape); });
+  return {extents.begin(), extents.end()};
 }
 
 nb::dict parse_shape(nb::handle shape, const nb::str& pattern) {

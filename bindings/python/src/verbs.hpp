@@ -9,5 +9,12 @@ void bind_plan(nb::module_& module);
 void bind_words(nb::module_& module);
 void bind_assembly(nb::module_& module);
 void bind_shapes(nb::module_& module);
+void bind_paths(nb::module_& module);
+void bind_decompositions(nb::module_& module);
+void bind_sparse_tensor(nb::module_& module);
+void bind_sparse_algebra(nb::module_& module);
+void bind_sparse_assembly(nb::module_& module);
+void bind_solvers(nb::module_& module);
+void bind_files(nb::module_& module);
 
 }  // namespace ricci::python

@@ -13,8 +13,9 @@
 namespace ricci::python {
 namespace {
 
-constexpr auto shared_settings = std::to_array<std::string_view>(
-    {"out", "dtype", "order", "alpha", "beta", "c", "precision", "memory_limit", "device"});
+constexpr auto shared_settings =
+    std::to_array<std::string_view>({"out", "dtype", "order", "alpha", "beta", "c", "precision",
+                                     "memory_limit", "device", "progress"});
 
 AxisSize read_size(std::string_view name, nb::handle value) {
   if (PyIndex_Check(value.ptr()) == 0) {
@@ -143,8 +144,8 @@ bool WordArguments::is_setting(std::string_view name, PyObject* value) const {
   // A number can only be a size here, so a pattern that does not parse is blamed for itself.
   bool known = (name == "out" || name == "copy") && !PyLong_CheckExact(value);
   if (formula.verb == Verb::contract) {
-    known =
-        name == "casting" || name == "optimize" || std::ranges::count(shared_settings, name) > 0;
+    known = name == "casting" || name == "optimize" || name == "format" ||
+            std::ranges::count(shared_settings, name) > 0;
   } else if (formula.verb == Verb::map) {
     known = name == "unary" || name == "scale" || name == "join" ||
             std::ranges::count(shared_settings, name) > 0;
@@ -175,9 +176,13 @@ void WordArguments::take_destination() {
   operands = operands.subspan(1);
 }
 
+void read_sizes(const nb::dict& sizes, SmallVector<AxisSize>& storage) {
+  for (const auto [name, value] : sizes) storage.push_back(read_size(text_of(name), value));
+}
+
 Formula read_formula(nb::handle verb, nb::handle pattern, nb::handle reducer, const nb::dict& sizes,
                      SmallVector<AxisSize>& storage) {
-  for (const auto [name, value] : sizes) storage.push_back(read_size(text_of(name), value));
+  read_sizes(sizes, storage);
   Formula formula{text_of(pattern), read_named<Verb>("verb", verb), storage};
   if (!reducer.is_none()) formula.reducer = read_named<Reducer>("reducer", reducer);
   return formula;

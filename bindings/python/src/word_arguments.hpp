@@ -45,6 +45,9 @@ class WordArguments {
   std::vector<Transform> transforms_;
 };
 
+/// The names in `storage` borrow the keys of `sizes`.
+void read_sizes(const nb::dict& sizes, SmallVector<AxisSize>& storage);
+
 /// For the verbs of one operand, as the package's Python code spells them out. The reducer may be
 /// None. The formula borrows from the arguments and from `storage`.
 Formula read_formula(nb::handle verb, nb::handle pattern, nb::handle reducer, const nb::dict& sizes,

@@ -67,7 +67,7 @@ from the rightmost axis to the leftmost. The parameters are those of `rearrange`
 inline constexpr const char* contract_doc =
     R"doc(contract($module, pattern, /, *operands, out=None, dtype=None, order=None, casting='safe',
          optimize='auto', alpha=1, beta=0, c=None, precision=None, memory_limit=None, device=None,
-         **sizes)
+         format=None, progress=None, **sizes)
 --
 
 An einsum with words and groups: ``contract("b (head d), head d -> b head", x, w)``.
@@ -80,7 +80,8 @@ The keywords are those of `einsum`. One that names an axis is that axis's size, 
 
 inline constexpr const char* map_doc =
     R"doc(map($module, pattern, /, *operands, unary=None, scale=None, join='add', out=None, dtype=None,
-    order=None, alpha=1, beta=0, c=None, precision=None, memory_limit=None, device=None, **sizes)
+    order=None, alpha=1, beta=0, c=None, precision=None, memory_limit=None, device=None,
+    progress=None, **sizes)
 --
 
 Element-wise work on one to three permuted and broadcast operands, in one pass.

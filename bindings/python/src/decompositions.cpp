@@ -1,0 +1,84 @@
+#include <utility>
+
+#include <ricci/core/refusal.hpp>
+#include <ricci/linalg/decompositions.hpp>
+
+#include "arrays.hpp"
+#include "gil.hpp"
+#include "results.hpp"
+#include "settings.hpp"
+#include "verbs.hpp"
+#include "word_arguments.hpp"
+
+namespace ricci::python {
+namespace {
+
+/// What all three calls are given.
+struct Decomposed {
+  Decomposed(std::string_view verb, nb::handle array, const nb::dict& given)
+      : foreign(is_foreign(array.ptr())) {
+    on_behalf_of(verb, [&] {
+      operand = native_operand(array, {.noun = "the operand"});
+      read_sizes(given, sizes);
+    });
+  }
+
+  nb::object result(AnyTensor& tensor) const { return array_of(std::move(tensor), foreign); }
+
+  bool foreign;
+  Operand operand;
+  SmallVector<AxisSize> sizes;
+};
+
+nb::tuple svd_of(const nb::str& pattern, nb::handle array, const nb::dict& sizes,
+                 nb::handle max_rank, nb::handle cutoff, nb::handle cutoff_mode,
+                 nb::handle absorb) {
+  const Decomposed x("svd", array, sizes);
+  SvdOptions options;
+  on_behalf_of("svd", [&] {
+    if (!max_rank.is_none()) options.max_rank = read_integer("max_rank", max_rank);
+    if (!cutoff.is_none()) options.cutoff = read_real("cutoff", cutoff);
+    options.cutoff_mode = read_named<CutoffMode>("cutoff_mode", cutoff_mode);
+    if (!absorb.is_none()) options.absorb = read_named<Absorb>("absorb", absorb);
+  });
+  const std::string_view text = text_of(pattern);
+  Svd found = run_work(unknown_work, [&](const Context& context) {
+    options.context = context;
+    return erased::svd(options, text, x.operand, x.sizes);
+  });
+  const Truncation& info = found.info;
+  return nb::make_tuple(x.result(found.u), x.result(found.s), x.result(found.vh), info.rank,
+                        info.full_rank, info.discarded_weight, info.error);
+}
+
+nb::tuple qr_of(const nb::str& pattern, nb::handle array, const nb::dict& sizes,
+                nb::handle isometry) {
+  const Decomposed x("qr", array, sizes);
+  const Side side = on_behalf_of("qr", [&] { return read_named<Side>("isometry", isometry); });
+  const std::string_view text = text_of(pattern);
+  Qr found = run_work(unknown_work, [&](const Context& context) {
+    return erased::qr({.isometry = side, .context = context}, text, x.operand, x.sizes);
+  });
+  return nb::make_tuple(x.result(found.left), x.result(found.right));
+}
+
+nb::object orthogonalized(const nb::str& pattern, nb::handle array, const nb::dict& sizes) {
+  const Decomposed x("orthogonalize", array, sizes);
+  const std::string_view text = text_of(pattern);
+  AnyTensor found = run_work(unknown_work, [&](const Context& context) {
+    return erased::orthogonalize(context, text, x.operand, x.sizes);
+  });
+  return x.result(found);
+}
+
+}  // namespace
+
+void bind_decompositions(nb::module_& module) {
+  using nb::arg;
+  module.def("svd", svd_of, arg("pattern"), arg("array"), arg("sizes"), arg("max_rank").none(),
+             arg("cutoff").none(), arg("cutoff_mode").none(), arg("absorb").none());
+  module.def("qr", qr_of, arg("pattern"), arg("array"), arg("sizes"), arg("isometry").none());
+  module.def("orthogonalize", orthogonalized, arg("pattern"), arg("array"), arg("sizes"));
+}
+
+}  // namespace ricci::python
