@@ -49,6 +49,10 @@ if(scenario STREQUAL "this_build")
   check_installation(${ricci_binary_dir})
   if(has_command)
     expect_output("ricci ${version}" ${work_dir}/moved/bin/ricci --version)
+    # This loads the plug-in for LAPACK from the moved tree.
+    file(WRITE ${work_dir}/x.mtx "%%MatrixMarket matrix array real general\n2 1\n3\n4\n")
+    run(${work_dir}/moved/bin/ricci qr "a b -> a k, k b" ${work_dir}/x.mtx
+      -o ${work_dir}/q.npy -o ${work_dir}/r.npy)
   endif()
 else()
   check_project(add_subdirectory ${subdirectory_binary_dir}
