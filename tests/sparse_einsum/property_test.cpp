@@ -204,16 +204,17 @@ constexpr Family families[] = {{"ij,j->i", "sd"},           {"i,ij->j", "ds"},
                                {"ijk,ir,jr,kr->", "sddd"},  {"ijk,ir,jr,kr->ijk", "sddd"},
                                {"ijk,kr->ijr", "sd"},       {"ijk,jr->irk", "sd"},
                                {"ijk,k->ij", "sd"},         {"ijk,jr,ks->irs", "sdd"},
-                               {"i,ij,j->", "dsd"},         {"i,ij,j->ij", "dsd"},
-                               {"ij,jk,ik->", "sss"},       {"ij,jk,ik->ik", "sss"},
-                               {"ij,jk,ki->j", "sss"},      {"bij,bjk,bik->b", "sss"},
-                               {"ij,jk,ikl->l", "sss"},     {"ij,jk,kl,li->", "ssss"},
-                               {"ijk,jkl->il", "ss"},       {"bij,bjk->bik", "ss"},
-                               {"ijk,klm->ijlm", "ss"},     {"ij,ji->ij", "ss"},
-                               {"ij,jk,kl->il", "ssd"},     {"ij,jk,kl->il", "sdd"},
-                               {"ij,jk,k->i", "ssd"},       {"ij,ik,jl->kl", "sdd"},
-                               {"ij,kl->ikjl", "ss"},       {"ij,j->i", "ss"},
-                               {"ij,jk->kk", "sd"},         {"ij,j->ii", "sd"}};
+                               {"i,ij,j->", "dsd"},         {"ij,i,j->i", "sdd"},
+                               {"i,ij,j->ij", "dsd"},       {"ij,jk,ik->", "sss"},
+                               {"ij,jk,ik->ik", "sss"},     {"ij,jk,ki->j", "sss"},
+                               {"bij,bjk,bik->b", "sss"},   {"ij,jk,ikl->l", "sss"},
+                               {"ij,jk,kl,li->", "ssss"},   {"ijk,jkl->il", "ss"},
+                               {"bij,bjk->bik", "ss"},      {"ijk,klm->ijlm", "ss"},
+                               {"ij,ji->ij", "ss"},         {"ij,jk,kl->il", "ssd"},
+                               {"ij,jk,kl->il", "sdd"},     {"ij,jk,k->i", "ssd"},
+                               {"ij,ik,jl->kl", "sdd"},     {"ij,kl->ikjl", "ss"},
+                               {"ij,j->i", "ss"},           {"ij,jk->kk", "sd"},
+                               {"ij,j->ii", "sd"}};
 
 TEST(SparseEinsum, EachKindOfStepAgreesWithALoopNest) {
   for_seeds(20 * std::ssize(families), [](Index seed, Random& random) {

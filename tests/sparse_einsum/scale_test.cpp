@@ -66,6 +66,7 @@ TEST(SparseEinsumScale, FusedKindsAreOneStepInEveryOrder) {
   Random random(1);
   const SparseTensor a = scattered({2000, 2000}, 8000, random);
   const SparseTensor t = scattered({2000, 2000, 2000}, 8000, random);
+  const SparseTensor thin = scattered({2000, 2000}, 2000, random);
   const Matrix x(2000, 16);
   const Vector v(2000);
   for (const Optimize& order : {Optimize(), Optimize(Path{{0, 1}, {0, 1}}),
@@ -80,10 +81,11 @@ TEST(SparseEinsumScale, FusedKindsAreOneStepInEveryOrder) {
     expect("fused sweep", "ijk,jr,kr->ir", t, x, x);
     expect("fused sweep", "ijk,ir,kr->jr", t, x, x);
     expect("fused sweep", "ijk,ir,jr->kr", t, x, x);
-    expect("fused sweep", "i,ij,j->", v, a, v);
+    expect("fused sweep", "i,ij,j->", v, thin, v);
     expect("masked product", "ij,jk,ik->", a, a, a);
     expect("masked product", "ij,jk,ik->ik", a, a, a);
   }
+  EXPECT_THAT(plan("i,ij,j->", v, a, v).explain(), HasSubstr("[ij],j->[i]"));
   EXPECT_THAT(plan("ij,jk->ik", a, a).explain(), HasSubstr("sparse product"));
   EXPECT_THAT(plan("ijk,kr->ijr", t, x).explain(), HasSubstr("[ijk],kr->[ij]r"));
   EXPECT_NEAR(plan("ij,ik,jk->ij", a, x, x).flops(), 4.0 * 16 * 8000, 4.0 * 16 * 500);

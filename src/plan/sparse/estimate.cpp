@@ -64,7 +64,10 @@ Estimate estimate(Method method, std::span<const Sketch* const> inputs, const La
     made.cost += dense_cost * made.multiply_adds;
   } else {
     const double per_term = (address_cost * count) + (method == Method::sweep ? 0 : pair_cost);
-    made.cost += made.multiply_adds + (per_term * made.terms);
+    // Factors without loops only scale a term, and two with loops take one multiply-add.
+    const auto rows = std::ranges::count_if(
+        inputs, [&](const Sketch* input) { return !common(input->dense, made.loops).empty(); });
+    made.cost += made.terms * (per_term + (block * std::max(1.0, static_cast<double>(rows) - 1)));
   }
   return made;
 }

@@ -12,6 +12,9 @@
 namespace ricci::mixed {
 namespace {
 
+/// The mean entries of a row from which a product with a vector is a step of its own.
+constexpr double least_peeled_row = 3;
+
 /// Nodes of the tree.
 using Nodes = SmallVector<int, 4>;
 
@@ -187,9 +190,34 @@ class Fuser {
     } else {
       SmallVector<int, 4> inputs;
       for (const int input : drafts_[node].inputs) inputs.push_back(emit(input));
+      if (drafts_[node].method == Method::sweep) peel_vector_product(node, inputs);
       add_step(node, inputs);
     }
     return tensor_of_[node];
+  }
+
+  /// A matrix between two vectors, as in `i,ij,j->`. If its rows are not short, the kernel for a
+  /// matrix times a vector saves more than the vector between the two steps costs.
+  void peel_vector_product(int node, SmallVector<int, 4>& inputs) {
+    const Sketch matrix = program_.tensors[inputs[0]];
+    if (inputs.size() != 3 || !matrix.is_plain_sparse() || matrix.sparse.size() != 2) return;
+    const Labels rows = {matrix.sparse[0]};
+    const Labels columns = {matrix.sparse[1]};
+    const auto labels = [&](std::size_t i) { return program_.tensors[inputs[i]].labels(); };
+    if (labels(1) == rows && labels(2) == columns) std::swap(inputs[1], inputs[2]);
+    if (!(labels(1) == columns && labels(2) == rows) || has(labels_of(node), columns[0]) ||
+        matrix.entries < least_peeled_row * volume(rows, extents_)) {
+      return;
+    }
+    const auto expect = [&](const Sketch& left, int right, const Labels& kept) {
+      const std::array sketches = {&left, &std::as_const(program_.tensors[right])};
+      return estimate(Method::sweep, sketches, kept, extents_);
+    };
+    const Estimate first = expect(matrix, inputs[1], rows);
+    drafts_[node].estimate = expect(first.result, inputs[2], labels_of(node));
+    program_.steps.push_back({Method::sweep, {inputs[0], inputs[1]}, rows, {}, first});
+    inputs = {static_cast<int>(program_.tensors.size()), inputs[2]};
+    program_.tensors.push_back(first.result);
   }
 
   /// A whole branch of dense merges is one call of the dense engine.

@@ -17,6 +17,9 @@ constexpr Index search_cost = 16;
 constexpr double try_cycles = 2;
 constexpr Index row_cost = 16;
 
+/// A row of `b` is prefetched this many rows before it is read, and its offsets twice as many.
+constexpr Index rows_ahead = 4;
+
 template <class I>
 struct CompressedRows {
   explicit CompressedRows(const SparseTensor& matrix)
@@ -86,6 +89,7 @@ class MaskedProduct {
   void multiply_rows(Index first_row, Index end_row, I* table) const {
     const T* a_values = sparse::values_of<T>(tensors_[0]);
     const T* b_values = sparse::values_of<T>(tensors_[1]);
+    const Index a_entries = tensors_[0].entries();
     T* sums = static_cast<T*>(sums_.get());
     std::uint8_t* hits = hits_.get();
     const auto [a, b, mask] = std::tuple(a_, b_, mask_);
@@ -99,6 +103,13 @@ class MaskedProduct {
         hits[e] = 0;
       }
       for (Index p = a.offsets[row]; p < a.offsets[row + 1]; ++p) {
+        if (p + (2 * rows_ahead) < a_entries) {
+          __builtin_prefetch(b.offsets + a.columns[p + (2 * rows_ahead)]);
+          const I* later = b.offsets + a.columns[p + rows_ahead];
+          __builtin_prefetch(b.columns + later[0]);
+          __builtin_prefetch(b.columns + std::midpoint(later[0], later[1]));
+          __builtin_prefetch(b.columns + later[1]);
+        }
         const T factor = a_values[p];
         const I* next = b.columns + b.offsets[a.columns[p]];
         const I* end = b.columns + b.offsets[a.columns[p] + 1];

@@ -23,6 +23,11 @@ constexpr Index line_bytes = 64;
 /// Beyond this much of a row, the processor's own prefetcher has caught on.
 constexpr Index prefetched_bytes = 8 * line_bytes;
 
+/// The terms whose dots are formed together.
+constexpr int group = 4;
+/// For shorter rows, a mispredicted test of whether a group shares one costs more than it saves.
+constexpr Index least_shared_bytes = 4 * line_bytes;
+
 /// Kernels on elements of `Parts` numbers of type `T`: 2 for complex ones, which stay interleaved.
 template <class T, int Parts>
 class Kernels {
@@ -35,8 +40,11 @@ class Kernels {
 
  public:
   static void dots(const RowBatch& batch) {
-    if (batch.factor_count == 2) return dots_of<2>(batch);
-    dots_of<0>(batch);
+    Index done = 0;
+    if constexpr (Parts == 1 && S::lanes >= group) {
+      if (batch.factor_count == 2) done = dots_in_groups(batch);
+    }
+    single_dots(batch, done);
   }
   static void gather(const RowBatch& batch) { by_strips<false>(batch); }
   static void spread(const RowBatch& batch) { by_strips<true>(batch); }
@@ -90,45 +98,100 @@ class Kernels {
     }
   }
 
-  /// `sum` plus the product of the rows' vectors at `at`. `Count` is 0 if it is not known.
-  template <int Count, bool Whole>
-  static HWY_INLINE Vec add_product(const std::byte* const* rows, int count, Index at,
-                                    const Part& part, Vec sum) {
-    Vec product = Whole ? S::load(rows[0] + at) : part.load(rows[0] + at);
-    if constexpr (Count == 2) {
-      return multiply_add(product, Whole ? S::load(rows[1] + at) : part.load(rows[1] + at), sum);
-    } else {
-      for (int f = 1; f < count; ++f) {
-        product = multiply(product, Whole ? S::load(rows[f] + at) : part.load(rows[f] + at));
-      }
-      return sum + product;
-    }
+  /// The lanes of a row beyond its whole vectors, or 1 if there are none.
+  static HWY_INLINE Index lanes_left(Index bytes) {
+    return std::max<Index>(1, bytes % vector_bytes / Index{sizeof(T)});
   }
 
-  template <int Count>
-  static HWY_NOINLINE void dots_of(const RowBatch& shared) {
-    // A copy, which the stores cannot alias.
-    const RowBatch batch = shared;
-    const int count = Count != 0 ? Count : batch.factor_count;
+  static HWY_NOINLINE void single_dots(const RowBatch& batch, Index first) {
+    const int count = batch.factor_count;
     const Index bytes = batch.length * element_bytes;
-    const Index whole = bytes / vector_bytes * vector_bytes;
-    const Part part(std::max<Index>(1, (bytes - whole) / Index{sizeof(T)}));
-    for (Index t = 0; t < batch.count; ++t) {
+    const Part tail(lanes_left(bytes));
+    for (Index t = first; t < batch.count; ++t) {
       prefetch(batch, t, 0, std::min(bytes, prefetched_bytes));
       const std::byte* rows[max_step_inputs];
       rows[0] = batch.factors[0].data + batch.factors[0].offsets[t];
       for (int f = 1; f < count; ++f) rows[f] = batch.factors[f].data + batch.factors[f].offsets[t];
-      Vec even = S::zero();
-      Vec odd = S::zero();
+      Vec sum = S::zero();
       Index at = 0;
-      for (; at + (2 * vector_bytes) <= whole; at += 2 * vector_bytes) {
-        even = add_product<Count, true>(rows, count, at, part, even);
-        odd = add_product<Count, true>(rows, count, at + vector_bytes, part, odd);
+      for (; at + (2 * vector_bytes) <= bytes; at += 2 * vector_bytes) {
+        Vec low = S::load(rows[0] + at);
+        Vec high = S::load(rows[0] + at + vector_bytes);
+        for (int f = 1; f < count; ++f) {
+          low = multiply(low, S::load(rows[f] + at));
+          high = multiply(high, S::load(rows[f] + at + vector_bytes));
+        }
+        sum = sum + (low + high);
       }
-      if (at < whole) even = add_product<Count, true>(rows, count, at, part, even);
-      if (whole < bytes) odd = add_product<Count, false>(rows, count, whole, part, odd);
-      scale_by_sum(batch.weights + (t * element_bytes), even + odd);
+      if (at + vector_bytes <= bytes) {
+        Vec product = S::load(rows[0] + at);
+        for (int f = 1; f < count; ++f) product = multiply(product, S::load(rows[f] + at));
+        sum = sum + product;
+        at += vector_bytes;
+      }
+      if (at < bytes) {
+        Vec product = tail.load(rows[0] + at);
+        for (int f = 1; f < count; ++f) product = multiply(product, tail.load(rows[f] + at));
+        sum = sum + product;
+      }
+      scale_by_sum(batch.weights + (t * element_bytes), sum);
     }
+  }
+
+  /// The sums of neighbouring lanes of `low`, then those of `high`.
+  static HWY_INLINE Vec fold(Vec low, Vec high) { return S::evens(low, high) + S::odds(low, high); }
+
+  /// Dots of two factors for `group` terms at once. These share the adding up of lanes, and mostly
+  /// the row of the second factor too. Returns how many terms it has done.
+  static HWY_NOINLINE Index dots_in_groups(const RowBatch& batch) {
+    const Rows first = batch.factors[0];
+    const Rows second = batch.factors[1];
+    const Index count = batch.count / group * group;
+    const Index bytes = batch.length * element_bytes;
+    const Index whole = bytes / vector_bytes * vector_bytes;
+    const Part tail(lanes_left(bytes));
+    for (Index t = 0; t < count; t += group) {
+      const std::byte* x[group];
+      const std::byte* y[group];
+      Vec sums[group];
+      RICCI_UNROLL
+      for (int g = 0; g < group; ++g) {
+        prefetch(batch, t + g, 0, std::min(bytes, prefetched_bytes));
+        x[g] = first.data + first.offsets[t + g];
+        y[g] = second.data + second.offsets[t + g];
+        sums[g] = S::zero();
+      }
+      const bool shares_row =
+          whole >= least_shared_bytes && y[0] == y[1] && y[0] == y[2] && y[0] == y[3];
+      for (Index at = 0; shares_row && at < whole; at += vector_bytes) {
+        const Vec shared = S::load(y[0] + at);
+        RICCI_UNROLL
+        for (int g = 0; g < group; ++g) sums[g] = multiply_add(S::load(x[g] + at), shared, sums[g]);
+      }
+      for (Index at = 0; !shares_row && at < whole; at += vector_bytes) {
+        RICCI_UNROLL
+        for (int g = 0; g < group; ++g) {
+          sums[g] = multiply_add(S::load(x[g] + at), S::load(y[g] + at), sums[g]);
+        }
+      }
+      if (whole < bytes) {
+        RICCI_UNROLL
+        for (int g = 0; g < group; ++g) {
+          sums[g] = multiply_add(tail.load(x[g] + whole), tail.load(y[g] + whole), sums[g]);
+        }
+      }
+      Vec totals = fold(fold(sums[0], sums[1]), fold(sums[2], sums[3]));
+      RICCI_UNROLL
+      for (int width = S::lanes; width > group; width /= 2) totals = fold(totals, totals);
+      T lanes[S::lanes];
+      S::store(reinterpret_cast<std::byte*>(lanes), totals);
+      RICCI_UNROLL
+      for (int g = 0; g < group; ++g) {
+        std::byte* weight = batch.weights + ((t + g) * element_bytes);
+        write(weight, read<T>(weight) * lanes[g]);
+      }
+    }
+    return count;
   }
 
   /// Vector `v` of a strip of `N`, whose last is cut to `last`.

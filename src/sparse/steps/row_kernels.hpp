@@ -20,7 +20,7 @@ struct Rows {
 };
 
 /// Kernels prefetch the rows of the term this far ahead, so offsets have as many more.
-inline constexpr Index prefetch_distance = 8;
+inline constexpr Index prefetch_distance = 12;
 
 struct RowBatch {
   Index count = 0;

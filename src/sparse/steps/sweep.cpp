@@ -1,6 +1,7 @@
 #include "sparse/steps/sweep.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 
 #include "sparse/operations.hpp"
@@ -13,6 +14,10 @@ namespace {
 constexpr Index long_row = 32;
 /// How much longer a row must be to be worth a transposed copy of one tensor.
 constexpr double copy_penalty = 3;
+
+/// How often a factor must be read to be worth an aligned copy, and what a copy costs at least.
+constexpr double aligned_reads = 24;
+constexpr double least_copy_bytes = 65536;
 
 /// The terms for each element of a private part of the output, so that parts cost little. With far
 /// more, there is a part for each chunk, which balances the threads and shortens the sums.
@@ -107,6 +112,18 @@ int choose_inner(const Terms& terms, std::span<const Factor> factors, const Elem
   return best;
 }
 
+/// Whether to copy rows that straddle cache lines, whose loads take half as long again. That
+/// changes no bit of the result, so it may depend on addresses. Under a limit, nothing is copied
+/// for speed.
+bool is_worth_aligning(const Elements& rows, int inner, Index terms, const Run& run) {
+  const auto element = static_cast<double>(size_of(rows.dtype));
+  const double bytes = run.volume(rows.labels()) * element;
+  const double read = static_cast<double>(terms) * static_cast<double>(run.extent(inner)) * element;
+  return reinterpret_cast<std::uintptr_t>(rows.data) % Allocator::alignment != 0 &&
+         run.extent(inner) * rows.stride(inner) % Index{Allocator::alignment} == 0 &&
+         read >= aligned_reads * std::max(bytes, least_copy_bytes) && run.job().room() == unlimited;
+}
+
 Labels with_last(const Labels& labels, int last) {
   return has(labels, last) ? united(without(labels, {last}), {last}) : labels;
 }
@@ -132,8 +149,11 @@ void sweep(const Terms& terms, std::span<Factor> factors, const Target& target, 
   };
   for (Factor& factor : factors) {
     const Elements& values = factor.values;
-    if (values.dtype == run.dtype() && !values.conjugate && !is_strided(values)) continue;
     const Split own(values, terms);
+    if (values.dtype == run.dtype() && !values.conjugate && !is_strided(values) &&
+        !(own.loops == Labels{inner} && is_worth_aligning(values, inner, terms.count, run))) {
+      continue;
+    }
     factor = run.copy(factor, united(own.columns, with_last(own.loops, inner)), run.dtype());
   }
 
