@@ -9,7 +9,7 @@ namespace {
 // Costs, in the time of one multiply-add on a gathered row.
 
 /// A multiply-add of the dense engine, which reuses what it loads.
-constexpr double dense_cost = 0.125;
+constexpr double dense_cost = 0.16;
 /// Writing an element of an intermediate, and reading it back.
 constexpr double element_cost = 8;
 /// Finding where one term lies in one tensor.
