@@ -231,7 +231,8 @@ def test_pack_and_unpack(stars: list[list[int]], data: st.DataObject) -> None:
     assert_same(packed, expected)
     assert shapes == expected_shapes
 
-    if shapes[-1] and data.draw(st.booleans()):
+    infers = data.draw(st.booleans())
+    if shapes[-1] and infers:
         shapes[-1] = (-1, *shapes[-1][1:])
     parts = ricci.unpack(packed, shapes, pattern)
     for part, wanted in zip(parts, einops.unpack(packed, list(shapes), pattern), strict=True):

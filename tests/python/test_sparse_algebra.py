@@ -87,6 +87,8 @@ def test_functions_of_one_tensor() -> None:
         (lambda: A / X, TypeError),
         (lambda: A * "2", TypeError),
         (lambda: A @ 2, TypeError),
+        (lambda: A == B, TypeError),
+        (lambda: X != A, TypeError),
         (lambda: A + C, ricci.Error),
         (lambda: A + Z, ricci.Error),
         (lambda: A @ B, ricci.Error),

@@ -180,6 +180,8 @@ def test_nothing_makes_it_dense_unasked(convert: Any) -> None:
         ({"rows": [[0, 1]]}, ricci.Error, r"axis 0 must have one axis, but has shape \(1, 2\)"),
         ({"values": ["a", "b"]}, TypeError, "dtype"),
         ({"shape": (2, -3)}, ricci.Error, "-3"),
+        ({"shape": (2**70, 3)}, ricci.Error, "out of range"),
+        ({"shape": None}, TypeError, "from_triplets: shape must be a tuple of integers"),
         ({"shape": (2, 3, 4)}, ricci.Error, "3"),
         ({"format": "lil"}, ricci.Error, "format must be one of"),
     ],

@@ -7,6 +7,7 @@ import numpy as np
 
 from ricci import _native
 from ricci._hosts import adopt_any, adopt_native
+from ricci._lists import extents
 from ricci._types import Progress, Shape
 
 FileName: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -28,7 +29,8 @@ def load(
 
     Raises `Error` with the path, the reason and the line.
     """
-    return _native.load(os.fsencode(path), format, shape, progress)
+    wanted = None if shape is None else extents(shape, "load")
+    return _native.load(os.fsencode(path), format, wanted, progress)
 
 
 def save(

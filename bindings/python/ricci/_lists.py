@@ -1,12 +1,25 @@
-"""The lists of indices and of values from which sparse tensors are made."""
+"""The shapes, and the lists of indices and of values, from which sparse tensors are made."""
 
+import operator
+import sys
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from ricci._hosts import Array, adopt_native
-from ricci._native import Error
+from ricci._native import DTypeError, Error
+
+
+def extents(shape: Any, role: str) -> tuple[int, ...]:
+    """Read a shape."""
+    try:
+        given = tuple(map(operator.index, shape))
+    except TypeError:
+        raise DTypeError(f"{role}: shape must be a tuple of integers, not {shape!r}") from None
+    if given and not 0 <= min(given) <= max(given) <= sys.maxsize:
+        raise Error(f"{role}: the shape {given} has an extent out of range")
+    return given
 
 
 def index_list(given: Any, role: str) -> Array:
@@ -25,7 +38,8 @@ def index_lists(coordinates: Iterable[Any], verb: str) -> tuple[Array, ...]:
 def value_list(given: Any, verb: str, count: int) -> Array:
     """View a list of values as an array. A single number stands for `count` of them."""
     role = f"{verb}: the list of values"
-    array = adopt_native(given, role)
+    # A list cannot carry PyTorch's lazy conjugation.
+    array = adopt_native(given.resolve_conj() if hasattr(given, "resolve_conj") else given, role)
     if isinstance(array, np.ndarray) and array.ndim == 0:
         return np.broadcast_to(array, (count,))
     return _vector(array, role)

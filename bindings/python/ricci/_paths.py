@@ -4,6 +4,7 @@ import dataclasses
 import math
 import operator
 import sys
+import time
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -131,6 +132,7 @@ def _search(
 ) -> FoundPath:
     if isinstance(inputs, str):
         raise DTypeError(f"{verb}: inputs must be a list of terms, such as {inputs.split(',')}")
+    start = time.perf_counter()
     numbers: dict[Hashable, int] = {}
     terms = [[numbers.setdefault(label, len(numbers)) for label in term] for term in inputs]
     kept = list(output)
@@ -139,6 +141,10 @@ def _search(
             raise Error(f"{verb}: the output has the label {label!r}, which no input has")
     labels = list(numbers)
     extents = [_extent(verb, sizes, label) for label in labels]
+    seconds = settings.get("seconds")
+    if isinstance(seconds, int | float) and seconds > 0:
+        # The budget pays for reading the network too, and about as much again for the result.
+        settings["seconds"] = max(seconds - 2 * (time.perf_counter() - start), seconds / 16)
     fields = search_path(verb, terms, [numbers[label] for label in kept], extents, settings)
     lengths = {terms[operand][axis]: length for operand, axis, length in fields["cuts"]}
     return FoundPath(
@@ -151,12 +157,12 @@ def _search(
 def _extent(verb: str, sizes: Any, label: Any) -> int:
     try:
         # A list would count from its end.
-        if not isinstance(sizes, Mapping) and operator.index(label) < 0:
+        if not hasattr(sizes, "keys") and operator.index(label) < 0:
             raise IndexError
         size = sizes[label]
     except (LookupError, TypeError):
         raise Error(f"{verb}: sizes has no extent for the label {label!r}") from None
-    if not isinstance(size, SupportsIndex):
+    if not hasattr(size, "__index__"):
         raise DTypeError(f"{verb}: the label {label!r} has the size {size!r}, which is no integer")
     extent = operator.index(size)
     if not 0 <= extent <= sys.maxsize:

@@ -1,7 +1,6 @@
 """Planning ahead, from arrays or from shapes alone."""
 
 import operator
-import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex
 
@@ -10,8 +9,11 @@ import numpy as np
 from ricci import _native
 from ricci._hosts import Array, adopt_any, adopt_native
 from ricci._labels import Spelled, spell
+from ricci._lists import extents
 from ricci._native import DTypeError, Error, Plan, Sparse, make_plan
 from ricci._types import Casting, Format, Objective, Optimize, Precision, Progress
+
+_INTEGERS = int | np.integer
 
 
 def plan(
@@ -130,9 +132,7 @@ def _positions(constants: Iterable[SupportsIndex], count: int) -> set[int]:
 
 
 def _is_shape(given: object) -> bool:
-    return isinstance(given, tuple | list) and all(
-        isinstance(extent, int | np.integer) for extent in given
-    )
+    return isinstance(given, (tuple, list)) and all(isinstance(x, _INTEGERS) for x in given)
 
 
 def _constant(given: Any, role: str) -> Array | Sparse:
@@ -143,9 +143,4 @@ def _constant(given: Any, role: str) -> Array | Sparse:
 
 
 def _array_or_shape(given: Any, role: str) -> Array | Sparse | tuple[int, ...]:
-    if type(given) is np.ndarray or not _is_shape(given):
-        return adopt_any(given, role)
-    shape = tuple(map(operator.index, given))
-    if shape and not 0 <= min(shape) <= max(shape) <= sys.maxsize:
-        raise Error(f"{role} has the shape {shape}, with an extent out of range")
-    return shape
+    return extents(given, role) if _is_shape(given) else adopt_any(given, role)

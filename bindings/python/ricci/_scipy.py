@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ricci import _native
-from ricci._native import DTypeError
+from ricci._native import DTypeError, Error
 
 if TYPE_CHECKING:
     from ricci._sparse_tensor import SparseTensor
@@ -69,6 +69,8 @@ def from_scipy(matrix: Any, *, copy: bool = False) -> SparseTensor:
 
 
 def to_scipy(tensor: SparseTensor, copy: bool) -> Any:
+    if tensor.ndim == 0:
+        raise Error("to_scipy: SciPy has no sparse array of rank 0")
     kind = getattr(import_module("scipy.sparse"), f"{tensor.format}_array")
     if tensor.format == "coo":
         result = kind((tensor.values, tensor.coordinates), tensor.shape, copy=copy)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ricci import _native
 from ricci._hosts import adopt_native
-from ricci._lists import index_list, index_lists, length_of, value_list
+from ricci._lists import extents, index_list, index_lists, length_of, value_list
 from ricci._native import DTypeError
 from ricci._sparse_tensor import SparseTensor
 from ricci._types import Shape, SparseFormat
@@ -57,7 +57,9 @@ def _assemble(
 ) -> SparseTensor:
     lists = index_lists(coordinates, verb)
     data = value_list(values, verb, length_of(lists))
-    return _native.assemble_triplets(lists, data, shape, {"dtype": dtype, "format": format})
+    return _native.assemble_triplets(
+        lists, data, extents(shape, verb), {"dtype": dtype, "format": format}
+    )
 
 
 class Assembly:
@@ -74,7 +76,7 @@ class Assembly:
         self, rows: object, columns: object, shape: Shape, *, format: SparseFormat = None
     ) -> None:
         lists = index_lists((rows, columns), "Assembly")
-        self._state = _native.Assembly(lists, shape, {"format": format})
+        self._state = _native.Assembly(lists, extents(shape, "Assembly"), {"format": format})
 
     @classmethod
     def from_coordinates(
@@ -82,7 +84,7 @@ class Assembly:
     ) -> Assembly:
         """Make one at any rank, from a list of indices for each axis."""
         lists = index_lists(coordinates, "Assembly")
-        return cls._of(_native.Assembly(lists, shape, {"format": format}))
+        return cls._of(_native.Assembly(lists, extents(shape, "Assembly"), {"format": format}))
 
     @classmethod
     def _of(cls, state: _native.Assembly) -> Assembly:
@@ -125,7 +127,9 @@ class Builder:
     def __init__(
         self, shape: Shape, dtype: object = np.float64, capacity: SupportsIndex = 0
     ) -> None:
-        self._state = _native.Builder(shape, np.float64 if dtype is None else dtype, capacity)
+        self._state = _native.Builder(
+            extents(shape, "Builder"), np.float64 if dtype is None else dtype, capacity
+        )
 
     def add(self, *indices_and_values: Any) -> None:
         """Add one triplet, as in ``add(i, j, 2.5)``, or many: ``add(rows, columns, values)``.

@@ -43,6 +43,13 @@ def divide(a: Sparse, other: Any) -> Any:
     )
 
 
+def compare(other: Any) -> Any:
+    """Refuse `==` where its answer for mere objects would be taken for one about the elements."""
+    if isinstance(other, Sparse) or is_scipy(other) or _is_dense(other) or _is_number(other):
+        raise DTypeError("sparse tensors are not compared; try (a - b).drop_zeros().nnz == 0")
+    return NotImplemented
+
+
 def matmul(left: Any, right: Any) -> Any:
     """Multiply as `numpy.matmul` does."""
     if type(left) is np.ndarray or type(right) is np.ndarray:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ricci import _native, _sparse_operators
 from ricci._axes import transpose
-from ricci._lists import value_list
+from ricci._lists import extents, value_list
 from ricci._native import DTypeError, sparse_add, sparse_subtract
 from ricci._scipy import is_operator_of_scipy, multiplies_as_matrix, to_scipy
 from ricci._types import Factor, Shape, SparseFormat
@@ -36,7 +36,7 @@ class SparseTensor(_native.Sparse):
     __iter__ = None
 
     def __init__(self, shape: Shape, dtype: object = None, format: SparseFormat = None) -> None:
-        super().__init__(shape, {"dtype": dtype, "format": format})
+        super().__init__(extents(shape, "SparseTensor"), {"dtype": dtype, "format": format})
 
     @property
     def coordinates(self) -> tuple[NDArray[Any], ...]:
@@ -154,6 +154,9 @@ class SparseTensor(_native.Sparse):
 
     def __rmatmul__(self, other: object) -> Any:
         return _sparse_operators.matmul(other, self)
+
+    def __eq__(self, other: object) -> Any:
+        return _sparse_operators.compare(other)
 
     def __copy__(self) -> SparseTensor:
         return self.asformat(self.format)

@@ -36,8 +36,9 @@ dtypes. `slices` is one of ``range(plan.slices)`` or a range of them, and gives 
 result. The other keywords are those of `einsum`.
 )";
 
+/// `ricci._plan` has sorted the constants.
 bool is_constant(std::size_t position, const Options& options) {
-  return std::ranges::count(options.constants, static_cast<int>(position)) > 0;
+  return std::ranges::binary_search(options.constants, static_cast<int>(position));
 }
 
 /// Each operand is an array, a sparse tensor or a tuple of extents. The result borrows `sparse`.

@@ -68,8 +68,11 @@ void make_empty(SparseTensor* self, nb::handle shape, const nb::dict& keywords) 
 
 }  // namespace
 
-bool is_sparse(PyObject* object) {
-  return PyObject_TypeCheck(object, sparse_type) != 0 && nb::inst_ready(object);
+bool is_sparse(PyObject* object) { return PyObject_TypeCheck(object, sparse_type) != 0; }
+
+const SparseTensor& as_sparse(PyObject* tensor) {
+  if (!nb::inst_ready(tensor)) throw DTypeError("the sparse tensor has not been initialised");
+  return *nb::inst_ptr<SparseTensor>(tensor);
 }
 
 nb::object object_of(SparseTensor tensor) {

@@ -19,9 +19,8 @@ namespace ricci::python {
 
 bool is_sparse(PyObject* object);
 
-inline const SparseTensor& as_sparse(PyObject* tensor) {
-  return *nb::inst_ptr<SparseTensor>(tensor);
-}
+/// Of an object that `is_sparse`.
+const SparseTensor& as_sparse(PyObject* tensor);
 
 nb::object object_of(SparseTensor tensor);
 
