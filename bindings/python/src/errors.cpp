@@ -22,7 +22,8 @@ PyObject* new_exception(const char* name, const char* doc, nb::handle base, nb::
 /// A message may quote a path or a file, which need not be UTF-8. Null if Python has failed.
 nb::object message_of(const std::exception& error) {
   const std::string_view text = error.what();
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+  return nb::steal(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
 }
 
 void set_error(PyObject* type, const std::exception& error) {
@@ -35,7 +36,8 @@ void set_solve_error(const linalg::SolveError& failure) {
   const nb::object error = nb::steal(PyObject_CallOneArg(solve_error_class, message.ptr()));
   if (!error) return;
   const std::string_view name = linalg::name_of(failure.status());
-  const nb::object status = nb::steal(PyUnicode_FromStringAndSize(name.data(), std::ssize(name)));
+  const nb::object status =
+      nb::steal(PyUnicode_FromStringAndSize(name.data(), static_cast<Py_ssize_t>(name.size())));
   if (status && PyObject_SetAttrString(error.ptr(), "status", status.ptr()) == 0) {
     PyErr_SetObject(solve_error_class, error.ptr());
   }
