@@ -1,26 +1,32 @@
 #!/usr/bin/env python3
-"""Measure the memory that large two-operand contractions take beyond operands and result.
+"""Measure the memory that large contractions take beyond operands and result.
 
 Each case runs in a new process, and its figure is the rise in peak resident memory, which only
-Linux reports. The exit status is 1 if a case takes more than the promised 64 MiB.
+Linux reports. The exit status is 1 if two operands take more than the promised 64 MiB, or a network
+more than its `memory_limit` and a tenth. Planning is included.
 """
 
 from __future__ import annotations
 
 import argparse
 import multiprocessing
+import random
 import re
 import sys
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+import networks
 import ricci
 
 MIB = 2**20
 PROMISE = 64 * MIB
+SLACK = 1.1
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,39 @@ CASES = [
 ]
 
 
+@dataclass(frozen=True)
+class Limited:
+    """A network that needs several times `limit` MiB unsliced, even in the best order."""
+
+    name: str
+    network: networks.Network
+    limit: float
+    dtype: str = "float64"
+
+
+def batched_chain(batch: int, links: int, extent: int) -> networks.Network:
+    """The trace of a product of matrices that are each shared by a batch, and scaled for it."""
+    network = networks.Network()
+    for link in range(links):
+        network.add(("batch", batch), (link, extent))
+        network.add((link, extent), ((link + 1) % links, extent))
+    network.output = [network.label("batch", batch)]
+    return network
+
+
+LIMITED = [
+    Limited("lattice_64", networks.lattice(8, 8), 64),
+    Limited("lattice_16", networks.lattice(8, 7), 16),
+    Limited("lattice_4", networks.lattice(8, 6), 4),
+    Limited("lattice_1", networks.lattice(8, 5), 1),
+    Limited("lattice_half_8", networks.lattice(8, 7), 8, "float16"),
+    Limited("circuit_16", networks.circuit(random.Random(1), 24, 12), 16, "complex64"),
+    Limited("circuit_2", networks.circuit(random.Random(1), 22, 11), 2, "complex64"),
+    Limited("batched_32", batched_chain(30_000, 4, 48), 32),
+    Limited("batched_1", batched_chain(10_000, 4, 48), 1),
+]
+
+
 def ones(shape: list[int], dtype: str, layout: str) -> np.ndarray:
     """Row-major (C), column-major (F), strided (S), reversed (R) or unaligned (U); resident."""
     if layout == "S":
@@ -94,21 +133,41 @@ def extra_bytes(case: Case) -> int:
     return status_bytes("VmHWM") - before - (0 if given else int(result.nbytes))
 
 
+def limited_bytes(case: Limited) -> int:
+    """The limit also covers the result, which is small here."""
+    network = case.network
+    arguments: list[object] = []
+    for term in network.inputs:
+        shape = [network.sizes[label] for label in term]
+        arguments += [np.full(shape, np.prod(shape) ** -0.5, case.dtype), term]
+    # Starts the threads. Their stacks, and the pages of the library's code, are not the call's.
+    ricci.einsum("ij,jk->ik", np.ones((100, 100)), np.ones((100, 100)))
+    ricci.release_pooled_memory()
+    Path("/proc/self/clear_refs").write_text("5")
+    before = status_bytes("RssAnon")
+    result = ricci.einsum(*arguments, network.output, memory_limit=int(case.limit * MIB))
+    return status_bytes("VmHWM") - status_bytes("RssFile") - before - int(result.nbytes)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="cases whose name contains this text")
     only = parser.parse_args().only
-    selected = [case for case in CASES if only in case.name]
+    jobs: list[tuple[str, Callable[[], int], float]] = [
+        *((case.name, partial(extra_bytes, case), PROMISE) for case in CASES),
+        *((case.name, partial(limited_bytes, case), SLACK * case.limit * MIB) for case in LIMITED),
+    ]
+    selected = [job for job in jobs if only in job[0]]
     if not selected:
         parser.error(f"no case has {only!r} in its name")
-    worst = 0
-    for case in selected:
+    worst = 0.0
+    for name, measure, allowed in selected:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            extra = process.submit(extra_bytes, case).result()
-        print(f"{case.name:16} {case.pattern:34} {extra / MIB:7.1f} MiB", flush=True)
-        worst = max(worst, extra)
-    print(f"\nworst: {worst / MIB:.1f} MiB of the promised {PROMISE // MIB}")
-    return int(worst > PROMISE)
+            extra = process.submit(measure).result()
+        print(f"{name:16} {extra / MIB:7.2f} MiB of {allowed / MIB:5.1f}", flush=True)
+        worst = max(worst, extra / allowed)
+    print(f"\nworst: {worst:.0%} of what is allowed")
+    return int(worst > 1)
 
 
 if __name__ == "__main__":
