@@ -3,6 +3,10 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -128,6 +132,12 @@ std::optional<std::size_t> lack_of_memory(std::size_t bytes) {
     if (emptied || pooled_bytes() == 0) return free;
     release_pooled_memory();
   }
+}
+
+void release_free_heap() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 void check_free_memory(std::size_t bytes, std::string_view what) {

@@ -20,6 +20,9 @@ std::size_t available_memory(const std::string& root = "");
 /// bytes that will. It empties the pool before it gives up.
 std::optional<std::size_t> lack_of_memory(std::size_t bytes);
 
+/// Gives the pages that `malloc` keeps for reuse back to the system, where it can be asked to.
+void release_free_heap();
+
 /// Throws `Error`, which starts with `what`, unless `bytes` more will fit.
 void check_free_memory(std::size_t bytes, std::string_view what);
 

@@ -194,6 +194,7 @@ std::optional<Fitted> Fitter::fit_in_one_lane(const Tree& tree, const LabelSet& 
     best = build(tree, least_cut, {max_reduction_budget, std::nullopt}, room, room);
     if (best) return best;
     const double fastest = seconds_;
+    shortfall_.log2_unsliced_bytes = std::log2(static_cast<double>(needed_));
     best = squeeze(tree, least_cut, room);
     if (best && (asked || best->program.seconds() <= tolerable_slowdown * fastest)) return best;
   }

@@ -1,4 +1,5 @@
 target_sources(ricci PRIVATE
+  adapted.cpp
   assemble.cpp
   constants.cpp
   opaque.cpp

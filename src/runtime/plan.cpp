@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <vector>
 
 #include <ricci/core/error.hpp>
 #include <ricci/core/refusal.hpp>
@@ -22,10 +21,6 @@ namespace {
 
 /// A workspace up to this size lives on the stack.
 constexpr std::size_t stack_workspace = 4 * kibibyte;
-
-int threads_of(const Options& options) {
-  return options.context.threads != 0 ? options.context.threads : num_threads();
-}
 
 /// The plan of a request, or a more frugal one if the memory that is free now cannot hold it.
 std::shared_ptr<const detail::SharedPlan> plan_in_free_memory(const detail::Request& request) {
@@ -65,7 +60,7 @@ Plan::Plan(const Formula& formula, std::span<const Operand> inputs, const Layout
                            output,
                            options,
                            options.may_alias,
-                           threads_of(options),
+                           detail::threads_of(options),
                            {},
                            options.constants}) {}
 
@@ -82,64 +77,6 @@ Plan::Plan(const detail::Request& request)
     if (shared_->planned.folders.empty()) return;
     constants_ = std::make_shared<const detail::Constants>(*shared_, request.inputs, context_);
   });
-}
-
-Plan Plan::adapted(std::span<const Operand> inputs, const Output* output,
-                   const Options& options) const {
-  const detail::SharedPlan& plan = *shared_;
-  const detail::Signature& planned = plan.signature;
-  std::vector<Operand> all(planned.inputs.size());
-  on_behalf_of(plan.verb(), [&] {
-    if (inputs.size() != plan.input_count()) detail::refuse_count(plan, inputs.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      const AxisValues extents = plan.input(i).layout().extents;
-      if (inputs[i].layout.extents != extents) {
-        throw Error(fmt::format("operand {} has shape {}, but the plan was made for shape {}",
-                                i + 1, format_tuple(inputs[i].layout.extents),
-                                format_tuple(extents)));
-      }
-      all[plan.constants.empty() ? i : plan.variables[i]] = inputs[i];
-    }
-  });
-  for (const int i : plan.constants) {
-    all[i] = {nullptr, planned.inputs[i].layout(), planned.inputs[i].conjugate()};
-  }
-  std::vector<AxisSize> sizes;
-  sizes.reserve(planned.sizes.size());
-  for (const auto& [name, extent] : planned.sizes) sizes.push_back({name, extent});
-  const detail::Operators& operators = planned.operators;
-  SmallVector<Transform, max_map_operands> transforms;
-  for (std::size_t i = 0; i < operators.transforms; ++i) {
-    transforms.push_back({operators.unaries[i], scales_[i]});
-  }
-  const Formula formula{.pattern = planned.pattern,
-                        .verb = operators.verb,
-                        .sizes = sizes,
-                        .reducer = operators.reducer,
-                        .transforms = transforms,
-                        .join = operators.join};
-  Options settings = options;
-  settings.optimize = path();
-  settings.optimize.search = planned.optimize.search;
-  settings.optimize.minimize = planned.optimize.minimize;
-  settings.optimize.cuts = plan.planned.cuts;
-
-  detail::Request request{formula,
-                          all,
-                          output != nullptr ? &output->layout : nullptr,
-                          settings,
-                          output == nullptr && options.may_alias,
-                          threads_of(options),
-                          {},
-                          plan.constants,
-                          plan.planned.folding.get()};
-  Plan other(request);
-  if (output != nullptr && find_overlap(*other.shared_, output->data, inputs, other.c_)) {
-    request.may_alias = true;
-    other = Plan(request);
-  }
-  other.constants_ = constants_;
-  return other;
 }
 
 const Layout& Plan::result_layout() const { return shared_->result; }
@@ -211,7 +148,7 @@ void Plan::run(const Output& output, std::span<const Operand> inputs,
     if (options.c != nullptr && !plan.signature.addend) {
       throw Error("the run was given a C, but the plan was made without one");
     }
-    if (options.slices) detail::check_slices(plan, *options.slices);
+    if (options.slices) detail::check_slices(plan, *options.slices, recut_);
     const bool reads_c = plan.signature.addend && !beta.is_zero();
     detail::check_tensors(plan, output, inputs, c, reads_c);
     detail::check_workspace(plan, workspace, output.data, inputs, reads_c ? c : nullptr);
@@ -238,7 +175,7 @@ void Plan::run_in_own_workspace(const Output& output, std::span<const Operand> i
   const Program& program = plan.planned.program;
   const std::size_t bytes = program.workspace_bytes();
   on_behalf_of(plan.verb(), [&] {
-    if (slices) detail::check_slices(plan, *slices);
+    if (slices) detail::check_slices(plan, *slices, recut_);
     detail::check_tensors(plan, output, inputs, c_, plan.signature.addend && !beta_.is_zero());
     if (bytes >= min_checked_bytes) check_free_memory(bytes, "the plan's workspace");
   });
@@ -270,8 +207,8 @@ Plan detail::plan_for_output(std::string_view name, const Formula& formula,
 
 Plan plan_for_call(const Formula& formula, std::span<const Operand> inputs,
                    const Options& options) {
-  return Plan(
-      detail::Request{formula, inputs, nullptr, options, options.may_alias, threads_of(options)});
+  return Plan(detail::Request{formula, inputs, nullptr, options, options.may_alias,
+                              detail::threads_of(options)});
 }
 
 void clear_plan_cache() { detail::plan_cache().clear(); }

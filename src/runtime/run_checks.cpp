@@ -59,7 +59,12 @@ void refuse_count(const SharedPlan& plan, std::size_t given) {
                   constants > 0 ? fmt::format(" beside its {} constants", constants) : "", given));
 }
 
-void check_slices(const SharedPlan& plan, SliceRange slices) {
+void check_slices(const SharedPlan& plan, SliceRange slices, bool recut) {
+  if (recut) {
+    throw Error(
+        "these strides or this output need more cuts to fit in memory than the plan has, so its "
+        "single slices cannot be run");
+  }
   const Index count = plan.planned.program.loop().pieces.count();
   if (slices.begin >= 0 && slices.begin < slices.end && slices.end <= count) return;
   throw Error(fmt::format(

@@ -13,8 +13,8 @@ namespace ricci::detail {
 [[noreturn]] void refuse_null(Role role);
 [[noreturn]] void refuse_count(const SharedPlan& plan, std::size_t given);
 
-/// Throws `Error` if the range is empty, or not within the plan's slices.
-void check_slices(const SharedPlan& plan, SliceRange slices);
+/// Throws `Error` if the range is empty, or not within the plan's slices, or the plan is `recut`.
+void check_slices(const SharedPlan& plan, SliceRange slices, bool recut);
 
 /// Throws `Error` if the output overlaps itself.
 void check_distinct_elements(const Layout& output);

@@ -8,6 +8,7 @@
 #include <ricci/core/error.hpp>
 #include <ricci/core/refusal.hpp>
 
+#include "core/free_memory.hpp"
 #include "cpu/backend.hpp"
 #include "notation/binding.hpp"
 #include "plan/view.hpp"
@@ -17,6 +18,11 @@
 
 namespace ricci::detail {
 namespace {
+
+/// Planning a network may leave this much on the heap, free but resident. It is given back if a
+/// memory limit has no room for it, unless the plan is too small for pages to matter.
+constexpr std::size_t planning_heap = 32 * mebibyte;
+constexpr std::size_t few_pages = 256 * kibibyte;
 
 std::unique_ptr<const Backend> choose_backend(const Request& request) {
   const Device device = request.options.device;
@@ -96,6 +102,11 @@ SharedPlan plan_bound(const Request& request, Signature signature, Binding bindi
                   .folding = request.folding,
                   .free_bytes = request.free_bytes};
   Planned planned = plan_call(call, *backend);
+  const std::size_t own = planned.most_workspace() + planned.constant_bytes();
+  if (request.inputs.size() > 2 && own >= few_pages &&
+      own + result_bytes + planning_heap > request.options.memory_limit) {
+    release_free_heap();
+  }
   const std::optional<Operand>& c = request.options.c;
   return {.signature = std::move(signature),
           .dtype = passes.dtype,

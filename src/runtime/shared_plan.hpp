@@ -53,6 +53,11 @@ struct SharedPlan {
   std::size_t footprint() const;
 };
 
+/// The thread count that a call is planned for.
+inline int threads_of(const Options& options) {
+  return options.context.threads != 0 ? options.context.threads : num_threads();
+}
+
 /// Checks a request, parses its pattern and plans it. Throws `Error` if it is refused.
 std::shared_ptr<const SharedPlan> make_shared_plan(const Request& request);
 

@@ -50,6 +50,21 @@ TEST(Slices, EachIsTheContractionOfItsBox) {
   }
 }
 
+TEST(Slices, OfAnAdaptedPlanAreTheSameOrRefused) {
+  const std::vector inputs{Array({40, 50}), Array({50, 60}), Array({60, 30})};
+  const Plan plan = plan_for("ij,jk,kl->il", operands(inputs), with_cuts({{0, 1, 25}}));
+  Array wanted({40, 30});
+  plan.run_slices(wanted, operands(inputs), {1, 2});
+
+  Array result({40, 30});
+  const Output output = result;
+  plan.adapted(operands(inputs), &output, {}).run_slices(output, operands(inputs), {1, 2});
+  EXPECT_EQ(result.values, wanted.values);
+  const Plan frugal = plan.adapted(operands(inputs), &output, {.workspace_limit = 2000});
+  EXPECT_THAT([&] { frugal.run_slices(output, operands(inputs), {1, 2}); },
+              ThrowsMessage<Error>(HasSubstr("need more cuts")));
+}
+
 TEST(Slices, WriteAnOutputThatIsAnInput) {
   std::vector inputs{Array({6, 6}), Array({6, 6}), Array({6, 6})};
   const std::vector expected = loop_nest({"ij", "jk", "kl", "li"}, inputs, inputs[1], 1, 2);

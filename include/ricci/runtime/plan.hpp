@@ -116,7 +116,8 @@ class Plan {
   /// The same contraction, order, cuts and constants, for operands of other strides or dtypes and
   /// for this very output, or a new one if that is null. `inputs` are those of a run. Of `options`,
   /// `optimize` and `constants` are ignored. Throws `DTypeError` if there are constants and the
-  /// compute dtype or the precision would change.
+  /// compute dtype or the precision would change. If a lack of memory adds cuts, the new plan
+  /// refuses to run single slices, which would not be this plan's.
   Plan adapted(std::span<const Operand> inputs, const Output* output, const Options& options) const;
 
   /// Runs in `workspace`, which holds at least `workspace_bytes()` at any alignment, and allocates
@@ -159,6 +160,8 @@ class Plan {
   std::array<Scalar, max_map_operands> scales_ = {1, 1, 1};
   const void* c_;
   Context context_;
+  /// Whether it was adapted from a plan with other cuts.
+  bool recut_ = false;
 };
 
 /// The plan for a call that is run once, into a new result. Nothing is gained by taking constants

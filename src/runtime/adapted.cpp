@@ -1,0 +1,72 @@
+#include <fmt/format.h>
+
+#include <vector>
+
+#include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
+#include <ricci/runtime/plan.hpp>
+
+#include "runtime/run_checks.hpp"
+
+namespace ricci {
+
+Plan Plan::adapted(std::span<const Operand> inputs, const Output* output,
+                   const Options& options) const {
+  const detail::SharedPlan& plan = *shared_;
+  const detail::Signature& planned = plan.signature;
+  std::vector<Operand> all(planned.inputs.size());
+  on_behalf_of(plan.verb(), [&] {
+    if (inputs.size() != plan.input_count()) detail::refuse_count(plan, inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const AxisValues extents = plan.input(i).layout().extents;
+      if (inputs[i].layout.extents != extents) {
+        throw Error(fmt::format("operand {} has shape {}, but the plan was made for shape {}",
+                                i + 1, format_tuple(inputs[i].layout.extents),
+                                format_tuple(extents)));
+      }
+      all[plan.constants.empty() ? i : plan.variables[i]] = inputs[i];
+    }
+  });
+  for (const int i : plan.constants) {
+    all[i] = {nullptr, planned.inputs[i].layout(), planned.inputs[i].conjugate()};
+  }
+  std::vector<AxisSize> sizes;
+  sizes.reserve(planned.sizes.size());
+  for (const auto& [name, extent] : planned.sizes) sizes.push_back({name, extent});
+  const detail::Operators& operators = planned.operators;
+  SmallVector<Transform, max_map_operands> transforms;
+  for (std::size_t i = 0; i < operators.transforms; ++i) {
+    transforms.push_back({operators.unaries[i], scales_[i]});
+  }
+  const Formula formula{.pattern = planned.pattern,
+                        .verb = operators.verb,
+                        .sizes = sizes,
+                        .reducer = operators.reducer,
+                        .transforms = transforms,
+                        .join = operators.join};
+  Options settings = options;
+  settings.optimize = path();
+  settings.optimize.search = planned.optimize.search;
+  settings.optimize.minimize = planned.optimize.minimize;
+  settings.optimize.cuts = plan.planned.cuts;
+
+  detail::Request request{formula,
+                          all,
+                          output != nullptr ? &output->layout : nullptr,
+                          settings,
+                          output == nullptr && options.may_alias,
+                          detail::threads_of(options),
+                          {},
+                          plan.constants,
+                          plan.planned.folding.get()};
+  Plan other(request);
+  if (output != nullptr && find_overlap(*other.shared_, output->data, inputs, other.c_)) {
+    request.may_alias = true;
+    other = Plan(request);
+  }
+  other.constants_ = constants_;
+  other.recut_ = recut_ || other.shared_->planned.cuts != plan.planned.cuts;
+  return other;
+}
+
+}  // namespace ricci
