@@ -142,7 +142,6 @@ def limited_bytes(case: Limited) -> int:
         arguments += [np.full(shape, np.prod(shape) ** -0.5, case.dtype), term]
     # Starts the threads. Their stacks, and the pages of the library's code, are not the call's.
     ricci.einsum("ij,jk->ik", np.ones((100, 100)), np.ones((100, 100)))
-    ricci.release_pooled_memory()
     Path("/proc/self/clear_refs").write_text("5")
     before = status_bytes("RssAnon")
     result = ricci.einsum(*arguments, network.output, memory_limit=int(case.limit * MIB))

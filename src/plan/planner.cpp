@@ -16,9 +16,10 @@
 namespace ricci {
 namespace {
 
-/// A plan's own tables count against `memory_limit` where they exceed one part in this many of it,
-/// unless making room for them would more than double the time.
+/// A plan's own tables count against `memory_limit` where they exceed one part in this many of it.
 constexpr std::size_t table_allowance = 32;
+/// They do not if they would take most of it, or if making room would slow the run so many times.
+constexpr double most_slowdown_for_tables = 8;
 
 /// A program's steps share the effort that so many would take alone. One whose order was given, or
 /// searched against the clock, is meant for many runs.
@@ -126,15 +127,17 @@ class Planner {
   std::optional<Planned> plan_with_tables(const Order& order) {
     std::optional<Planned> planned = plan_order(order, Aim::speed);
     if (!planned || options_.memory_limit == unlimited) return planned;
-    const std::size_t tables = planned->footprint();
+    // The heap that they are scattered over is half as large again.
+    const std::size_t tables = planned->footprint() / 2 * 3;
     const std::size_t taken = planned->most_workspace() + planned->constant_bytes() + tables;
     if (taken <= memory_room_ + (options_.memory_limit / table_allowance) ||
-        tables > memory_room_ / 2 || !demand_.cuts.empty()) {
+        tables > memory_room_ / 4 * 3 || !demand_.cuts.empty()) {
       return planned;
     }
     memory_room_ -= tables;
     std::optional<Planned> leaner = plan_order(order, Aim::speed);
-    const bool fast = leaner && leaner->program.seconds() <= 2 * planned->program.seconds();
+    const bool fast = leaner && leaner->program.seconds() <=
+                                    most_slowdown_for_tables * planned->program.seconds();
     return fast ? std::move(leaner) : std::move(planned);
   }
 

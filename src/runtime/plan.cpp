@@ -23,11 +23,11 @@ namespace {
 constexpr std::size_t stack_workspace = 4 * kibibyte;
 
 /// The plan of a request, or a more frugal one if the memory that is free now cannot hold it.
-std::shared_ptr<const detail::SharedPlan> plan_in_free_memory(const detail::Request& request) {
-  std::shared_ptr<const detail::SharedPlan> plan = detail::plan_cache().get(request);
-  const std::size_t held = request.folding != nullptr ? 0 : plan->planned.constant_bytes();
-  const std::size_t own = plan->planned.most_workspace() + held;
-  if (own < min_checked_bytes) return plan;
+[[gnu::noinline]] std::shared_ptr<const detail::SharedPlan> in_free_memory(
+    std::shared_ptr<const detail::SharedPlan> plan, const detail::Request& request) {
+  // Constants that another plan has taken in are in memory already.
+  const std::size_t shared = request.folding != nullptr ? plan->planned.constant_bytes() : 0;
+  const std::size_t own = plan->own_bytes - shared;
   const std::optional<std::size_t> free = lack_of_memory(own + plan->result_bytes);
   if (!free) return plan;
   // A result that cannot fit may be meant for a file. `check_new_result` refuses any other.
@@ -38,8 +38,25 @@ std::shared_ptr<const detail::SharedPlan> plan_in_free_memory(const detail::Requ
   const std::size_t most = spare / 4 * 3;
   const std::size_t unit = std::max<std::size_t>(std::bit_floor(most) / 2, 1);
   detail::Request frugal = request;
-  frugal.free_bytes = (most / unit * unit) + (plan->planned.constant_bytes() - held);
+  frugal.free_bytes = (most / unit * unit) + shared;
   return detail::plan_cache().get(frugal);
+}
+
+[[gnu::noinline]] std::shared_ptr<const detail::Constants> take_in(const detail::SharedPlan& plan,
+                                                                   const detail::Request& request) {
+  return on_behalf_of(plan.verb(), [&] {
+    return std::make_shared<const detail::Constants>(plan, request.inputs, request.options.context);
+  });
+}
+
+[[gnu::noinline]] void check_room_for_result(const detail::SharedPlan& plan) {
+  const std::size_t workspace = plan.planned.program.workspace_bytes();
+  if (const std::optional<std::size_t> free = lack_of_memory(plan.result_bytes + workspace)) {
+    throw Error(fmt::format(
+        "{}: the call needs {} bytes ({} of workspace and {} for the result), but only {} bytes of "
+        "memory are free",
+        plan.verb(), plan.result_bytes + workspace, workspace, plan.result_bytes, *free));
+  }
 }
 
 std::optional<Range> range_of(const std::optional<SliceRange>& slices) {
@@ -65,18 +82,18 @@ Plan::Plan(const Formula& formula, std::span<const Operand> inputs, const Layout
                            options.constants}) {}
 
 Plan::Plan(const detail::Request& request)
-    : shared_(plan_in_free_memory(request)),
+    : shared_(detail::plan_cache().get(request)),
       alpha_(request.options.alpha),
       beta_(request.options.beta),
       c_(request.options.c ? request.options.c->data : nullptr),
       context_(request.options.context) {
+  if (shared_->own_bytes >= min_checked_bytes) shared_ = in_free_memory(shared_, request);
   const std::span<const Transform> transforms = request.formula.transforms;
   for (std::size_t i = 0; i < transforms.size(); ++i) scales_[i] = transforms[i].scale;
   on_behalf_of(request.name.empty() ? shared_->verb() : request.name, [&] {
     detail::check_factors(*shared_, alpha_, beta_, {scales_.data(), transforms.size()});
-    if (shared_->planned.folders.empty()) return;
-    constants_ = std::make_shared<const detail::Constants>(*shared_, request.inputs, context_);
   });
+  if (!shared_->planned.folders.empty()) constants_ = take_in(*shared_, request);
 }
 
 const Layout& Plan::result_layout() const { return shared_->result; }
@@ -93,14 +110,7 @@ void Plan::check_new_result() const {
     throw Error(fmt::format(
         "{}: beta is not 0, but there is neither an output nor a C for it to scale", plan.verb()));
   }
-  const std::size_t workspace = plan.planned.program.workspace_bytes();
-  if (plan.result_bytes + workspace < min_checked_bytes) return;
-  if (const std::optional<std::size_t> free = lack_of_memory(plan.result_bytes + workspace)) {
-    throw Error(fmt::format(
-        "{}: the call needs {} bytes ({} of workspace and {} for the result), but only {} bytes of "
-        "memory are free",
-        plan.verb(), plan.result_bytes + workspace, workspace, plan.result_bytes, *free));
-  }
+  if (plan.result_bytes + plan.own_bytes >= min_checked_bytes) check_room_for_result(plan);
 }
 
 std::size_t Plan::workspace_bytes() const { return shared_->planned.program.workspace_bytes(); }

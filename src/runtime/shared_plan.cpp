@@ -114,6 +114,7 @@ SharedPlan plan_bound(const Request& request, Signature signature, Binding bindi
           .result = result,
           .output = output,
           .result_bytes = result_bytes,
+          .own_bytes = own,
           .addend_like_output = c && output.matches(c->layout),
           .view = view_layout(call),
           .repeats = has_repeats(binding),

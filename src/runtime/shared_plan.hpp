@@ -23,6 +23,8 @@ struct SharedPlan {
   PlannedLayout output;
   /// What the result counts against the memory limit.
   std::size_t result_bytes;
+  /// The constants and the largest workspace.
+  std::size_t own_bytes;
   /// Whether C has the output's dtype and strides, so that it may be the output itself.
   bool addend_like_output;
   std::unique_ptr<const Layout> view;
