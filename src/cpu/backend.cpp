@@ -10,6 +10,9 @@
 namespace ricci::cpu {
 namespace {
 
+/// The rest is for the operands that stream by.
+constexpr double workspace_share_of_l3 = 0.75;
+
 class EmptyStep final : public PreparedStep {
  public:
   std::size_t scratch_bytes() const override { return 0; }
@@ -44,6 +47,10 @@ class CpuBackend final : public Backend {
     machine.l3_bytes = std::max(machine.l2_bytes, machine.l3_bytes / machine.threads);
     machine.threads = 1;
     return std::make_unique<CpuBackend>(machine);
+  }
+
+  std::size_t cached_bytes() const override {
+    return static_cast<std::size_t>(workspace_share_of_l3 * machine_.l3_bytes);
   }
 
   double price(const Step& step) const override {

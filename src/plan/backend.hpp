@@ -42,6 +42,8 @@ class Backend {
   virtual std::unique_ptr<const Backend> within(const Surroundings& surroundings) const = 0;
   /// The threads that it shares a step among.
   virtual int threads() const = 0;
+  /// The workspace that stays in the caches from one step to the next.
+  virtual std::size_t cached_bytes() const = 0;
   /// The same back end, for steps that each of those threads runs on its own.
   virtual std::unique_ptr<const Backend> for_one_thread() const = 0;
   /// An estimate of `prepare(step)->seconds()` that builds no tables, for comparing alternatives.

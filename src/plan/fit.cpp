@@ -22,6 +22,8 @@ constexpr std::size_t max_reduction_budget = 20 * mebibyte;
 constexpr std::size_t side_share = 8;
 /// A lack of scratch that slows a program by more than this is worth trying cuts for.
 constexpr double tolerable_slowdown = 1.15;
+/// Cuts that multiply the flops by more than this seldom win it back in the caches.
+constexpr double most_overhead_for_caches = 1.25;
 /// How often the cuts are chosen anew, because gaps in the arena or scratch took more than planned.
 constexpr int slicing_attempts = 6;
 
@@ -243,6 +245,19 @@ std::optional<Fitted> Fitter::fit(const Tree& tree, const LabelSet& advice, std:
   const bool faster =
       dealt && dealt->program.seconds() * least_gain_of_lanes < shared->program.seconds();
   return faster ? std::move(dealt) : std::move(shared);
+}
+
+std::optional<Fitted> Fitter::fit_in_caches(const Tree& tree, const Program& rival) {
+  const std::size_t room = backend_.cached_bytes();
+  if (!sliceable_ || rival.arena_bytes() < 2 * room) return {};
+  SliceGoal wanted = goal(no_bound);
+  wanted.room = elements_in(room);
+  wanted.thorough = false;
+  const Slicing slicing = slice_tree(tree, wanted, &progress_);
+  if (!slicing.fits || std::exp2(slicing.log2_overhead) > most_overhead_for_caches) return {};
+  std::optional<Fitted> cached = fit(tree, {}, room);
+  if (!cached || cached->program.seconds() >= rival.seconds()) return {};
+  return cached;
 }
 
 std::optional<Fitted> Fitter::leanest(const Tree& tree) {

@@ -43,6 +43,8 @@ class Fitter {
 
   /// Tries the fastest program, then ever more frugal ones.
   std::optional<Fitted> fit(const Tree& tree, const LabelSet& advice, std::size_t room);
+  /// A program faster than `rival`, because its slices keep the intermediates in the caches.
+  std::optional<Fitted> fit_in_caches(const Tree& tree, const Program& rival);
   /// The program with the least workspace, which does not depend on any room. Nothing if even its
   /// intermediates are beyond the machine.
   std::optional<Fitted> leanest(const Tree& tree);

@@ -26,6 +26,9 @@ constexpr double most_slowdown_for_tables = 8;
 constexpr double thorough_steps = 64;
 constexpr double thorough_steps_if_kept = 1024;
 
+/// A run beside which planning twice does not count.
+constexpr double long_run_seconds = 1;
+
 Surroundings surroundings_of(const Call& call) {
   const Optimize& optimize = call.options.optimize;
   const bool kept = optimize.path || optimize.seconds > 0;
@@ -167,7 +170,16 @@ class Planner {
     std::optional<Fitted> fitted =
         aim == Aim::speed ? fit.fit(tree, advice, room(held)) : fit.leanest(tree);
     if (!fitted) return {};
+    if (aim == Aim::speed && is_worth_cutting_for_caches(tree, fitted->program)) {
+      if (auto cached = fit.fit_in_caches(tree, fitted->program)) fitted = std::move(cached);
+    }
     return Planned{.program = std::move(fitted->program), .overhead = fitted->overhead};
+  }
+
+  /// That means planning once more, which a long program must earn.
+  bool is_worth_cutting_for_caches(const Tree& tree, const Program& program) const {
+    return contracts_ && tree.leaves() > 2 && demand_.cuts.empty() && demand_.min_slices == 1 &&
+           (surroundings_of(call_).effort == 1 || program.seconds() > long_run_seconds);
   }
 
   std::optional<Planned> plan_folded(const Order& order, Aim aim) {

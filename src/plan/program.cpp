@@ -1,21 +1,32 @@
 #include "plan/program.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <unordered_map>
 #include <utility>
 
 #include "core/check_in.hpp"
+#include "core/hash.hpp"
 #include "core/memory.hpp"
 
 namespace ricci {
 namespace {
 
-/// Pieces, and the links of a chain, repeat a few steps. A step shares the prepared form of an
-/// equal one among this many before it.
-constexpr std::size_t sharing_window = 16;
-
 /// What starting and joining the lanes' threads takes.
 constexpr double fork_seconds = 3e-6;
+
+struct StepHash {
+  std::size_t operator()(const Step& step) const {
+    std::uint64_t hash = 0;
+    const auto add = [&](std::span<const Index> values) {
+      for (const Index value : values) hash = mix(hash, static_cast<std::uint64_t>(value));
+    };
+    add(step.extents);
+    for (const Access& input : step.inputs) add(input.strides);
+    return hash;
+  }
+};
 
 /// The step of a task, as `Program::Variants` numbers them.
 Step variant_of(const Task& task, std::size_t number) {
@@ -45,21 +56,17 @@ Program::Program(Schedule schedule, const Arena& arena, const Backend& backend,
   const auto lanes = static_cast<std::size_t>(loop_.lanes.count);
   const std::unique_ptr<const Backend> alone = lanes > 1 ? backend.for_one_thread() : nullptr;
   std::size_t lane_scratch = 0;
-  std::vector<std::pair<Step, bool>> prepared;
-  prepared.reserve(schedule.tasks.size());
+  // Pieces, chains and lattices repeat a few steps. Those in the lanes are the second.
+  std::array<std::unordered_map<Step, const PreparedStep*, StepHash>, 2> prepared;
   const auto prepare = [&](Step step, bool in_lane) {
-    const std::size_t now = prepared.size();
-    for (std::size_t earlier = now - std::min(now, sharing_window); earlier < now; ++earlier) {
-      const auto& [other, other_in_lane] = prepared[earlier];
-      if (other_in_lane == in_lane && other == step) return steps_[earlier].get();
-    }
+    const auto [entry, is_new] = prepared[in_lane ? 1 : 0].try_emplace(std::move(step));
+    if (!is_new) return entry->second;
     if (progress != nullptr) check_in(*progress);
-    steps_.push_back(in_lane ? alone->prepare(step, scratch_limit)
-                             : backend.prepare(step, scratch_limit * lanes));
+    steps_.push_back(in_lane ? alone->prepare(entry->first, scratch_limit)
+                             : backend.prepare(entry->first, scratch_limit * lanes));
     std::size_t& scratch = in_lane ? lane_scratch : scratch_bytes_;
     scratch = std::max(scratch, steps_.back()->scratch_bytes());
-    prepared.emplace_back(std::move(step), in_lane);
-    return steps_.back().get();
+    return entry->second = steps_.back().get();
   };
 
   instructions_.reserve(schedule.tasks.size());

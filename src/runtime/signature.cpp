@@ -7,15 +7,10 @@
 #include <ricci/core/error.hpp>
 #include <ricci/sparse/sparse_tensor.hpp>
 
+#include "core/hash.hpp"
+
 namespace ricci::detail {
 namespace {
-
-/// 2^64 over the golden ratio: a product with it spreads a few changed bits over the upper ones.
-constexpr std::uint64_t spread = 0x9E37'79B9'7F4A'7C15U;
-
-std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
-  return (std::rotl(hash, 23) ^ value) * spread;
-}
 
 /// The leading bits of a number of entries that tell plans apart.
 constexpr int entry_bits = 4;
