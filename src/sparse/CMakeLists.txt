@@ -6,6 +6,7 @@ target_sources(ricci PRIVATE
   conversions.cpp
   dense.cpp
   dense_product.cpp
+  filter.cpp
   interleaving.cpp
   job.cpp
   kernels/columns.cpp
@@ -19,8 +20,10 @@ target_sources(ricci PRIVATE
   ordering.cpp
   pattern.cpp
   record_sort.cpp
+  row_product.cpp
   sparse_product.cpp
   sparse_tensor.cpp
+  sums.cpp
   symbolic.cpp
   tuples.cpp
   wrap.cpp

@@ -87,7 +87,7 @@ AnyTensor to_dense(const SparseTensor& a, const Options& options) {
   });
 }
 
-void to_dense_into(const Output& out, const SparseTensor& a, const Options& options) {
+void to_dense_into(const DenseOutput& out, const SparseTensor& a, const Options& options) {
   public_call("to_dense_into", options, [&](Job& job) {
     check_output(out, a.extents(), a.dtype(), options);
     const SparseTensor source = convert(a, compute_dtype(options, {a.dtype()}), job);

@@ -199,7 +199,8 @@ void Builder::add(std::span<const ArrayView> coordinates, const ArrayView& value
   });
 }
 
-void Builder::add_block(const ArrayView& rows, const ArrayView& columns, const Operand& block) {
+void Builder::add_block(const ArrayView& rows, const ArrayView& columns,
+                        const DenseOperand& block) {
   State& held = state();
   on_behalf_of("Builder", [&] {
     check_index_list(rows, "rows");

@@ -1,4 +1,6 @@
+#include <array>
 #include <numeric>
+#include <utility>
 
 #include "sparse/lists.hpp"
 #include "sparse/operations.hpp"
@@ -9,7 +11,7 @@ namespace ricci::sparse {
 namespace {
 
 constexpr double scaling_cycles = 1;
-constexpr double filter_cycles = 3;
+constexpr double switching_cycles = 8;
 
 SparseTensor on_pattern(const SparseTensor& a, SharedPattern pattern) {
   return {std::move(pattern), a.dtype(), a.shared_values(), a.is_borrowed()};
@@ -29,51 +31,45 @@ void scale_values(const T* from, T* to, Index count, T factor, Job& job) {
   });
 }
 
+/// csr as csc or csc as csr, by counting. Each part of the entries has a stretch of every new row.
 template <class I>
-SparseTensor filter_entries(const SparseTensor& a, const std::uint8_t* keep, Job& job) {
-  const SparsePattern& old = *a.pattern();
-  const double cycles = filter_cycles * static_cast<double>(old.entries);
-  const Index parts = job.chunks(cycles);
-  const auto begin_of = [&](Index part) { return Job::share(old.entries, part, parts); };
-  const Array<Index> kept = job.allocate<Index>(parts + 1);
-  kept[0] = 0;
-  job.run(parts, job.workers(cycles), [&](Index part, int /*worker*/) {
-    kept[part + 1] = std::accumulate(keep + begin_of(part), keep + begin_of(part + 1), Index{0});
+SparseTensor switch_compression(const SparseTensor& a, const NewPattern& made, Job& job) {
+  const Rows<I> rows(*a.pattern());
+  const int workers = job.workers(switching_cycles * static_cast<double>(rows.entries));
+  const Index parts = std::clamp<Index>(2 * rows.entries / (rows.width + 1), 1, workers);
+  const auto begin_of = [&](Index part) { return Job::share(rows.entries, part, parts); };
+  const Array<I> cursors = job.allocate<I>(parts * rows.width);
+  job.run(parts, workers, [&](Index part, int /*worker*/) {
+    I* counts = cursors.get() + (part * rows.width);
+    std::fill_n(counts, rows.width, 0);
+    for (const I index :
+         std::span(rows.indices + begin_of(part), rows.indices + begin_of(part + 1)))
+      ++counts[index];
   });
-  std::partial_sum(kept.get(), kept.get() + parts + 1, kept.get());
-  if (kept[parts] == old.entries) return a;
+  I* offsets = made.offsets<I>();
+  I total = 0;
+  for (Index index = 0; index < rows.width; ++index) {
+    offsets[index] = total;
+    for (Index part = 0; part < parts; ++part)
+      total += std::exchange(cursors[(part * rows.width) + index], total);
+  }
+  offsets[rows.width] = total;
 
-  const NewPattern made(old.format, old.extents, kept[parts], old.wide, job);
-  const Index bytes = size_of(a.dtype());
-  const Storage values = job.allocate(kept[parts], bytes);
-  const Index rows = old.is_compressed() ? old.extents[old.outer_axis()] : -1;
-  const I* offsets = old.offsets_as<I>();
-  job.run(parts, job.workers(cycles), [&](Index part, int /*worker*/) {
-    constexpr Index piece = 512;
-    I sources[piece];
-    I before[piece];
-    Index done = kept[part];
-    Index row = bisect(0, rows + 1, [&](Index r) { return offsets[r] < begin_of(part); });
+  const ArrayView from = a.values();
+  const Storage values = job.allocate(rows.entries, from.byte_stride);
+  job.run(parts, workers, [&](Index part, int /*worker*/) {
+    constexpr Index piece = 1024;
+    I* next = cursors.get() + (part * rows.width);
+    I old_rows[piece];
+    Index places[piece];
     for (Index begin = begin_of(part), end = begin_of(part + 1); begin < end; begin += piece) {
-      const Index length = std::min(piece, end - begin);
-      Index count = 0;
-      for (Index i = 0; i < length; count += keep[begin + i++]) {
-        sources[count] = static_cast<I>(begin + i);
-        before[i] = static_cast<I>(done + count);
-      }
-      for (; row <= rows && offsets[row] < begin + length; ++row) {
-        made.offsets<I>()[row] = before[std::max<Index>(offsets[row] - begin, 0)];
-      }
-      for (std::size_t axis = 0; axis < old.extents.size(); ++axis) {
-        I* list = made.coordinates<I>(axis);
-        if (list != nullptr)
-          gather_elements(old.coordinates[axis].get(), sources, list + done, count, sizeof(I));
-      }
-      gather_elements(a.shared_values().get(), sources, byte_at(values.get(), done * bytes), count,
-                      bytes);
-      done += count;
+      const Index count = std::min(piece, end - begin);
+      write_rows(rows, begin, count, old_rows);
+      for (Index i = 0; i < count; ++i) places[i] = next[rows.indices[begin + i]]++;
+      scatter_elements(old_rows, places, made.indices<I>(), count, sizeof(I));
+      scatter_elements(byte_at(from.data, begin * from.byte_stride), places, values.get(), count,
+                       from.byte_stride);
     }
-    for (; part + 1 == parts && row <= rows; ++row) made.offsets<I>()[row] = static_cast<I>(done);
   });
   return {made.finish(), a.dtype(), values};
 }
@@ -132,6 +128,11 @@ SparseTensor permute_axes(const SparseTensor& a, std::span<const Index> axes, Fo
     const SharedPattern result = recompressed(by_rows, format != Format::coo, job);
     return on_pattern(a, format == Format::csc ? flipped(*result) : result);
   }
+  if (pattern->is_compressed() && format != Format::coo) {
+    const NewPattern made(format, extents, pattern->entries, pattern->wide, job);
+    return made.wide() ? switch_compression<std::int64_t>(reindex(a, true, job), made, job)
+                       : switch_compression<std::int32_t>(a, made, job);
+  }
   Tuples tuples = tuples_of(*pattern, axes, job);
   tuples.sorted_axes = common_ends(after, before);
   return assemble_tuples(std::move(tuples), a.values().data, a.dtype(),
@@ -146,13 +147,6 @@ SparseTensor transposed(const SparseTensor& a, Job& job) {
 SparseTensor detached(const SparseTensor& a, Job& job) {
   return {owned(a.pattern(), job), a.dtype(),
           a.is_borrowed() ? copy_list(a.values(), a.dtype(), job) : a.shared_values()};
-}
-
-SparseTensor filter(const SparseTensor& a, const std::uint8_t* keep, Job& job) {
-  if (a.pattern()->wide || job.needs_wide(a.entries())) {
-    return filter_entries<std::int64_t>(reindex(a, true, job), keep, job);
-  }
-  return filter_entries<std::int32_t>(a, keep, job);
 }
 
 }  // namespace ricci::sparse

@@ -14,7 +14,9 @@ namespace {
 /// Each step of a merge waits for the one before, so this many pieces are merged at once.
 constexpr Index streams = 4;
 /// Ends each list of keys.
-constexpr Key sentinel = ~Key{0};
+constexpr Key sentinel = Key{1} << (key_bits - 1);
+/// Keys that are made at once, whatever the length of their row.
+constexpr Index key_step = 8;
 constexpr double interleaving_cycles = 6;
 
 /// Moves a cut forward by about `count` entries, which are the least of those before `end`. Equal
@@ -41,14 +43,29 @@ struct RowKeys {
                     [&](Index i, Index j) { return a.indices[i] <=> b.indices[j]; });
   }
 
-  void fill(bool second, const Piece* piece, Key* keys) const {
-    const Rows<I>& rows = second ? b : a;
-    const Index begin = second ? piece[0].b : piece[0].a;
+  /// It may write `key_step` keys too many.
+  void fill(bool second, const Piece* piece, Key* __restrict keys) const {
+    const Rows<I> rows = second ? b : a;
     const Index end = second ? piece[1].b : piece[1].a;
-    const I* indices = rows.indices + begin;
-    const int shift = bits_for(rows.width);
-    visit_rows(rows.offsets, piece[0].row, piece[1].row, begin, end - begin, keys,
-               [=](Index i, Key row) { keys[i] = (row << shift) | static_cast<Key>(indices[i]); });
+    const auto* indices = reinterpret_cast<const std::make_unsigned_t<I>*>(rows.indices);
+    const Key row_step = Key{1} << bits_for(rows.width);
+    const bool may_overrun = end + key_step <= rows.entries;
+    Index entry = second ? piece[0].b : piece[0].a;
+    Key base = 0;
+    for (const I* next = rows.offsets + piece[0].row + 1; entry < end; ++next, base += row_step) {
+      const Index length = std::clamp<Index>(*next, entry, end) - entry;
+      const auto make = [=](Index i) { keys[i] = base + indices[entry + i]; };
+      if (may_overrun) [[likely]] {
+        for (Index i = 0; i < key_step; ++i) make(i);
+        for (Index done = key_step; done < length; done += key_step) {
+          for (Index i = 0; i < key_step; ++i) make(done + i);
+        }
+      } else {
+        for (Index i = 0; i < length; ++i) make(i);
+      }
+      keys += length;
+      entry += length;
+    }
   }
 
   Rows<I> a;
@@ -84,8 +101,9 @@ struct Stream {
     const Key left = keys[a];
     const Key right = keys[b];
     targets[a] = targets[b] = static_cast<std::uint16_t>(position);
-    a += left <= right ? 1 : 0;
-    b += right <= left ? 1 : 0;
+    // Written with <=, the two comparisons would be compiled into one branch.
+    a += left < right + 1 ? 1 : 0;
+    b += right < left + 1 ? 1 : 0;
   }
 
   Index a = 0;
@@ -139,7 +157,7 @@ Interleaving interleave_keys(const Keys& source, const Piece& end, Job& job) {
 
   const double group_cycles = interleaving_cycles * static_cast<double>(streams * size);
   job.for_ranges((count + streams - 1) / streams, group_cycles, [&](Index group, Index last) {
-    Key keys[streams * (Interleaving::most_entries + 2)];
+    Key keys[(streams * (Interleaving::most_entries + 2)) + key_step];
     for (; group < last; ++group) {
       const Index first = group * streams;
       const Index members = std::min(streams, count - first);

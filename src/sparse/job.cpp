@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "core/memory.hpp"
+#include "core/free_memory.hpp"
 
 namespace ricci::sparse {
 namespace {
@@ -71,7 +71,10 @@ bool Job::has_room(double bytes) const {
 }
 
 void Job::check_room(double bytes) const {
-  if (has_room(bytes)) return;
+  if (has_room(bytes)) {
+    if (context_.allocator == nullptr) check_free_memory(static_cast<std::size_t>(bytes), "this");
+    return;
+  }
   throw Error(fmt::format("this needs at least {:.0f} bytes, but {} is {}",
                           bytes + static_cast<double>(taken()),
                           memory_limit_ < physical_memory() ? limit_name_ : "the machine's memory",

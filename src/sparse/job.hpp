@@ -53,7 +53,7 @@ class Job {
   void set_limit(std::size_t limit, std::string_view name, std::size_t reserved = 0);
   /// Whether this much more would stay within the limit and the machine's memory.
   bool has_room(double bytes) const;
-  /// Throws `Error`, with the size, if not.
+  /// Throws `Error`, with the size, if not, or if so much is not free.
   void check_room(double bytes) const;
   /// Checks the room first. Only the thread that made the job may allocate.
   Storage allocate(Index count, Index element_bytes);

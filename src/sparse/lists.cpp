@@ -29,6 +29,13 @@ void gather_sized(const void* from, const I* positions, void* to, Index count) {
   }
 }
 
+template <Index Bytes>
+void scatter_sized(const void* from, const Index* positions, void* to, Index count) {
+  for (Index i = 0; i < count; ++i) {
+    std::memcpy(byte_at(to, positions[i] * Bytes), byte_at(from, i * Bytes), Bytes);
+  }
+}
+
 void check_dtype(DType dtype, std::string_view name) {
   if (static_cast<std::size_t>(dtype) >= dtype_count) {
     throw DTypeError(fmt::format("there is no valid dtype for {}", name));
@@ -97,6 +104,15 @@ void gather_elements(const void* from, const I* positions, void* to, Index count
 }
 template void gather_elements(const void*, const std::int32_t*, void*, Index, Index);
 template void gather_elements(const void*, const std::int64_t*, void*, Index, Index);
+
+void scatter_elements(const void* from, const Index* positions, void* to, Index count,
+                      Index element_bytes) {
+  switch (element_bytes) {
+    case 4: return scatter_sized<4>(from, positions, to, count);
+    case 8: return scatter_sized<8>(from, positions, to, count);
+    default: return scatter_sized<16>(from, positions, to, count);
+  }
+}
 
 Cast::Cast(DType from, DType to, bool conjugate, const Job& job)
     : conversion_(from, to, to, conjugate && kind_of(from) == Kind::complex,

@@ -35,6 +35,10 @@ template <class I>
 void gather_elements(const void* from, const I* positions, void* to, Index count,
                      Index element_bytes);
 
+/// `to[positions[i]] = from[i]` for elements of 4, 8 or 16 bytes.
+void scatter_elements(const void* from, const Index* positions, void* to, Index count,
+                      Index element_bytes);
+
 /// The dense engine's cast, between strided runs.
 class Cast {
  public:

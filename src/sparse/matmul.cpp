@@ -131,12 +131,12 @@ AnyTensor matmul(const DenseOperand& a, const SparseTensor& b, const Options& op
   return on_behalf_of("matmul", [&] { return MixedProduct(b, a, true, options).make(); });
 }
 
-void matmul_into(const Output& out, const SparseTensor& a, const DenseOperand& b,
+void matmul_into(const DenseOutput& out, const SparseTensor& a, const DenseOperand& b,
                  const Options& options) {
   on_behalf_of("matmul_into", [&] { MixedProduct(a, b, false, options).write(out); });
 }
 
-void matmul_into(const Output& out, const DenseOperand& a, const SparseTensor& b,
+void matmul_into(const DenseOutput& out, const DenseOperand& a, const SparseTensor& b,
                  const Options& options) {
   on_behalf_of("matmul_into", [&] { MixedProduct(b, a, true, options).write(out); });
 }

@@ -58,6 +58,7 @@ void unite_patterns(const Sides sides, const SparsePattern& a, const SparsePatte
     I* list = made.coordinates<I>(axis);
     if (list == nullptr) continue;
     const auto scatter = [target = list + base](Side side, const I* from) {
+#pragma GCC unroll 4
       for (Index i = 0; i < side.count; ++i) target[side.targets[i]] = from[side.begin + i];
     };
     scatter(sides.a, a.coordinates_as<I>(axis));
@@ -78,17 +79,20 @@ void unite_patterns(const Sides sides, const SparsePattern& a, const SparsePatte
 }
 
 template <class T>
-void unite_values(Merge how, const Sides sides, const T* a, const T* b, T* result) {
+void unite_values(Merge how, const Sides sides, const T* a, const T* b, T* __restrict result) {
   // Adding to minus zero, or subtracting from it, changes no bit of a number.
   const T nothing = -T{};
   result += sides.piece->united;
   a += sides.a.begin;
   b += sides.b.begin;
   std::fill_n(result, sides.piece[1].united - sides.piece[0].united, nothing);
+#pragma GCC unroll 4
   for (Index i = 0; i < sides.a.count; ++i) result[sides.a.targets[i]] = a[i];
   if (how == Merge::add) {
+#pragma GCC unroll 4
     for (Index i = 0; i < sides.b.count; ++i) result[sides.b.targets[i]] += b[i];
   } else {
+#pragma GCC unroll 4
     for (Index i = 0; i < sides.b.count; ++i) result[sides.b.targets[i]] -= b[i];
   }
 }

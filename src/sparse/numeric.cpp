@@ -22,19 +22,32 @@ struct Numeric {
   }
 
   /// Only the row's own columns of `sums` are touched, so it is never cleared as a whole.
-  void heavy_row(Index row, T* __restrict sums) const {
+  [[gnu::noinline]] void heavy_row(Index row, T* __restrict sums) const {
     const Index begin = c.offsets[row];
     const Index end = c.offsets[row + 1];
-    for (Index i = begin; i < end; ++i) sums[c.indices[i]] = T{};
+    const I* columns = c.indices;
+#pragma GCC unroll 4
+    for (Index i = begin; i < end; ++i) sums[columns[i]] = T{};
     for (Index entry = a.offsets[row], last = a.offsets[row + 1]; entry < last; ++entry) {
       prefetch_rows(a, b, entry, b.indices, b_values);
-      const T factor = a_values[entry];
-      const Index stop = b.offsets[a.indices[entry] + 1];
-      for (Index i = b.offsets[a.indices[entry]]; i < stop; ++i) {
-        sums[b.indices[i]] += times(factor, b_values[i]);
-      }
+      const Index start = b.offsets[a.indices[entry]];
+      add_row(a_values[entry], b.indices + start, b_values + start, b.length(a.indices[entry]),
+              sums);
     }
-    for (Index i = begin; i < end; ++i) c_values[i] = sums[c.indices[i]];
+    for (Index i = begin; i < end; ++i) c_values[i] = sums[columns[i]];
+  }
+
+  /// A row's columns are distinct, so several sums can be read before any is written.
+  static void add_row(T factor, const I* columns, const T* values, Index length, T* sums) {
+    constexpr Index group = 4;
+    Index done = 0;
+    for (; done + group <= length; done += group) {
+      T updated[group];
+      for (Index i = 0; i < group; ++i)
+        updated[i] = sums[columns[done + i]] + times(factor, values[done + i]);
+      for (Index i = 0; i < group; ++i) sums[columns[done + i]] = updated[i];
+    }
+    for (; done < length; ++done) sums[columns[done]] += times(factor, values[done]);
   }
 
   Rows<I> a;

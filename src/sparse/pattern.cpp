@@ -58,12 +58,8 @@ template <class I>
 Storage expand_rows(const Rows<I>& rows, Job& job) {
   const Array<I> expanded = job.allocate<I>(rows.entries);
   job.for_ranges(rows.entries, expansion_cycles, [&](Index begin, Index end) {
-    I marks[expansion_piece + 1];
     for (; begin < end; begin += expansion_piece) {
-      const Index count = std::min(expansion_piece, end - begin);
-      I* target = expanded.get() + begin;
-      visit_rows(rows.offsets, rows.row_of(begin), rows.row_of(begin + count - 1), begin, count,
-                 marks, [&](Index i, I row) { target[i] = row; });
+      write_rows(rows, begin, std::min(expansion_piece, end - begin), expanded.get() + begin);
     }
   });
   return expanded;

@@ -2,6 +2,8 @@
 
 #include <bit>
 #include <cstring>
+#include <numeric>
+#include <utility>
 
 #include "core/memory.hpp"
 #include "sparse/lists.hpp"
@@ -10,13 +12,16 @@
 namespace ricci::sparse {
 namespace {
 
-/// Records in a bucket, which with its spare stays well within level 2.
-constexpr Index bucket_records = 8192;
+/// Records in a bucket, which stays in level 1 for the most part.
+constexpr Index bucket_records = 2048;
 /// More buckets than this would be more streams of stores than the caches can serve.
 constexpr Index most_buckets = 1024;
 /// Buckets are runs of bins, which are so much finer that uneven keys still give even buckets.
 constexpr int bins_per_bucket_bits = 4;
 constexpr int most_digit_bits = 11;
+/// Each part of the input needs tallies of its own, so they are few, but short enough for a
+/// monitor.
+constexpr Index part_records = Index{1} << 21;
 constexpr Index key_piece = 256;
 constexpr double dealing_cycles = 5;
 constexpr double sorting_cycles = 15;
@@ -41,29 +46,38 @@ void fold_repeats(Key* distinct, const Key* repeats, Index count) {
 }
 
 /// Sorts by `(key >> shift) - base`, which has `bits` bits. Returns the array with the result.
+/// Counting notes each record's digit and its rank among that digit's, so that no move waits for
+/// a counter.
 template <Index Words>
-Record<Words>* radix_sort(Record<Words>* from, Record<Words>* to, Index count, int shift, Key base,
-                          int bits) {
+Record<Words>* radix_sort(Record<Words>* from, Record<Words>* to, Key* notes, Index count,
+                          int shift, Key base, int bits) {
   const int widest = std::clamp(bits_for(count) - 1, 2, most_digit_bits);
   const int passes = (bits + widest - 1) / widest;
   const int digit_bits = (bits + passes - 1) / passes;
   const Key digits = Key{1} << digit_bits;
   const Key origin = base << shift;
-  Record<Words>* next[Key{1} << most_digit_bits];
-  Index tally[Key{1} << most_digit_bits];
+  constexpr Key one_rank = Key{1} << most_digit_bits;
+  Key counters[one_rank];
   for (int pass = 0; pass < passes; ++pass, shift += digit_bits) {
-    const auto digit = [&](Key key) { return ((key - origin) >> shift) & (digits - 1); };
-    std::fill_n(tally, digits, 0);
-    for (Index i = 0; i < count; ++i) ++tally[digit(from[i].key)];
-    Record<Words>* start = to;
-    for (Key d = 0; d < digits; start += tally[d++]) next[d] = start;
-    for (Index i = 0; i < count; ++i) *next[digit(from[i].key)]++ = from[i];
+    std::iota(counters, counters + digits, 0);
+#pragma GCC unroll 4
+    for (Index i = 0; i < count; ++i) {
+      Key& counter = counters[((from[i].key - origin) >> shift) & (digits - 1)];
+      notes[i] = std::exchange(counter, counter + one_rank);
+    }
+    Key start = 0;
+    for (Key digit = 0; digit < digits; ++digit)
+      start += std::exchange(counters[digit], start) / one_rank;
+#pragma GCC unroll 4
+    for (Index i = 0; i < count; ++i)
+      to[counters[notes[i] % one_rank] + (notes[i] / one_rank)] = from[i];
     std::swap(from, to);
   }
   return from;
 }
 
-/// The lowest `sorted_bits` of the keys are in order already.
+/// The lowest `sorted_bits` of the keys are in order already. The spare room has one more word for
+/// each record.
 template <Index Words>
 void sort_bucket(Bucket& bucket, Key* words, Key* spare_words, int sorted_bits, Fold fold) {
   auto* records = reinterpret_cast<Record<Words>*>(words) + bucket.begin;
@@ -73,7 +87,8 @@ void sort_bucket(Bucket& bucket, Key* words, Key* spare_words, int sorted_bits, 
   if (!std::ranges::is_sorted(records, records + count, {}, &Record<Words>::key)) {
     const Key base = bucket.lowest >> sorted_bits;
     const auto bits = static_cast<int>(std::bit_width((bucket.highest >> sorted_bits) - base));
-    sorted = radix_sort(records, spare, count, sorted_bits, base, std::max(bits, 1));
+    sorted = radix_sort(records, spare, spare_words + (count * Words), count, sorted_bits, base,
+                        std::max(bits, 1));
   }
   // Each record goes to both lists, and one of them keeps it: a branch would be unpredictable.
   Index distinct = 0;
@@ -98,7 +113,7 @@ class Dealer {
       : tuples_(tuples),
         job_(job),
         cycles_(dealing_cycles * static_cast<double>(tuples.count)),
-        parts_(job.chunks(cycles_ / 4)),
+        parts_(job.workers(cycles_) * (1 + (tuples.count / job.workers(cycles_) / part_records))),
         target_(std::max(job.scaled(bucket_records), tuples.count / most_buckets)) {
     const int bin_bits = bits_for(1 + (tuples.count / target_)) + bins_per_bucket_bits;
     shift_ = std::max(tuples.bits() - bin_bits, 0);
@@ -146,11 +161,13 @@ class Dealer {
       const int shift = shift_;
       const void* source = values;
       Key* target = words;
+      Index places[key_piece];
+      for (Index i = 0; i < length; ++i) places[i] = cursors[bucket_of[keys[i] >> shift]]++;
       for (Index i = 0; i < length; ++i) {
         Key record[stride] = {keys[i], Bytes == 0 ? static_cast<Key>(begin + i) : 0};
         if constexpr (Bytes > 0)
           std::memcpy(record + 1, byte_at(source, (begin + i) * Bytes), Bytes);
-        std::copy_n(record, stride, target + (cursors[bucket_of[keys[i] >> shift]]++ * stride));
+        std::copy_n(record, stride, target + (places[i] * stride));
       }
     });
   }
@@ -215,12 +232,12 @@ SortedRecords sort_records(const Tuples& tuples, const void* values, Index value
   const int workers = job.workers(sorting_cycles * static_cast<double>(tuples.count));
   const bool by_worker = largest * workers <= tuples.count;
   const Array<Key> spare =
-      job.allocate<Key>((by_worker ? largest * workers : tuples.count) * sorted.stride);
+      job.allocate<Key>((by_worker ? largest * workers : tuples.count) * (sorted.stride + 1));
   const int sorted_bits =
       std::min(tuples.bits(tuples.axes.size() - tuples.sorted_axes), key_bits - 1);
   job.run(std::ssize(sorted.buckets), workers, [&](Index i, int worker) {
     Bucket& bucket = sorted.buckets.data()[i];
-    Key* room = &spare[(by_worker ? largest * worker : bucket.begin) * sorted.stride];
+    Key* room = &spare[(by_worker ? largest * worker : bucket.begin) * (sorted.stride + 1)];
     const auto sort = sorted.stride == 2 ? sort_bucket<2> : sort_bucket<3>;
     sort(bucket, sorted.words.get(), room, sorted_bits, fold);
   });

@@ -70,20 +70,17 @@ void write_offsets(I* offsets, Index previous, Index last, Index begin, Index en
     offsets[row] = least = std::min(least, offsets[row]);
 }
 
-/// Calls `visit(i, row)` for each `i < count`, with the row of entry `begin + i`, which lies from
-/// `first` to `last`. `marks` is room for `count + 1` numbers. No branch depends on a row's length.
-template <class I, class Mark, class Visit>
-void visit_rows(const I* offsets, Index first, Index last, Index begin, Index count, Mark* marks,
-                const Visit& visit) {
-  std::fill_n(marks, count, Mark{0});
+/// Writes the rows of `count` entries from `begin` on. No branch depends on the length of a row.
+template <class I>
+void write_rows(const Rows<I> rows, Index begin, Index count, I* to) {
+  const Index first = rows.row_of(begin);
+  const Index last = rows.row_of(begin + count - 1);
+  std::fill_n(to, count, static_cast<I>(first));
   for (Index row = first + 1; row <= last; ++row) {
-    marks[std::min<std::uint64_t>(offsets[row] - begin, count)] = static_cast<Mark>(row);
+    to[std::min<std::uint64_t>(rows.offsets[row] - begin, count - 1)] = static_cast<I>(row);
   }
-  auto row = static_cast<Mark>(first);
-  for (Index i = 0; i < count; ++i) {
-    row = std::max(row, marks[i]);
-    visit(i, row);
-  }
+  I row = 0;
+  for (Index i = 0; i < count; ++i) to[i] = row = std::max(row, to[i]);
 }
 
 }  // namespace ricci::sparse

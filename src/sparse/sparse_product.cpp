@@ -58,10 +58,9 @@ class Factors {
     transposes = format_ == Format::csc;
     left = transposes ? transposed(b, job) : a;
     right = transposes ? transposed(a, job) : b;
-    if (left.format() != Format::csr && !affords(left.extent(0), left))
-      rows_ = squeeze(left, 0, job);
-    if (!affords(right.extent(1), right)) columns_ = squeeze(right, 1, job);
-    if (right.format() != Format::csr && !affords(right.extent(0), right)) squeeze_summed();
+    if (has_mostly_empty_rows(left)) rows_ = squeeze(left, 0, job);
+    if (!is_affordable(right.extent(1), right.entries())) columns_ = squeeze(right, 1, job);
+    if (has_mostly_empty_rows(right)) squeeze_summed();
     left = reformat(left, Format::csr, job);
     right = reformat(right, Format::csr, job);
   }
@@ -92,8 +91,12 @@ class Factors {
   SparseTensor right;
 
  private:
-  static bool affords(Index extent, const SparseTensor& x) {
-    return is_affordable(extent, x.entries());
+  /// Whether making offsets for a matrix would cost more than numbering its rows.
+  static bool has_mostly_empty_rows(const SparseTensor& x) {
+    constexpr Index rows_for_a_sort = 4096;
+    constexpr Index rows_for_an_entry = 32;
+    return x.format() != Format::csr &&
+           x.extent(0) > rows_for_a_sort + (rows_for_an_entry * x.entries());
   }
 
   void squeeze_summed() {

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "sparse/kernels/kernels.hpp"
 #include "sparse/pattern.hpp"
 #include "sparse/rows.hpp"
 
@@ -77,7 +78,8 @@ inline void prefetch_rows(const Rows<I>& a, const Rows<I>& b, Index entry,
   if (entry + (2 * ahead) >= a.entries) return;
   __builtin_prefetch(b.offsets + a.indices[entry + (2 * ahead)]);
   const Index start = b.offsets[a.indices[entry + ahead]];
-  (__builtin_prefetch(arrays + start), ...);
+  ((__builtin_prefetch(arrays + start), prefetch_beyond(arrays + start, (7 * sizeof(Elements)))),
+   ...);
 }
 
 /// Writes `term(entry of A, element of B's array)` for each term of the rows from `first` to
@@ -92,10 +94,10 @@ void list_terms(const Rows<I> a, const Rows<I> b, Index first, Index last, const
     const From* __restrict from = array + start;
     const auto make = term(entry);
     if (start + length + Step <= b.entries) [[likely]] {
-      Index done = 0;
-      do {
+      for (Index i = 0; i < Step; ++i) to[i] = make(from[i]);
+      for (Index done = Step; done < length; done += Step) {
         for (Index i = 0; i < Step; ++i) to[done + i] = make(from[done + i]);
-      } while ((done += Step) < length);
+      }
     } else {
       std::transform(from, from + length, to, make);
     }

@@ -143,6 +143,24 @@ TEST(SparseTimesDense, MatchesALoopForAnyLayoutsAndFactors) {
   });
 }
 
+TEST(SparseTimesDense, CoversEveryRowOfAGridInStrips) {
+  constexpr Index size = 250;
+  sparse::Builder builder(DType::float64, {size, size});
+  Tensor<double, size, 2> x;
+  for (Index row = 0; row < size; ++row) {
+    x(row, 1) = static_cast<double>(row * row);
+    for (const Index column : {row - 41, row, row + 41}) {
+      if (column >= 0 && column < size) builder.add(row, column, 1);
+    }
+  }
+  Tensor<double, size, 2> y = x;
+  sparse::matmul_into(y, builder.build(), x,
+                      {.beta = -1, .context = {.threads = 3}, .tuning = {.cache_bytes = 1024}});
+  for (Index row = 0; row < size; ++row) {
+    EXPECT_EQ(y(row, 1), (row >= 41 ? x(row - 41, 1) : 0) + (row + 41 < size ? x(row + 41, 1) : 0));
+  }
+}
+
 TEST(SparseTimesDense, MultipliesANonSquareMatrix) {
   Tensor<double, 4, 3> rows;
   Tensor<double, 3> x;

@@ -120,6 +120,17 @@ TEST(SparseWrap, GoesToAndFromEigen) {
   expect_holds(sparse::from_eigen(vector), {{5, 1}, {{{3, 0}, 2}}});
 }
 
+TEST(SparseWrap, TakesDenseOperandsFromEigen) {
+  const Eigen::Vector2i ends(0, 2);
+  sparse::Builder builder(DType::float64, {3, 3});
+  builder.add_block(ends, ends, Eigen::Matrix2d{{1, 2}, {3, 4}});
+  const SparseTensor a = builder.build();
+  const Eigen::Vector3d x(1, 10, 100);
+  Eigen::Vector3d y;
+  sparse::matmul_into(y, a, a * x);
+  EXPECT_THAT(std::vector(y.data(), y.data() + 3), testing::ElementsAre(1007, 0, 2215));
+}
+
 TEST(SparseTensor, SetsElementsAsAValue) {
   for_seeds(30, [](Dice& dice) {
     const Shape extents = dice.extents(dice.among({0, 1, 2, 2, 3}), true);

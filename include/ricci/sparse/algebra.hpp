@@ -11,29 +11,20 @@
 // A result that is too large for memory is an `Error` that gives its size.
 
 #include <memory>
-#include <utility>
 
 #include <ricci/core/operand.hpp>
 #include <ricci/core/options.hpp>
 #include <ricci/core/scalar.hpp>
 #include <ricci/sparse/sparse_tensor.hpp>
-#include <ricci/tensor/adapter.hpp>
 #include <ricci/tensor/any_tensor.hpp>
 
 namespace ricci::sparse {
-
-/// Any operand that a verb can read and that is not a `SparseTensor` or a number, erased.
-struct DenseOperand : Operand {
-  template <Readable X>
-    requires(!std::is_same_v<X, SparseTensor> && !Element<X>)
-  DenseOperand(const X& x) : Operand(ricci::as_operand(x)) {}
-};
 
 /// The elements that are not zero.
 SparseTensor from_dense(const DenseOperand& dense, const Options& options = {});
 AnyTensor to_dense(const SparseTensor& a, const Options& options = {});
 /// Writes every element of `out`, which has the same shape and any strides.
-void to_dense_into(const Output& out, const SparseTensor& a, const Options& options = {});
+void to_dense_into(const DenseOutput& out, const SparseTensor& a, const Options& options = {});
 
 SparseTensor identity(Index extent, DType dtype = DType::float64, const Options& options = {});
 /// The square matrix with this vector on its diagonal.
@@ -81,9 +72,9 @@ SparseTensor matmul(const SparseTensor& a, const SparseTensor& b, const Options&
 AnyTensor matmul(const SparseTensor& a, const DenseOperand& b, const Options& options = {});
 AnyTensor matmul(const DenseOperand& a, const SparseTensor& b, const Options& options = {});
 /// `out = alpha * a * b + beta * out`. `out` may have any strides, and may overlap the operands.
-void matmul_into(const Output& out, const SparseTensor& a, const DenseOperand& b,
+void matmul_into(const DenseOutput& out, const SparseTensor& a, const DenseOperand& b,
                  const Options& options = {});
-void matmul_into(const Output& out, const DenseOperand& a, const SparseTensor& b,
+void matmul_into(const DenseOutput& out, const DenseOperand& a, const SparseTensor& b,
                  const Options& options = {});
 
 /// The symbolic phase of a matrix product, for operands whose values change and whose patterns do

@@ -1,14 +1,35 @@
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include <ricci/core/dtype.hpp>
 #include <ricci/core/operand.hpp>
+#include <ricci/tensor/adapter.hpp>
+#include <ricci/tensor/foreign.hpp>
 
 namespace ricci::sparse {
+
+/// Anything that a verb can read, but for a number and a `SparseTensor`.
+template <class X>
+concept DenseReadable = !std::is_same_v<X, SparseTensor> && !Element<X> && Readable<X>;
+
+/// A dense tensor of any type, erased as it is passed.
+struct DenseOperand : Operand {
+  template <DenseReadable X>
+  DenseOperand(const X& x) : Operand(ricci::as_operand(x)) {}
+  DenseOperand(const void* first, const Layout& strided) : Operand{first, strided} {}
+};
+
+struct DenseOutput : Output {
+  template <Writable X>
+  DenseOutput(X&& x)
+      : Output(ricci::as_output(std::forward<X>(x))) {
+  }  // NOLINT(bugprone-forwarding-reference-overload)
+  DenseOutput(void* first, const Layout& strided) : Output{first, strided} {}
+};
 
 /// A borrowed list of indices or values with its type erased, at any stride and alignment.
 struct ArrayView {
@@ -20,15 +41,14 @@ struct ArrayView {
 
   /// Of a `std::vector`, `std::array`, `std::span` or the like.
   template <class Range>
-    requires(!std::convertible_to<const Range&, Operand> &&
-             requires(const Range& range) { std::span(range); })
+    requires(!Readable<Range> && requires(const Range& range) { std::span(range); })
   ArrayView(const Range& range)
       : ArrayView(std::span(range).data(), static_cast<Index>(std::span(range).size())) {}
 
   /// Of a dense operand. Throws `Error` unless it has rank 1 and is not conjugated.
   ArrayView(const Operand& vector);
-  template <std::convertible_to<Operand> X>
-  ArrayView(const X& vector) : ArrayView(static_cast<Operand>(vector)) {}
+  template <DenseReadable X>
+  ArrayView(const X& vector) : ArrayView(ricci::as_operand(vector)) {}
 
   /// Throws `DTypeError` unless the elements are `T`s, and `Error` unless contiguous and aligned.
   template <Element T>

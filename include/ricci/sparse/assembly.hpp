@@ -68,7 +68,7 @@ class Builder {
   void add(const ArrayView& rows, const ArrayView& columns, const ArrayView& values);
   void add(std::span<const ArrayView> coordinates, const ArrayView& values);
   /// Adds the dense `block(i, j)` at `(rows[i], columns[j])`, as for an element's matrix.
-  void add_block(const ArrayView& rows, const ArrayView& columns, const Operand& block);
+  void add_block(const ArrayView& rows, const ArrayView& columns, const DenseOperand& block);
 
   /// The sum of the triplets so far, which stay in the builder.
   SparseTensor build(const Options& options = {}) const;

@@ -128,21 +128,69 @@ Index sort_rows(const SortCall& erased) {
   return found;
 }
 
-/// One level of a `ColumnSet`, while it is filled.
-struct Level {
-  HWY_INLINE void insert(std::uint64_t word, std::uint64_t bits) {
-    const std::uint64_t old = words[word];
-    words[word] = old | bits;
-    touched[count] = static_cast<std::uint32_t>(word);
-    count += old == 0 ? 1 : 0;
-  }
-  HWY_INLINE void insert(std::uint64_t number) {
-    insert(number / word_bits, std::uint64_t{1} << (number % word_bits));
+/// Fills one level of a `ColumnSet`. Words that were zero are noted on the stack and listed later:
+/// a store whose address waited for a word would hold up the load of the next.
+class Level {
+ public:
+  static constexpr Index room = 256;
+
+  HWY_INLINE Level(std::uint64_t* words, std::uint32_t* touched, std::uint32_t* notes)
+      : words_(words), touched_(touched), notes_(notes) {}
+
+  template <class Member>
+  HWY_INLINE void insert(const Member* members, Index count) {
+    while (noted_ + count > room) [[unlikely]] {
+      const Index part = room - noted_;
+      note(members, part);
+      members += part;
+      count -= part;
+      flush();
+    }
+    note(members, count);
   }
 
-  std::uint64_t* words;
-  std::uint32_t* touched;
-  Index count = 0;
+  /// Returns how many words have been touched.
+  HWY_INLINE Index flush() {
+    Index i = 0;
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+    const hn::ScalableTag<std::uint32_t> tag;
+    constexpr auto lanes = static_cast<Index>(hn::MaxLanes(tag));
+    for (hn::StoreU(hn::Set(tag, none), tag, notes_ + noted_); i < noted_; i += lanes) {
+      const auto words = hn::LoadU(tag, notes_ + i);
+      const auto fresh = words != hn::Set(tag, none);
+      hn::StoreU(hn::Compress(words, fresh), tag, touched_ + count_);
+      count_ += static_cast<Index>(hn::CountTrue(tag, fresh));
+    }
+#endif
+    for (; i < noted_; count_ += notes_[i++] != none ? 1 : 0) touched_[count_] = notes_[i];
+    noted_ = 0;
+    return count_;
+  }
+
+ private:
+  static constexpr std::uint32_t none = ~std::uint32_t{0};
+
+  static HWY_INLINE Mask mask_of(const Mask& mask) { return mask; }
+  static HWY_INLINE Mask mask_of(std::uint64_t number) {
+    return {std::uint64_t{1} << (number % word_bits), number / word_bits};
+  }
+
+  template <class Member>
+  HWY_INLINE void note(const Member* members, Index count) {
+    for (Index i = 0; i < count; ++i) {
+      const Mask mask = mask_of(members[i]);
+      const std::uint64_t old = words_[mask.word];
+      words_[mask.word] = old | mask.bits;
+      notes_[noted_ + i] = static_cast<std::uint32_t>(mask.word) | (old != 0 ? none : 0);
+    }
+    noted_ += count;
+  }
+
+  std::uint64_t* words_;
+  std::uint32_t* touched_;
+  std::uint32_t* notes_;
+  Index noted_ = 0;
+  Index count_ = 0;
 };
 
 /// Returns how many words it has touched.
@@ -150,30 +198,29 @@ template <class I>
 Index unite_rows(const SetCall& call) {
   const auto* picks = static_cast<const I*>(call.picks);
   const Index count = call.count;
-  Level level = {call.set.words, call.set.touched};
+  std::uint32_t notes[Level::room + most_sorted_keys];
+  Level level(call.set.words, call.set.touched, notes);
   if (const Mask* masks = call.masks) {
     const auto* spans = static_cast<const I*>(call.spans);
     for (Index pick = 0; pick < count; ++pick) {
       const I* span = spans + (2 * Index{picks[pick]});
-      for (Index i = span[0], end = span[1]; i < end; ++i)
-        level.insert(masks[i].word, masks[i].bits);
+      level.insert(masks + span[0], span[1] - span[0]);
     }
-    return level.count;
+    return level.flush();
   }
   constexpr Index ahead = 8;
   const auto* offsets = static_cast<const I*>(call.offsets);
-  const auto* indices = static_cast<const I*>(call.indices);
+  const auto* indices = static_cast<const std::make_unsigned_t<I>*>(call.indices);
   const Index prefetched = call.readable - (2 * ahead);
   for (Index pick = 0; pick < count; ++pick) {
     if (pick < prefetched) {
       __builtin_prefetch(offsets + picks[pick + (2 * ahead)]);
       __builtin_prefetch(indices + offsets[picks[pick + ahead]]);
     }
-    for (Index i = offsets[picks[pick]], end = offsets[picks[pick] + 1]; i < end; ++i) {
-      level.insert(static_cast<std::uint64_t>(indices[i]));
-    }
+    const I* span = offsets + picks[pick];
+    level.insert(indices + span[0], span[1] - span[0]);
   }
-  return level.count;
+  return level.flush();
 }
 
 /// Writes the `size` members of a set, in order, and empties it. Its touched words are put in
@@ -184,10 +231,11 @@ void drain(const ColumnSet& set, Index touched, Number* out, Index size) {
     sort_few(set.touched, touched);
   } else {
     const Index own = ColumnSet::level_words(set.width);
-    Level next = {set.words + own, set.touched + own};
-    for (Index i = 0; i < touched; ++i) next.insert(set.touched[i]);
-    drain({next.words, next.touched, (set.width / word_bits) + 1}, next.count, set.touched,
-          touched);
+    const ColumnSet above = {set.words + own, set.touched + own, (set.width / word_bits) + 1};
+    std::uint32_t notes[Level::room + most_sorted_keys];
+    Level level(above.words, above.touched, notes);
+    level.insert(set.touched, touched);
+    drain(above, level.flush(), set.touched, touched);
   }
   // Writing a few members too many spares most words a loop of their own length.
   constexpr int step = 4;

@@ -3,16 +3,38 @@
 // The contract between sparse operations, which are compiled once, and their kernels, which are
 // compiled for each instruction set. Offsets and indices have the type that a kernel was asked for.
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <utility>
 
 #include <ricci/core/operand.hpp>
 #include <ricci/core/tuning.hpp>
 
 namespace ricci::sparse {
 
-/// `y = A x` for some compressed rows of A. `x` and `y` are aligned to their elements, and their
-/// rows are contiguous. A row's sum has the same bits whichever rows it is computed with.
+/// Prefetches what follows an address at a distance, be it within the array or not.
+inline void prefetch_beyond(const void* address, std::size_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
+}
+
+/// Two indices that follow each other. Kernels are short of loads, so one brings both if it can.
+template <class I>
+inline std::pair<Index, Index> two_indices(const I* indices) {
+  if constexpr (sizeof(I) == 4 && std::endian::native == std::endian::little) {
+    std::uint64_t both = 0;
+    std::memcpy(&both, indices, sizeof both);
+    return {static_cast<std::uint32_t>(both), static_cast<Index>(both >> 32)};
+  } else {
+    return {indices[0], indices[1]};
+  }
+}
+
+/// `y = A x` for some compressed rows of A. The rows of `x` and `y` are contiguous, and `x` is
+/// aligned to its elements. No bit of the result depends on an address.
 struct RowCall {
   /// Of the first row. They count from the start of the next two arrays.
   const void* offsets = nullptr;

@@ -26,32 +26,83 @@ constexpr Index rows_ahead = 12;
 /// Rows that take all panels in turn, so that their entries stay in level 1.
 constexpr Index block_rows = 16;
 
-/// `Width` vectors of each row. `Reals` is 2 for complex numbers, which stay interleaved.
-template <class I, class T, int Reals, int Width>
+/// Reads `Width` vectors of a row of x, the last of which may be partial.
+template <class T, int Width>
+struct PlainLoads {
+  using S = Vectors<T>;
+  static constexpr int width = Width;
+  static constexpr int lines = Width;
+
+  HWY_INLINE typename S::Vec load(const std::byte* x, int i) const {
+    return i + 1 < width ? S::load(x + (i * sizeof(typename S::Vec)))
+                         : last.load(x + (i * sizeof(typename S::Vec)));
+  }
+  HWY_INLINE void realign(typename S::Vec* /*sums*/) const {}
+
+  Part<T> last;
+};
+
+#if HWY_TARGET == HWY_AVX3
+
+/// A vector that straddles two cache lines costs two loads. If all rows of x start `shift` numbers
+/// into a line, this reads their lines instead, and moves only the finished sums into place.
+template <class T>
+struct LineLoads {
+  using S = Vectors<T>;
+  using Tag = typename S::Tag;
+  static constexpr int width = widest_panel;
+  static constexpr int lines = width + 1;
+
+  HWY_INLINE explicit LineLoads(std::size_t lanes)
+      : shift(lanes), before(hn::FirstN(Tag(), lanes)), after(hn::Not(before)) {}
+
+  /// The first vector takes the rest of the first line, and the start of the last.
+  HWY_INLINE typename S::Vec load(const std::byte* x, int i) const {
+    const T* line = reinterpret_cast<const T*>(x);
+    if (i > 0) return hn::LoadU(Tag(), line + (i * S::lanes));
+    return hn::Or(hn::MaskedLoad(after, Tag(), line),
+                  hn::MaskedLoad(before, Tag(), line + (width * S::lanes)));
+  }
+  HWY_INLINE void realign(typename S::Vec* sums) const {
+    const hn::RebindToUnsigned<Tag> tag;
+    const auto turn = hn::IndicesFromVec(
+        Tag(), (hn::Iota(tag, 0) + hn::Set(tag, shift)) & hn::Set(tag, S::lanes - 1));
+    const typename S::Vec first = sums[0];
+    RICCI_UNROLL
+    for (int i = 0; i < width; ++i) {
+      sums[i] = hn::TableLookupLanes(
+          hn::IfThenElse(before, i + 1 < width ? sums[i + 1] : first, sums[i]), turn);
+    }
+  }
+
+  std::size_t shift;
+  hn::Mask<Tag> before;
+  hn::Mask<Tag> after;
+};
+
+#endif
+
+/// Some vectors of each row. `Reals` is 2 for complex numbers, which stay interleaved.
+template <class I, class T, int Reals, class Loads>
 class Panel {
   using S = Vectors<T>;
   using Vec = typename S::Vec;
-  static constexpr Index vector_bytes = S::lanes * sizeof(T);
+  static constexpr Index vector_bytes = sizeof(Vec);
 
  public:
-  /// The last vector has `last_lanes` numbers.
-  static void run(const RowCall& erased, Index last_lanes) {
-    const RowCall call = erased;
-    const Part<T> last(last_lanes);
+  static HWY_INLINE void run(const RowCall call, const Loads loads, const Part<T> last) {
     const bool streams =
         call.streams && last.whole() &&
         (reinterpret_cast<std::intptr_t>(call.y) | call.y_stride) % vector_bytes == 0;
     for (Index row = 0; row < call.rows; ++row) {
-      Vec sums[Width];
-      sum_row<Width>(call, row, sums, [&](const std::byte* x, int i) HWY_ATTR {
-        return i + 1 < Width ? S::load(x + (i * vector_bytes)) : last.load(x + (i * vector_bytes));
-      });
+      Vec sums[Loads::width];
+      sum_row(call, loads, row, sums);
       std::byte* y = call.y + (row * call.y_stride);
       RICCI_UNROLL
-      for (int i = 0; i < Width; ++i) {
+      for (int i = 0; i < Loads::width; ++i) {
         if (streams) {
           S::stream(y + (i * vector_bytes), sums[i]);
-        } else if (i + 1 < Width) {
+        } else if (i + 1 < Loads::width) {
           S::store(y + (i * vector_bytes), sums[i]);
         } else {
           last.store(y + (i * vector_bytes), sums[i]);
@@ -61,55 +112,80 @@ class Panel {
   }
 
  private:
+  static HWY_INLINE const std::byte* row_of_x(const RowCall& call, Index entry) {
+    return call.x + (static_cast<const I*>(call.indices)[entry] * call.x_stride);
+  }
+
+  static HWY_INLINE void prefetch_x(const RowCall& call, Index entry) {
+    constexpr Index bytes = Loads::width * vector_bytes;
+    const std::byte* x = row_of_x(call, std::min(entry, call.entries - 1));
+    RICCI_UNROLL
+    for (Index at = 0; at < bytes; at += cpu::line_bytes) prefetch_beyond(x, at);
+    prefetch_beyond(x, (Loads::lines * vector_bytes) - 1);
+  }
+
+  static HWY_INLINE void add(const Loads& loads, const std::byte* x, T value, Vec* sums) {
+    RICCI_UNROLL
+    for (int i = 0; i < Loads::width; ++i)
+      sums[i] = S::multiply_add(S::splat(value), loads.load(x, i), sums[i]);
+  }
+
   /// Two sets of sums hide the latency of the additions: they take the real and the imaginary parts
   /// of complex values, and real values by turns.
-  template <int Count, class Load>
-  static HWY_INLINE void sum_row(const RowCall& call, Index row, Vec* sums, const Load& load) {
-    const auto* indices = static_cast<const I*>(call.indices);
+  static HWY_INLINE void sum_row(const RowCall& call, const Loads& loads, Index row, Vec* sums) {
     const auto* values = static_cast<const T*>(call.values);
-    const auto row_of_x = [&](Index entry) HWY_ATTR {
-      if (call.scattered) {
-        const std::byte* later =
-            call.x + (indices[std::min(entry + rows_ahead, call.entries - 1)] * call.x_stride);
-        RICCI_UNROLL
-        for (Index at = 0; at < Width * vector_bytes; at += cpu::line_bytes)
-          __builtin_prefetch(later + at);
-        __builtin_prefetch(later + (Width * vector_bytes) - 1);
-      }
-      return call.x + (indices[entry] * call.x_stride);
-    };
-    const auto add = [&](Vec* to, const std::byte* x, T value) HWY_ATTR {
-      RICCI_UNROLL
-      for (int i = 0; i < Count; ++i) to[i] = S::multiply_add(S::splat(value), load(x, i), to[i]);
-    };
-    Vec others[Count];
+    Vec others[Loads::width];
     RICCI_UNROLL
-    for (int i = 0; i < Count; ++i) sums[i] = others[i] = S::zero();
+    for (int i = 0; i < Loads::width; ++i) sums[i] = others[i] = S::zero();
     Index entry = static_cast<const I*>(call.offsets)[row];
     const Index end = static_cast<const I*>(call.offsets)[row + 1];
-    if constexpr (Reals == 2) {
-      for (; entry < end; ++entry) {
-        const std::byte* x = row_of_x(entry);
-        add(sums, x, values[2 * entry]);
-        add(others, x, values[(2 * entry) + 1]);
+    constexpr Index step = 2 / Reals;
+    for (; entry + step <= end; entry += step) {
+      if (call.scattered) [[unlikely]] {
+        for (Index i = 0; i < step; ++i) prefetch_x(call, entry + i + rows_ahead);
       }
+      const I* indices = static_cast<const I*>(call.indices) + entry;
+      const auto [first, second] =
+          Reals == 1 ? two_indices(indices) : std::pair<Index, Index>(*indices, *indices);
+      add(loads, call.x + (first * call.x_stride), values[Reals * entry], sums);
+      add(loads, call.x + (second * call.x_stride), values[(Reals * entry) + 1], others);
+    }
+    if (Reals == 1 && entry < end) {
+      if (call.scattered) prefetch_x(call, entry + rows_ahead);
+      add(loads, row_of_x(call, entry), values[entry], sums);
+    }
+    if constexpr (Reals == 1) {
       RICCI_UNROLL
-      for (int i = 0; i < Count; ++i) {
+      for (int i = 0; i < Loads::width; ++i) sums[i] = sums[i] + others[i];
+      loads.realign(sums);
+    } else {
+      loads.realign(sums);
+      loads.realign(others);
+      RICCI_UNROLL
+      for (int i = 0; i < Loads::width; ++i) {
         const Vec crossed = S::swap_pairs(others[i]);
         sums[i] = S::interleave(sums[i] - crossed, sums[i] + crossed);
       }
-    } else {
-      while (entry < end) {
-        add(sums, row_of_x(entry), values[entry]);
-        if (++entry == end) break;
-        add(others, row_of_x(entry), values[entry]);
-        ++entry;
-      }
-      RICCI_UNROLL
-      for (int i = 0; i < Count; ++i) sums[i] = sums[i] + others[i];
     }
   }
 };
+
+/// The last vector has `last_lanes` numbers.
+template <class I, class T, int Reals, int Width>
+HWY_NOINLINE void multiply_panel(const RowCall& call, Index last_lanes) {
+  const Part<T> last(last_lanes);
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (Width == widest_panel) {
+    const std::size_t shift = reinterpret_cast<std::uintptr_t>(call.x) % cpu::line_bytes;
+    if (shift != 0 && last.whole() && call.x_stride % cpu::line_bytes == 0) {
+      RowCall lines = call;
+      lines.x -= shift;
+      return Panel<I, T, Reals, LineLoads<T>>::run(lines, LineLoads<T>(shift / sizeof(T)), last);
+    }
+  }
+#endif
+  Panel<I, T, Reals, PlainLoads<T, Width>>::run(call, {last}, last);
+}
 
 template <class I, class T, int Reals>
 void multiply_rows(const RowCall& call) {
@@ -126,9 +202,9 @@ void multiply_rows(const RowCall& call) {
       const Index needed = (reals - done + lanes - 1) / lanes;
       const Index width = needed >= widest_panel ? widest_panel : std::min<Index>(needed, 2);
       const Index last_lanes = std::min(lanes, reals - done - ((width - 1) * lanes));
-      if (width == 1) Panel<I, T, Reals, 1>::run(block, last_lanes);
-      if (width == 2) Panel<I, T, Reals, 2>::run(block, last_lanes);
-      if (width == widest_panel) Panel<I, T, Reals, widest_panel>::run(block, last_lanes);
+      if (width == 1) multiply_panel<I, T, Reals, 1>(block, last_lanes);
+      if (width == 2) multiply_panel<I, T, Reals, 2>(block, last_lanes);
+      if (width == widest_panel) multiply_panel<I, T, Reals, widest_panel>(block, last_lanes);
       done += width * lanes;
     }
   }
