@@ -1,2 +1,5 @@
-target_sources(ricci PRIVATE
-  estimate.cpp fusion.cpp label_sets.cpp result_format.cpp sparse_explain.cpp)
+set(files estimate.cpp fusion.cpp label_sets.cpp result_format.cpp sparse_explain.cpp)
+target_sources(ricci PRIVATE ${files})
+
+# One unit with sparse/steps and runtime/sparse, since the three share most of their templates.
+set_source_files_properties(${files} TARGET_DIRECTORY ricci PROPERTIES UNITY_GROUP sparse_einsum)

@@ -1,4 +1,4 @@
-target_sources(ricci PRIVATE
+set(files
   contract.cpp
   factor.cpp
   grouping.cpp
@@ -7,12 +7,13 @@ target_sources(ricci PRIVATE
   load.cpp
   masked_product.cpp
   matrix_product.cpp
-  row_kernels.cpp
   store.cpp
   sweep.cpp
   sweep_nest.cpp
   terms.cpp
 )
+target_sources(ricci PRIVATE ${files} row_kernels.cpp)
+set_source_files_properties(${files} TARGET_DIRECTORY ricci PROPERTIES UNITY_GROUP sparse_einsum)
 
 # Highway includes the kernels' file again for each instruction set. Their loops are unrolled by hand.
 set_source_files_properties(row_kernels.cpp TARGET_DIRECTORY ricci PROPERTIES
