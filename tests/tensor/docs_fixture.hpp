@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include <ricci/io/npy.hpp>
 #include <ricci/ricci.hpp>
 
 #include "io/folder.hpp"
