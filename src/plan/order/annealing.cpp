@@ -23,6 +23,15 @@ constexpr int cap_penalty = 2;
 /// A slide starts and ends at most this many merges below the one that joins the two ends.
 constexpr std::size_t longest_climb = 200;
 
+/// The work on slides, for each unit of work on rotations.
+constexpr double sliding_ratio = 1.5;
+
+/// The branch that slides is an ancestor of a leaf, about this many merges above it.
+constexpr std::uint64_t mean_branch_height = 8;
+
+/// A slide is judged by the costs of a whole way, which hide a loss more than two merges do.
+constexpr int slide_strictness = 3;
+
 /// Moves between two looks at the meter.
 constexpr int moves_per_batch = 256;
 
@@ -107,7 +116,7 @@ class Annealer {
       for (int move = 0; move < moves_per_batch; ++move) try_rotation();
       const double rotating = sets_.take_work();
       double work = rotating;
-      for (sliding += 1 * rotating; sliding > 0;) {
+      for (sliding += sliding_ratio * rotating; sliding > 0;) {
         try_slide();
         const double slid =
             60 + sets_.take_work() + (3.0 * static_cast<double>(std::exchange(climbed_, 0)));
@@ -244,12 +253,13 @@ class Annealer {
     const int second = (first + 1 + dice_.below(holders.size() - 1)) % holders.size();
     int moving = holders[first];
     std::uint64_t random = dice_.bits();
-    for (; (random & 7) < 4 && nodes_[moving].parent != root_; random = dice_.bits()) {
+    for (; random % mean_branch_height != 0 && nodes_[moving].parent != root_;
+         random = dice_.bits()) {
       moving = nodes_[moving].parent;
     }
     if (!find_way(moving, holders[second])) return;
     bool down = nodes_[moving].parent == turn_;
-    for (int steps = best_slide(moving, 0.25 * tolerance(random >> 8)); steps > 0;
+    for (int steps = best_slide(moving, tolerance(random >> 8) / slide_strictness); steps > 0;
          --steps) {
       int inner = nodes_[moving].parent;
       Quartet q{};

@@ -219,7 +219,7 @@ class Refiner {
     Quality best = start;
     std::size_t kept = 0;
     const std::size_t patience = std::min(most_idle_moves, 4 + (level_.vertices() / 3));
-    while (moved_.size() < kept + patience && meter_.spend(0)) {
+    while (moved_.size() < kept + patience && meter_.allows(0)) {
       const int vertex = next_move();
       if (vertex < 0) break;
       locked_[vertex] = 1;
@@ -273,7 +273,7 @@ Sides bisect(const CutProblem& problem, double share, Dice& dice, Meter& meter) 
   std::vector<Level> levels;
   levels.emplace_back(problem);
   while (levels.back().vertices() > coarsest_vertices &&
-         meter.spend(60.0 * levels.back().nets_of.items())) {
+         meter.allows(60.0 * levels.back().nets_of.items())) {
     CutProblem coarse = coarsen(levels.back(), 3 * mass / coarsest_vertices, dice);
     if (20 * std::ssize(coarse.masses) > 19 * levels.back().vertices()) break;
     levels.emplace_back(std::move(coarse));

@@ -32,10 +32,15 @@ std::optional<Merges> Breeder::build(const Job& job, Dice& dice, Meter& meter) c
     return nested_dissection(graph_, job.plain ? DissectionStyle{} : style, dice, meter);
   }
   if (job.method == Method::elimination) {
-    const EliminationStyle style{dice.between(0.5, 1), dice.between(0, 1), dice.between(0, 0.3)};
+    const EliminationStyle style{dice.between(0, 1), dice.between(0, 1), dice.between(0, 0.3)};
     return elimination_order(graph_, job.plain ? EliminationStyle{} : style, dice, meter);
   }
-  const GreedyStyle style{std::exp2(dice.between(-2, 3)), dice.between(0, 1), dice.bits()};
+  if (job.method == Method::sweep) {
+    const EliminationStyle style{.noise = job.plain ? 0.3 : dice.between(0.01, 1),
+                                 .sweep = job.plain ? 0.05 : std::exp2(dice.between(-7, -1))};
+    return elimination_order(graph_, style, dice, meter);
+  }
+  const GreedyStyle style{std::exp2(dice.between(-2, 4)), dice.between(0, 1), dice.bits()};
   return greedy_order(network_, style, meter).merges();
 }
 
@@ -61,7 +66,7 @@ Candidate Breeder::annealed_with_cuts(Tree tree, const Job& job, Dice& dice, Met
   const double start = meter.spent();
   Rating rating =
       rate(tree, room, job.parent == nullptr ? LabelSet{} : job.parent->rating.sliced(), meter);
-  Candidate best{tree.merges(), rating, job.method};
+  Candidate best{tree.merges(), rating};
   const double work = meter.allowance() - start;
   const double stage =
       std::max(work / most_stages, stage_work_per_rating * (meter.spent() - start));
@@ -82,7 +87,7 @@ Candidate Breeder::annealed_with_cuts(Tree tree, const Job& job, Dice& dice, Met
     const Annealing how{coldness_at(now), coldness_at(now + length), length, bits, cap};
     tree = Tree(network_, anneal(tree, graph_, how, dice, meter));
     rating = rate(tree, room, rating.sliced(), meter);
-    if (rating.score < best.rating.score) best = {tree.merges(), rating, job.method};
+    if (rating.score < best.rating.score) best = {tree.merges(), rating};
   }
   return best;
 }
@@ -98,7 +103,7 @@ std::optional<Candidate> Breeder::breed(const Job& job, Meter& meter) const {
   const Tree result = annealed(tree, job, dice, meter);
   // A parent stays in the population, but a new tree may be better than annealing leaves it.
   const bool keep = job.parent == nullptr && score_of(tree) < score_of(result);
-  return Candidate{(keep ? tree : result).merges(), {score_of(keep ? tree : result)}, job.method};
+  return Candidate{(keep ? tree : result).merges(), {score_of(keep ? tree : result)}};
 }
 
 }  // namespace ricci

@@ -11,13 +11,12 @@
 
 namespace ricci {
 
-/// Where a tree first came from.
-enum class Method : std::uint8_t { greedy, elimination, dissection };
+/// How a new tree is built.
+enum class Method : std::uint8_t { greedy, elimination, sweep, dissection };
 
 struct Candidate {
   Merges merges;
   Rating rating;
-  Method method = Method::greedy;
 };
 
 /// The making of one candidate.

@@ -15,6 +15,9 @@ constexpr double costliest_simplifying_merge = 0x1p24;
 /// A component that costs r times as much as another gets r^this times the work, for each tensor.
 constexpr double cost_emphasis = 0.25;
 
+/// Projecting the known tree passes over all of it, so only large components start from it.
+constexpr int most_projections = 32;
+
 }  // namespace
 
 DeepSearch::DeepSearch(const Tree& known, std::uint64_t seed, Budget& budget, Meter& meter)
@@ -31,8 +34,11 @@ DeepSearch::DeepSearch(const Tree& known, std::uint64_t seed, Budget& budget, Me
     }
     complete_ = meter.spend(1000.0 * static_cast<double>(nodes.size()));
     if (!complete_) return;
+    const bool projects = std::ssize(nodes) * most_projections >= known.leaves();
     const Core& core = cores_.emplace_back(simplified_, std::move(nodes));
-    portfolios_.emplace_back(core.network(), budget, dice.bits(), meter);
+    std::optional<Merges> start;
+    if (projects) start = core.project(known, simplified_);
+    portfolios_.emplace_back(core.network(), std::move(start), budget, dice.bits(), meter);
   }
 }
 

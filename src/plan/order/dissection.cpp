@@ -37,7 +37,7 @@ class Dissection {
       const double share = part.size() == tensors.size() ? style_.first_share : style_.share;
       const std::size_t half = part.size() < least_cut_part ? 1 : cut(part, share);
       merges[node - graph_.tensors()] = {node_for(part.first(half)), node_for(part.subspan(half))};
-      if (!meter_.spend(30)) return {};
+      if (!meter_.allows(30)) return {};
     }
     return merges;
   }

@@ -18,7 +18,7 @@ struct DissectionStyle {
 };
 
 /// Cuts the network in two across few labels, and each half likewise; the halves of each cut are
-/// merged last. Nothing if the search ends first.
+/// merged last. Nothing if the meter runs out.
 std::optional<Merges> nested_dissection(const Hypergraph& graph, const DissectionStyle& style,
                                         Dice& dice, Meter& meter);
 

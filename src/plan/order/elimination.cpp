@@ -14,6 +14,9 @@ namespace {
 /// A label with more holders is not scored, which would take quadratic time, and so goes last.
 constexpr int most_scored_holders = 128;
 
+/// In a sweep, this keeps the labels that the growing tensor lacks behind all that it has.
+constexpr double unreached = 1e9;
+
 /// The tensors are the cliques of the graph of labels, which is never formed. As in the approximate
 /// minimum degree method of Amestoy, Davis and Duff, a degree adds up what each clique has outside
 /// the newest one.
@@ -26,6 +29,10 @@ class Elimination {
   }
 
   std::optional<Merges> run() && {
+    if (style_.sweep > 0) {
+      const int end = measure_from(dice_.below(labels_.size()));
+      measure_from(dice_.below(2) == 0 ? end : measure_from(end));
+    }
     for (int label = 0; label < std::ssize(labels_); ++label) {
       const SmallVector<int, 4>& holders = labels_[label].holders;
       if (graph_.open[label] || holders.size() < 2) continue;
@@ -35,14 +42,14 @@ class Elimination {
         degree += cliques_[clique].bits - graph_.bits[label];
         joined = std::max(joined, cliques_[clique].bits - graph_.bits[label]);
       }
-      rank(label, degree, joined, graph_.bits[label]);
+      rank(label, style_.sweep > 0 ? degree + unreached : degree, joined, graph_.bits[label]);
     }
     while (!queue_.empty()) {
       const auto [score, version, label] = queue_.top();
       queue_.pop();
       if (version != labels_[label].version || labels_[label].count == 0) continue;
       rescore(eliminate(label));
-      if (!meter_.spend(300)) return {};
+      if (!meter_.allows(700)) return {};
     }
     bucket_.clear();
     for (int clique = 0; clique < std::ssize(cliques_); ++clique) {
@@ -74,6 +81,7 @@ class Elimination {
     std::uint64_t key = 0;
     int version = 0;
     int seen_for = -1;
+    int distance = 0;
   };
 
   std::span<const int> labels_of(int clique) const {
@@ -102,9 +110,34 @@ class Elimination {
     return holders;
   }
 
+  /// Sets each label's distance from `start`, and gives one of the farthest.
+  int measure_from(int start) {
+    for (Label& label : labels_) label.distance = -1;
+    labels_[start].distance = 0;
+    std::vector<bool> passed(graph_.tensors());
+    std::vector<int> reached{start};
+    for (std::size_t i = 0; i < reached.size(); ++i) {
+      for (const int tensor : graph_.holders[reached[i]]) {
+        if (passed[tensor]) continue;
+        passed[tensor] = true;
+        for (const int label : graph_.labels[tensor]) {
+          if (labels_[label].distance >= 0) continue;
+          labels_[label].distance = labels_[reached[i]].distance + 1;
+          reached.push_back(label);
+        }
+      }
+    }
+    meter_.spend(10.0 * graph_.labels.items());
+    return reached.back();
+  }
+
   void rank(int label, double degree, double joined, double mass) {
-    double score = (degree * degree) - (style_.credit * joined * joined);
-    score *= dice_.between(1, 1 + style_.noise) / std::pow(mass + 1e-3, style_.sharing);
+    const double noise = dice_.between(0, style_.noise);
+    double score = degree + (style_.sweep * labels_[label].distance) + noise;
+    if (style_.sweep == 0) {
+      score = ((degree * degree) - (style_.credit * joined * joined)) * (1 + noise) /
+              std::pow(mass + 1e-3, style_.sharing);
+    }
     if (labels_[label].count > most_scored_holders) score = std::numeric_limits<double>::max();
     queue_.emplace(score, labels_[label].version = ++versions_, label);
   }
@@ -149,7 +182,7 @@ class Elimination {
         clique.outside -= graph_.bits[label];
       }
       if (!graph_.open[label]) twins_.emplace_back(labels_[label].key, label);
-      meter_.spend(80 + (4.0 * labels_[label].count));
+      meter_.spend(150 + (8.0 * labels_[label].count));
     }
     std::ranges::sort(twins_);
     for (std::size_t first = 0, end = 0; first < twins_.size(); first = end) {

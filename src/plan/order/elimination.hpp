@@ -16,10 +16,13 @@ struct EliminationStyle {
   double sharing = 0.5;
   /// Scores are raised by a random share of up to this.
   double noise = 0;
+  /// Above 0, one tensor instead grows across the whole network from a far end of it. The score is
+  /// then d, plus this for each step that the label lies from that end, plus up to `noise`.
+  double sweep = 0;
 };
 
-/// Sums away one label after another, by merging all tensors that have it. Nothing if the search
-/// ends first.
+/// Sums away one label after another, by merging all tensors that have it. Nothing if the meter
+/// runs out.
 std::optional<Merges> elimination_order(const Hypergraph& graph, const EliminationStyle& style,
                                         Dice& dice, Meter& meter);
 

@@ -184,7 +184,7 @@ class OrderSearch {
   void search_deeply(double share) {
     if (effort_left() < least_deep_work_per_pin * pins_) return;
     if (!deep_) deep_.emplace(best_->tree(), optimize_.seed, budget_, meter_);
-    const int threads = budget_.context().threads > 0 ? budget_.context().threads : num_threads();
+
     do {
       double work = effort_left();
       const double spent = meter_.spent() - quick_work_;
@@ -193,7 +193,7 @@ class OrderSearch {
         work = std::min(work, std::max(4 * spent, least_brief_work));
       }
       const double finishing = std::min(work / 16, SubsetSearch::work(final_width) * 4 * inputs_);
-      work = budget_.is_timed() ? (work - finishing) * share * threads : work - finishing;
+      work = budget_.is_timed() ? (work - finishing) * share * budget_.threads() : work - finishing;
       if (!deep_->is_done())
         meter_.spend(deep_->run(std::max(work, least_deep_work_per_pin * pins_ / 2)));
       std::optional<Order> order = deep_->best();

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <limits>
+#include <cstdint>
 #include <optional>
 #include <vector>
-
-#include <ricci/order/find_path.hpp>
 
 #include "plan/order/budget.hpp"
 #include "plan/order/candidate.hpp"
@@ -16,8 +14,9 @@ namespace ricci {
 /// trees, and gives the most work to the best of them.
 class Portfolio {
  public:
-  /// Borrows the network and the budget.
-  Portfolio(const Network& network, Budget& budget, std::uint64_t seed, Meter& meter);
+  /// Starts from a `known` tree, or else a greedy one. Borrows the network and the budget.
+  Portfolio(const Network& network, std::optional<Merges> known, Budget& budget, std::uint64_t seed,
+            Meter& meter);
 
   /// Searches for this much work, of all threads together. Returns the work that it took.
   double run(double work);
@@ -30,7 +29,7 @@ class Portfolio {
   const Network& network() const { return breeder_.network(); }
 
  private:
-  double run_round(std::vector<Job> jobs, double work);
+  double run_round(const std::vector<Job>& jobs, double work);
 
   Breeder breeder_;
   Budget& budget_;
@@ -38,7 +37,7 @@ class Portfolio {
   /// The best first.
   std::vector<Candidate> population_;
   bool proven_ = false;
-  int founded_ = 0;
+  std::size_t founded_ = 0;
 };
 
 }  // namespace ricci

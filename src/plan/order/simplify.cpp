@@ -176,6 +176,28 @@ void Core::add_originals(int label, LabelSet& labels) const {
   }
 }
 
+Merges Core::project(const Tree& whole, const Tree& tree) const {
+  const int count = static_cast<int>(nodes_.size());
+  std::vector<int> images(whole.nodes(), -1);
+  for (int input = 0; input < count; ++input) {
+    int node = nodes_[input];
+    while (node >= tree.leaves()) {
+      const auto [left, right] = tree.merges()[node - tree.leaves()];
+      node = tree.size(left) > tree.size(right) ? left : right;
+    }
+    images[node] = input;
+  }
+  Merges merges;
+  merges.reserve(count);
+  for (int node = whole.leaves(); const auto [left, right] : whole.merges()) {
+    const bool both = images[left] >= 0 && images[right] >= 0;
+    images[node++] =
+        both ? count + static_cast<int>(merges.size()) : std::max(images[left], images[right]);
+    if (both) merges.push_back({images[left], images[right]});
+  }
+  return merges;
+}
+
 int Core::graft(const Merges& merges, Tree& tree) const {
   std::vector<int> nodes = nodes_;
   nodes.reserve(2 * nodes.size());

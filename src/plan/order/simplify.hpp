@@ -25,6 +25,9 @@ class Core {
   Core& operator=(const Core&) = delete;
 
   const Network& network() const { return network_; }
+  /// What a finished tree of the whole network leaves of itself, if each node here takes the place
+  /// of the largest input in it. `tree` is the one that this network came from.
+  Merges project(const Tree& whole, const Tree& tree) const;
   /// Makes the merges of a tree of this network in the tree that it came from. Returns the last
   /// node.
   int graft(const Merges& merges, Tree& tree) const;
