@@ -29,15 +29,16 @@ constexpr int few_inputs = 8;
 /// The multiply-adds of a nanosecond.
 constexpr double cost_per_work = 32;
 
-/// Any contraction may be searched for this share of its time, but only briefly.
+/// Any contraction may be searched for this share of its time, but only for a few times as long
+/// as the yardstick took. That is a small part of what opt_einsum takes to find the same tree.
 constexpr double brief_share = 1.0 / 4;
-constexpr double brief_work_per_pin = 2e3;
-constexpr double least_brief_work = 3e6;
+constexpr double least_brief_work = 2e6;
+constexpr double brief_yardsticks = 3;
 
 /// A long one may be searched for longer. Annealing needs far more work to pay on a network of many
-/// inputs, so there the share falls, with the cube of their number.
+/// inputs, so there the share falls, with the fourth power of their number.
 constexpr double greatest_share = 1.0 / 32;
-constexpr double least_share = 1.0 / 16384;
+constexpr double least_share = 0x1p-17;
 constexpr double inputs_at_greatest_share = 128;
 constexpr double most_automatic_work = 4e9;
 
@@ -51,8 +52,15 @@ constexpr double optimal_deep_work = 1e8;
 /// The least that is worth simplifying a network for.
 constexpr double least_deep_work_per_pin = 1e3;
 
+/// Beyond this, and some greedy searches, the yardstick is caught in a label of many holders.
+constexpr double most_yardstick_work = 3e7;
+
 /// Rivals to the usual credit of 1.
 constexpr double other_credits[] = {0, 0.25, 4};
+
+/// A timed search ends early by the time for building a tree so often: it is assembled, ordered,
+/// sliced and described.
+constexpr double finishing_builds = 8;
 
 /// A greedy tree that costs 2^this times the best is not worth improving.
 constexpr double contender_bits = 2;
@@ -113,9 +121,9 @@ class OrderSearch {
     const double log2_cost = best_->score().log2_cost;
     const double run = std::exp2(log2_cost) / cost_per_work;
     double effort =
-        std::min(brief_share * run, std::max(least_brief_work, brief_work_per_pin * pins_));
+        std::min(brief_share * run, std::max(least_brief_work, brief_yardsticks * yardstick_work_));
     if (log2_cost < hopeless_log2_cost) {
-      const double fall = std::pow(std::min(1.0, inputs_at_greatest_share / inputs_), 3);
+      const double fall = std::pow(std::min(1.0, inputs_at_greatest_share / inputs_), 4);
       const double share = std::max(least_share, greatest_share * fall);
       effort = std::max(effort, std::min(share * run, most_automatic_work));
     }
@@ -136,17 +144,18 @@ class OrderSearch {
     Tree greedy = greedy_order(network_, {}, meter_);
     budget_.check();
     const double greedy_work = meter_.spent();
-    // Finishing a tree takes about as long as finding this one.
-    if (budget_.is_timed()) budget_.reserve(greedy_work);
+    
+    if (budget_.is_timed()) budget_.reserve(finishing_builds * greedy.work());
 
     const bool plain = network_.fills.empty() && network_.constants.empty();
     const bool holds =
         plain && network_.objective != Objective::size && optimize_.search != Search::optimal;
-    constexpr double yardstick_work = 5e7;
-    Meter meter(budget_, yardstick_work + (4 * greedy_work));
+    
+    Meter meter(budget_, most_yardstick_work + (8 * greedy_work));
     const auto yardstick =
         plain && meter.allows(0) ? yardstick_order(network_, meter) : std::nullopt;
-    best_.emplace(yardstick ? Tree(network_, *yardstick) : greedy);
+    yardstick_work_ = yardstick ? meter.spent() : 0;
+ best_.emplace(yardstick ? Tree(network_, *yardstick) : greedy);
     if (yardstick && holds) best_->hold_multiply_adds();
     Tree first = best_->tree();
     if (yardstick && score_of(greedy) < score_of(first)) std::swap(first, greedy);
@@ -238,6 +247,7 @@ class OrderSearch {
   Meter meter_;
   /// What the meter showed when the effort began to count.
   double quick_work_ = 0;
+  double yardstick_work_ = 0;
   std::optional<Incumbent> best_;
   /// Whether no tree is better unsliced.
   bool proven_ = false;

@@ -94,6 +94,8 @@ class Tree {
   Content content(int node) const { return nodes_[node].content; }
   /// The elements that are expected to be stored.
   double entries(int node) const { return size(node) * content(node).fill; }
+  /// The unmerged nodes that have a label, and the output if it does.
+  int holders(int label) const { return holders_[label]; }
   int leaves() const { return static_cast<int>(network_->inputs.size()); }
   int nodes() const { return static_cast<int>(nodes_.size()); }
   const Merges& merges() const { return merges_; }
@@ -117,7 +119,6 @@ class Tree {
   std::pair<double, double> volumes(int left, int right) const;
 
   const Network* network_;
-  /// For each label, the unmerged nodes that have it, and the output if it does.
   std::vector<int> holders_;
   std::vector<Node> nodes_;
   Merges merges_;
