@@ -8,10 +8,10 @@
 #include <limits>
 #include <numeric>
 #include <random>
-#include <set>
 
 #include <ricci/core/error.hpp>
 
+#include "examples.hpp"
 #include "plan/order/connected_search.hpp"
 #include "plan/order/greedy_order.hpp"
 #include "plan/order/path.hpp"
@@ -25,36 +25,6 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-
-/// A network that owns its extents.
-struct Example {
-  std::vector<Index> extents;
-  std::vector<LabelSet> inputs;
-  LabelSet output = {};
-
-  Network network() const { return {extents, inputs, output}; }
-};
-
-/// With hyperedges, labels of one input only, scalars and several components.
-Example random_example(std::mt19937& random, int inputs) {
-  Example example{.extents = {}, .inputs = std::vector<LabelSet>(inputs)};
-  for (int label = 0; label < 2 * inputs; ++label) {
-    example.extents.push_back(2 + (random() % 40));
-    std::set<std::size_t> holders;
-    for (auto count = 1 + (random() % 3); count > 0; --count) holders.insert(random() % inputs);
-    for (const std::size_t holder : holders) example.inputs[holder].push_back(label);
-    if (random() % 5 == 0) example.output.push_back(label);
-  }
-  return example;
-}
-
-Example chain(std::vector<Index> extents) {
-  Example example{.extents = std::move(extents), .inputs = {}};
-  const int links = static_cast<int>(example.extents.size()) - 1;
-  for (int i = 0; i < links; ++i) example.inputs.push_back({i, i + 1});
-  example.output = {0, links};
-  return example;
-}
 
 /// The least cost over every sequence of pairs, with label sets worked out afresh as bit masks.
 double brute_force(const Example& example, const std::vector<unsigned>& tensors, unsigned output) {
@@ -80,7 +50,7 @@ double brute_force(const Example& example, const std::vector<unsigned>& tensors,
 }
 
 double brute_force(const Example& example) {
-  const auto mask = [](const LabelSet& labels) {
+  const auto mask = [](const Term& labels) {
     unsigned bits = 0;
     for (const int label : labels) bits |= 1U << label;
     return bits;
@@ -88,19 +58,6 @@ double brute_force(const Example& example) {
   std::vector<unsigned> tensors(example.inputs.size());
   std::ranges::transform(example.inputs, tensors.begin(), mask);
   return brute_force(example, tensors, mask(example.output));
-}
-
-/// Every node but the root is merged once, after it is made.
-void expect_finished(const Tree& tree) {
-  ASSERT_EQ(tree.nodes(), (2 * tree.leaves()) - 1);
-  std::vector<int> uses(tree.nodes() - 1);
-  int node = tree.leaves();
-  for (const auto [left, right] : tree.merges()) {
-    ASSERT_LT(std::max(left, right), node++);
-    ++uses[left];
-    ++uses[right];
-  }
-  EXPECT_EQ(std::ranges::count(uses, 1), std::ssize(uses));
 }
 
 double largest_size(const Tree& tree) {
@@ -118,7 +75,7 @@ TEST(Order, IsExactForFewInputs) {
     const Example example = random_example(random, 3 + (trial % 4));
     const Network network = example.network();
     const double least = brute_force(example);
-    const Tree tree = search_order(network, Search::automatic);
+    const Tree tree = search_order(network, Search::automatic).tree;
     expect_finished(tree);
     ASSERT_NEAR(tree.cost(), least, 1e-12 * least) << trial;
     if (greedy_order(network, {}, meter).cost() > 1.001 * least) ++greedy_losses;
@@ -153,7 +110,7 @@ double best_brackets(const std::vector<Index>& extents) {
 TEST(Order, FindsTheBestBracketsOfALongChain) {
   std::mt19937 random(2);
   const Example example = chain(random_extents(random, 31));
-  EXPECT_DOUBLE_EQ(search_order(example.network(), Search::optimal).cost(),
+  EXPECT_DOUBLE_EQ(search_order(example.network(), Search::optimal).tree.cost(),
                    best_brackets(example.extents));
 }
 
@@ -162,7 +119,7 @@ TEST(Order, GreedyCarriesAVectorThroughAChain) {
   for (const int links : {3, 10, 100}) {
     Example example = chain(random_extents(random, links + 1));
     example.extents.back() = 1;
-    EXPECT_DOUBLE_EQ(search_order(example.network(), Search::greedy).cost(),
+    EXPECT_DOUBLE_EQ(search_order(example.network(), Search::greedy).tree.cost(),
                      best_brackets(example.extents));
   }
 }
@@ -171,26 +128,16 @@ TEST(Order, GreedyComesNearTheBestBracketsOfAChain) {
   std::mt19937 random(7);
   for (const int links : {5, 20, 100}) {
     const Example example = chain(random_extents(random, links + 1));
-    EXPECT_LE(search_order(example.network(), Search::greedy).cost(),
+    EXPECT_LE(search_order(example.network(), Search::greedy).tree.cost(),
               1.25 * best_brackets(example.extents));
   }
 }
 
 TEST(Order, GreedyDoesAsWellAsASweepOverALattice) {
-  constexpr int side = 14;
-  constexpr int sites = side * side;
-  Example example{.extents = {}, .inputs = std::vector<LabelSet>(sites)};
-  const auto bond = [&](int a, int b) {
-    for (const int site : {a, b}) example.inputs[site].push_back(std::ssize(example.extents));
-    example.extents.push_back(3);
-  };
-  for (int site = 0; site < sites; ++site) {
-    if ((site + 1) % side != 0) bond(site, site + 1);
-    if (site + side < sites) bond(site, site + side);
-  }
+  const Example example = lattice(14, 3);
   const Network network = example.network();
-  EXPECT_LE(search_order(network, Search::greedy).cost(),
-            search_order(network, Search::none).cost());
+  EXPECT_LE(search_order(network, Search::greedy).tree.cost(),
+            search_order(network, Search::none).tree.cost());
 }
 
 TEST(Order, SubtreesNeverCostMoreAndAreExactForThreeInputs) {
@@ -200,7 +147,7 @@ TEST(Order, SubtreesNeverCostMoreAndAreExactForThreeInputs) {
   for (int trial = 0; trial < 200; ++trial) {
     const Example example = random_example(random, trial % 2 == 0 ? 3 : 4 + (trial % 20));
     const Network network = example.network();
-    const Tree plain = search_order(network, Search::none);
+    const Tree plain = search_order(network, Search::none).tree;
     const Tree tree = improve_subtrees(plain, 4, meter);
     expect_finished(tree);
     ASSERT_LE(tree.cost(), plain.cost()) << trial;
@@ -214,31 +161,56 @@ TEST(Order, IsNeverWorseThanGreedyAndAlwaysTheSame) {
   for (const int inputs : {9, 12, 16, 30, 64, 65, 100}) {
     const Example example = random_example(random, inputs);
     const Network network = example.network();
-    const Tree tree = search_order(network, Search::automatic);
+    const Tree tree = search_order(network, Search::automatic).tree;
     expect_finished(tree);
-    EXPECT_LE(tree.cost(), search_order(network, Search::greedy).cost());
-    EXPECT_EQ(tree.merges(), search_order(network, Search::automatic).merges());
+    EXPECT_LE(tree.cost(), search_order(network, Search::greedy).tree.cost());
+    EXPECT_EQ(tree.merges(), search_order(network, Search::automatic).tree.merges());
   }
 }
 
-TEST(Order, ExactSearchKeepsToItsWork) {
-  const Example example = chain(std::vector<Index>(21, 3));
+TEST(Order, ConnectedSearchFindsTheBestBracketsWithinItsWork) {
+  std::mt19937 random(9);
+  const Example example = chain(random_extents(random, 25));
   const Network network = example.network();
-  Tree rival(network);
-  for (int node = rival.merge(0, 2), leaf = 1; leaf < 20; leaf += leaf == 1 ? 2 : 1)
-    node = rival.merge(node, leaf);
+  const Tree rival = search_order(network, Search::none).tree;
   Budget budget(0, {});
   Meter ample(budget, 1e7);
   Meter scant(budget, 1e3);
-  EXPECT_TRUE(best_connected_tree(rival, ample));
+  EXPECT_DOUBLE_EQ(best_connected_tree(rival, ample).value().cost(),
+                   best_brackets(example.extents));
   EXPECT_FALSE(best_connected_tree(rival, scant));
+}
+
+TEST(Order, PricesSparseOperandsByTheirEntries) {
+  // Dense, the narrow end is best; but the wide end is nearly empty.
+  const Example example = chain({1000, 1000, 1000, 10});
+  Network network = example.network();
+  EXPECT_EQ(search_order(network, Search::automatic).tree.merges()[0], (Merge{1, 2}));
+  network.fills = {1e-4, 1e-4, 1};
+  for (const Search search : {Search::automatic, Search::greedy}) {
+    const Tree tree = search_order(network, search).tree;
+    EXPECT_EQ(tree.merges()[0], (Merge{0, 1}));
+    EXPECT_NEAR(tree.entries(3), 10, 1e-9);
+  }
+}
+
+TEST(Order, MergesConstantsFirstIfThatSparesWorkInEveryRun) {
+  for (const int links : {3, 30}) {
+    Example example = chain(std::vector<Index>(links + 1, 50));
+    example.extents.back() = 2;
+    Network network = example.network();
+    network.constants.assign(links, true);
+    network.constants.back() = false;
+    const auto [left, right] = search_order(network, Search::optimal).tree.merges().back();
+    EXPECT_EQ(std::min(left, right), links - 1);
+  }
 }
 
 TEST(Order, WeighsMemoryTrafficBesideFlops) {
   // (AB)C takes 60 multiply-adds through 10 elements, and A(BC) takes 63 through 9.
   const Example example = chain({2, 3, 5, 3});
   const Network network = example.network();
-  EXPECT_EQ(search_order(network, Search::automatic).merges()[0], (Merge{1, 2}));
+  EXPECT_EQ(search_order(network, Search::automatic).tree.merges()[0], (Merge{1, 2}));
 }
 
 TEST(Order, HandlesThousandsOfInputs) {
@@ -246,13 +218,13 @@ TEST(Order, HandlesThousandsOfInputs) {
   const Example links = chain(std::vector<Index>(count + 1, 2));
   Example hyperedge = links;
   hyperedge.extents.push_back(3);
-  for (LabelSet& input : hyperedge.inputs) input.push_back(count + 1);
+  for (Term& input : hyperedge.inputs) input.push_back(count + 1);
   Example islands = links;
   islands.output = {};
   for (int i = 0; i < count; ++i) islands.inputs[i] = {i / 2};
   for (const Example& example : {links, hyperedge, islands}) {
     const Network network = example.network();
-    const Tree tree = search_order(network, Search::automatic);
+    const Tree tree = search_order(network, Search::automatic).tree;
     expect_finished(tree);
     EXPECT_LE(largest_size(tree), 12);
   }
@@ -262,7 +234,7 @@ TEST(Order, FinishesANetworkWhoseCostOverflows) {
   std::mt19937 random(4);
   const Example example = random_example(random, 2000);
   const Network network = example.network();
-  const Tree tree = search_order(network, Search::automatic);
+  const Tree tree = search_order(network, Search::automatic).tree;
   expect_finished(tree);
   EXPECT_EQ(tree.cost(), infinity);
 }
@@ -285,7 +257,7 @@ TEST(Order, DepthFirstKeepsTheCostAndFewIntermediatesAlive) {
 TEST(Path, CountsPositionsInTheShrinkingList) {
   const Example example = chain({2, 3, 4, 5, 6});
   const Network network = example.network();
-  EXPECT_EQ(path_of(search_order(network, Search::none)), (Path{{0, 1}, {0, 2}, {0, 1}}));
+  EXPECT_EQ(path_of(search_order(network, Search::none).tree), (Path{{0, 1}, {0, 2}, {0, 1}}));
   EXPECT_THAT(follow_path(network, {{0}, {1, 0}, {2, 1}, {0, 1}}, Search::none).merges(),
               ElementsAre(Merge{2, 1}, Merge{4, 0}, Merge{3, 5}));
 }
@@ -295,7 +267,7 @@ TEST(Path, SurvivesARoundTrip) {
   for (int inputs = 1; inputs < 20; ++inputs) {
     const Example example = random_example(random, inputs);
     const Network network = example.network();
-    const Tree tree = search_order(network, Search::greedy);
+    const Tree tree = search_order(network, Search::greedy).tree;
     const Tree again = follow_path(network, path_of(tree), Search::none);
     EXPECT_EQ(again.cost(), tree.cost());
     EXPECT_EQ(path_of(again), path_of(tree));

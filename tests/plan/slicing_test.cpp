@@ -32,7 +32,7 @@ TEST(SliceTree, IsCloseToTheBestOfAllSetsOfCuts) {
     Network network = lattice(3, extents);
     network.objective = Objective::flops;
     std::ranges::shuffle(network.inputs, random);
-    const Tree tree = depth_first(search_order(network, Search::none));
+    const Tree tree = depth_first(search_order(network, Search::none).tree);
     const double room = std::exp2(slice_tree(tree).log2_peak - 2);
     const Slicing found = slice_tree(tree, {.room = room});
     ASSERT_TRUE(found.fits);
@@ -71,7 +71,7 @@ TEST(SliceTree, CountsAHoistedProductInThePeak) {
 TEST(SliceTree, HandlesSizesBeyondADouble) {
   const std::vector<Index> extents(2 * 24 * 24, Index{1} << 50);
   const Network network = lattice(24, extents);
-  const Tree tree = depth_first(search_order(network, Search::none));
+  const Tree tree = depth_first(search_order(network, Search::none).tree);
   const Slicing whole = slice_tree(tree);
   EXPECT_NEAR(whole.log2_largest, 25 * 50, 1e-6);
   EXPECT_NEAR(whole.log2_peak, (25 * 50) + 1, 1e-6);

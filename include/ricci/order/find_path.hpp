@@ -57,7 +57,8 @@ struct FoundPath {
   std::vector<PathStep> steps;
   /// Over all slices. Each step counts the product of the extents of all labels of its two nodes.
   double log2_multiply_adds = 0;
-  /// The largest product, the result included, within one slice.
+  /// The largest product, the result included, within one slice. Here and in the peak, an extent
+  /// of 0 counts as 1.
   double log2_largest = 0;
   /// The most that intermediates hold at once, within one slice. Inputs and result are left out.
   double log2_peak = 0;

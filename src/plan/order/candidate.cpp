@@ -45,7 +45,7 @@ std::optional<Merges> Breeder::build(const Job& job, Dice& dice, Meter& meter) c
 }
 
 Tree Breeder::annealed(const Tree& tree, const Job& job, Dice& dice, Meter& meter) const {
-  const bool has_contents = !network_.fills.empty() || !network_.constants.empty();
+  const bool has_contents = !network_.is_plain();
   const double work =
       (meter.allowance() - meter.spent() - (2 * tree.work())) * (has_contents ? 0.5 : 1);
   Annealing how{job.coldness, final_coldness, work, graph_.bits};

@@ -19,6 +19,11 @@ namespace {
 
 constexpr double log2_of_empty = -std::numeric_limits<double>::infinity();
 
+/// The share of a time limit that is left for the last choice of cuts, and the least limit under
+/// which that may be a thorough one.
+constexpr double slicing_share = 0.05;
+constexpr double least_thorough_seconds = 3;
+
 /// A network as its user wrote it.
 class WrittenNetwork {
  public:
@@ -53,7 +58,8 @@ class WrittenNetwork {
   FoundPath solve(std::optional<Path> path) const {
     Optimize optimize(options_.search);
     optimize.minimize = options_.minimize;
-    optimize.seconds = options_.seconds;
+    const bool slices = options_.memory_limit != unlimited || options_.min_slices > 1;
+    optimize.seconds = options_.seconds * (slices && options_.seconds > 0 ? 1 - slicing_share : 1);
     optimize.seed = options_.seed;
     optimize.path = std::move(path);
     const Order order = search_order(searched_, optimize, options_.context, room());
@@ -139,10 +145,11 @@ class WrittenNetwork {
   void add_slicing(FoundPath& found, const Tree& tree, const LabelSet& advice) const {
     Progress progress(options_.context.monitor);
     progress.enter(1, 0);
-    const SliceGoal goal{.room = room(),
-                         .advice = advice,
-                         .min_slices = options_.min_slices,
-                         .thorough = options_.seconds == 0 || options_.seconds >= 2};
+    const SliceGoal goal{
+        .room = room(),
+        .advice = advice,
+        .min_slices = options_.min_slices,
+        .thorough = options_.seconds == 0 || options_.seconds >= least_thorough_seconds};
     const Slicing slicing = slice_tree(tree, goal, &progress);
     if (!slicing.fits) {
       throw Error(

@@ -42,8 +42,17 @@ constexpr double least_share = 0x1p-17;
 constexpr double inputs_at_greatest_share = 128;
 constexpr double most_automatic_work = 4e9;
 
-/// A contraction that costs 2^this takes a month, so a long search would be for nothing.
+/// A contraction that costs 2^this takes a month, so a long search would be for nothing. It only
+/// gets a probe, in case greedy searches misjudge it badly.
 constexpr double hopeless_log2_cost = 56;
+constexpr double least_probing_work = 2e7;
+constexpr double probing_yardsticks = 8;
+
+/// Nothing that costs more than 2^this is worth shaping for slices unasked.
+constexpr double most_sliced_log2_cost = 64;
+
+/// The share of a time limit in which a tree that will need cuts is searched without them.
+constexpr double unsliced_share = 0.4;
 
 /// What `Search::optimal` may take, for the exact methods and for the others.
 constexpr double optimal_work = 3e8;
@@ -53,10 +62,10 @@ constexpr double optimal_deep_work = 1e8;
 constexpr double least_deep_work_per_pin = 1e3;
 
 /// Beyond this, and some greedy searches, the yardstick is caught in a label of many holders.
-constexpr double most_yardstick_work = 3e7;
+constexpr double most_yardstick_work = 1e8;
 
 /// Rivals to the usual credit of 1.
-constexpr double other_credits[] = {0, 0.25, 4};
+constexpr double other_credits[] = {4, 0.25, 0};
 
 /// A timed search ends early by the time for building a tree so often: it is assembled, ordered,
 /// sliced and described.
@@ -98,21 +107,36 @@ class OrderSearch {
       }
     }
     if (!best_) search_greedily();
+    if (greedy) return finish();
     quick_work_ = meter_.spent();
-    if (!greedy && !proven_) search_exactly();
-    if (!greedy && !proven_) search_deeply(needs_cuts(best_->tree()) ? 0.4 : 1);
-    if (!greedy && needs_cuts(best_->tree())) search_with_cuts();
-    if (!greedy && !proven_ && budget_.is_timed()) search_deeply(1);
+    // The tree that is best unsliced need not be the best one sliced.
+    std::optional<Tree> quick;
+    if (needs_cuts(best_->tree())) quick = best_->tree();
+    if (!proven_) search_exactly();
+    if (!proven_) search_deeply(quick ? unsliced_share : 1);
+    if (needs_cuts(best_->tree())) {
+      search_with_cuts(std::move(quick));
+    } else if (quick && !proven_ && budget_.is_timed()) {
+      search_deeply(1);
+    }
+    return finish();
+  }
+
+ private:
+  Order finish() {
     budget_.check();
     return std::move(*best_).take();
   }
 
- private:
   /// Whether the tree is too large for the room, but not hopelessly so.
   bool needs_cuts(const Tree& tree) const {
     if (room_ < 1 || !network_.fills.empty() || fits_unsliced(tree, room_)) return false;
-    if (!budget_.is_timed() && tree.cost() > std::exp2(hopeless_log2_cost)) return false;
+    if (!budget_.is_timed() && tree.cost() > std::exp2(most_sliced_log2_cost)) return false;
     return largest_entries(tree) / room_ < std::exp2(most_log2_slices);
+  }
+
+  double brief_work() const {
+    return std::max(least_brief_work, brief_yardsticks * yardstick_work_);
   }
 
   /// The work that the search may still do, on one thread if it is timed.
@@ -120,9 +144,11 @@ class OrderSearch {
     if (budget_.is_timed()) return budget_.left();
     const double log2_cost = best_->score().log2_cost;
     const double run = std::exp2(log2_cost) / cost_per_work;
-    double effort =
-        std::min(brief_share * run, std::max(least_brief_work, brief_yardsticks * yardstick_work_));
-    if (log2_cost < hopeless_log2_cost) {
+    double effort = std::isfinite(run) ? std::min(brief_share * run, brief_work()) : 0;
+    if (log2_cost >= hopeless_log2_cost) {
+      if (std::isfinite(run))
+        effort = std::max(least_probing_work, probing_yardsticks * yardstick_work_);
+    } else {
       const double fall = std::pow(std::min(1.0, inputs_at_greatest_share / inputs_), 4);
       const double share = std::max(least_share, greatest_share * fall);
       effort = std::max(effort, std::min(share * run, most_automatic_work));
@@ -133,6 +159,9 @@ class OrderSearch {
 
   void offer_improved(Tree tree) {
     const Score score = score_of(tree);
+    // Different searches often find the same tree.
+    if (std::ranges::find(costs_seen_, score.log2_cost) != costs_seen_.end()) return;
+    costs_seen_.push_back(score.log2_cost);
     if (score.log2_cost > best_->score().log2_cost + contender_bits &&
         score.log2_largest >= best_->score().log2_largest) {
       return;
@@ -140,36 +169,44 @@ class OrderSearch {
     best_->offer({improve_subtrees(std::move(tree), quick_width, meter_)}, meter_);
   }
 
+  /// Whether the promise of no more multiply-adds than a greedy search makes sense.
+  bool holds_multiply_adds() const {
+    return network_.is_plain() && network_.objective != Objective::size &&
+           optimize_.search != Search::optimal;
+  }
+
   void search_greedily() {
     Tree greedy = greedy_order(network_, {}, meter_);
     budget_.check();
     const double greedy_work = meter_.spent();
-    
-    if (budget_.is_timed()) budget_.reserve(finishing_builds * greedy.work());
+    budget_.reserve(finishing_builds * greedy.work());
 
-    const bool plain = network_.fills.empty() && network_.constants.empty();
-    const bool holds =
-        plain && network_.objective != Objective::size && optimize_.search != Search::optimal;
-    
     Meter meter(budget_, most_yardstick_work + (8 * greedy_work));
-    const auto yardstick =
-        plain && meter.allows(0) ? yardstick_order(network_, meter) : std::nullopt;
-    yardstick_work_ = yardstick ? meter.spent() : 0;
- best_.emplace(yardstick ? Tree(network_, *yardstick) : greedy);
-    if (yardstick && holds) best_->hold_multiply_adds();
-    Tree first = best_->tree();
-    if (yardstick && score_of(greedy) < score_of(first)) std::swap(first, greedy);
-    offer_improved(std::move(first));
-    if (yardstick) offer_improved(std::move(greedy));
+    std::optional<Merges> yardstick;
+    if (network_.is_plain() && meter.allows(0)) yardstick = yardstick_order(network_, meter);
+    if (yardstick) {
+      yardstick_work_ = meter.spent();
+      Tree rival(network_, *yardstick);
+      best_.emplace(rival);
+      if (holds_multiply_adds()) best_->hold_multiply_adds();
+      if (score_of(rival) < score_of(greedy)) std::swap(rival, greedy);
+      offer_improved(std::move(greedy));
+      offer_improved(std::move(rival));
+    } else {
+      best_.emplace(greedy);
+      offer_improved(std::move(greedy));
+    }
 
-    const bool worthwhile = optimize_.search == Search::optimal || budget_.is_timed() ||
-                            best_->tree().cost() / cost_per_work > greedy_work;
+    const double start = meter_.spent();
+    const bool optimal = optimize_.search == Search::optimal;
     for (const double credit : other_credits) {
-      if (!worthwhile || (budget_.is_timed() && budget_.left() < 8 * greedy_work)) break;
-      if (best_->score().log2_cost > hopeless_log2_cost) break;
+      const double run = best_->tree().cost() / cost_per_work;
+      const bool pays = run > greedy_work && best_->score().log2_cost < hopeless_log2_cost &&
+                        meter_.spent() - start < brief_work() / 2;
+      if (budget_.is_timed() ? budget_.left() < 16 * greedy_work : !pays && !optimal) break;
       offer_improved(greedy_order(network_, {.credit = credit}, meter_));
     }
-    if (holds && !budget_.is_timed()) best_->hold_multiply_adds();
+    if (holds_multiply_adds() && !budget_.is_timed()) best_->hold_multiply_adds();
   }
 
   void search_exactly() {
@@ -221,9 +258,11 @@ class OrderSearch {
                  std::max(meter_.spent() - quick_work_, least_deep_work_per_pin * pins_));
   }
 
-  void search_with_cuts() {
+  void search_with_cuts(std::optional<Tree> quick) {
     if (!meter_.spend(0)) return;
     best_->limit(room_, meter_);
+    if (quick && quick->merges() != best_->tree().merges())
+      best_->offer({std::move(*quick)}, meter_);
     if (inputs_ <= few_inputs) {
       Network frugal = network_;
       frugal.objective = Objective::size;
@@ -248,6 +287,7 @@ class OrderSearch {
   /// What the meter showed when the effort began to count.
   double quick_work_ = 0;
   double yardstick_work_ = 0;
+  SmallVector<double> costs_seen_;
   std::optional<Incumbent> best_;
   /// Whether no tree is better unsliced.
   bool proven_ = false;
@@ -264,14 +304,10 @@ Order search_order(const Network& network, const Optimize& optimize, const Conte
                     optimize.seconds));
   }
   check_thread_count(context.threads);
-  if (optimize.path) return {follow_path(network, *optimize.path, optimize.search)};
+  if (optimize.path) return {follow_path(network, *optimize.path, optimize.search, context)};
   if (network.inputs.size() <= 2 || optimize.search == Search::none)
     return {left_to_right(network)};
   return OrderSearch(network, optimize, context, room).run();
-}
-
-Tree search_order(const Network& network, Search search) {
-  return search_order(network, search, {}).tree;
 }
 
 }  // namespace ricci

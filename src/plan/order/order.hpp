@@ -19,10 +19,7 @@ struct Order {
 /// Follows `optimize.path`, or else searches; the cuts of `optimize` are left to the caller.
 /// Without `optimize.seconds` the order depends only on the arguments. `room` is the most elements
 /// that intermediates may hold at once. Throws `Error` for a bad path or setting, or `Interrupted`.
-Order search_order(const Network& network, const Optimize& optimize, const Context& context,
+Order search_order(const Network& network, const Optimize& optimize, const Context& context = {},
                    double room = std::numeric_limits<double>::infinity());
-
-/// A finished tree, the same on every call.
-Tree search_order(const Network& network, Search search);
 
 }  // namespace ricci

@@ -79,11 +79,11 @@ SmallVector<int> take(ShrinkingList& list, const Path& path, std::size_t number)
   return places;
 }
 
-int merge_all(Tree& tree, SmallVector<int> nodes, Search search) {
+int merge_all(Tree& tree, SmallVector<int> nodes, Search search, const Context& context) {
   if (nodes.size() == 2) return tree.merge(nodes[0], nodes[1]);
   if (nodes.size() == 1) return nodes[0];
   const Network part = tree.network_of(nodes);
-  const Tree branch = search_order(part, search);
+  const Tree branch = search_order(part, search, context).tree;
   for (const auto [left, right] : branch.merges()) {
     nodes.push_back(tree.merge(nodes[left], nodes[right]));
   }
@@ -92,7 +92,7 @@ int merge_all(Tree& tree, SmallVector<int> nodes, Search search) {
 
 }  // namespace
 
-Tree follow_path(const Network& network, const Path& path, Search search) {
+Tree follow_path(const Network& network, const Path& path, Search search, const Context& context) {
   Tree tree(network);
   ShrinkingList list(tree.leaves(), path.size());
   std::vector<int> node_at(tree.leaves() + path.size());
@@ -100,7 +100,7 @@ Tree follow_path(const Network& network, const Path& path, Search search) {
   for (std::size_t number = 0; number < path.size(); ++number) {
     SmallVector<int> nodes = take(list, path, number);
     for (int& node : nodes) node = node_at[node];
-    node_at[tree.leaves() + number] = merge_all(tree, std::move(nodes), search);
+    node_at[tree.leaves() + number] = merge_all(tree, std::move(nodes), search, context);
     list.append();
   }
   if (list.size() > 1) {

@@ -30,6 +30,8 @@ struct Network {
   double extent(int label) const {
     return extents[label] > 1 ? static_cast<double>(extents[label]) : 1.0;
   }
+  /// Whether labels alone decide what a merge costs.
+  bool is_plain() const { return fills.empty() && constants.empty(); }
   /// Of a tensor with these labels.
   double log2_size(const LabelSet& labels) const;
 };
