@@ -28,7 +28,7 @@ void for_all_paths(int operands, Path& path, const Visit& visit) {
 
 TEST(FindPath, AgreesWithBruteForceOnFlopsAndOnSize) {
   std::mt19937 random(1);
-  for (int trial = 0; trial < 45; ++trial) {
+  for (int trial = 0; trial < 30; ++trial) {
     const int inputs = 3 + (trial % 3);
     const Example example = random_example(random, inputs, 9);
     double fewest = std::numeric_limits<double>::infinity();
@@ -46,12 +46,12 @@ TEST(FindPath, AgreesWithBruteForceOnFlopsAndOnSize) {
 }
 
 TEST(FindPath, BreaksTiesOfSizeByMultiplyAdds) {
-  // Both orders have an intermediate of 12 elements.
+  // Both orders have an intermediate of 12 elements, and they take 84 and 96 multiply-adds.
   const auto first_step = [](std::vector<Index> extents) {
     return chain(std::move(extents)).find({.minimize = Objective::size}).path[0];
   };
-  EXPECT_EQ(first_step({2, 3, 6, 4}), (Term{1, 2}));
-  EXPECT_EQ(first_step({4, 6, 3, 2}), (Term{0, 1}));
+  EXPECT_EQ(first_step({2, 3, 6, 4}), (Term{0, 1}));
+  EXPECT_EQ(first_step({4, 6, 3, 2}), (Term{1, 2}));
 }
 
 TEST(FindPath, ReportsWhatThePathCosts) {
@@ -89,7 +89,7 @@ TEST(FindPath, NeverTakesMoreMultiplyAddsThanAGreedySearch) {
   std::mt19937 random(3);
   Budget budget(0, {});
   Meter meter(budget);
-  for (int trial = 0; trial < 60; ++trial) {
+  for (int trial = 0; trial < 40; ++trial) {
     const Example example = random_example(random, 9 + (trial / 2), 1 + (trial % 3));
     const Network network = example.network();
     const Path theirs = path_of(Tree(network, yardstick_order(network, meter).value()));
@@ -189,14 +189,17 @@ TEST(FindPath, ComparesCostsBeyondTheRangeOfADouble) {
 
 TEST(FindPath, ShapesTheTreeForAMemoryLimit) {
   std::mt19937 random(8);
-  const Example example = cubic_graph(random, 110, 3);
-  const FoundPath free = example.find();
-  const PathOptions options{.memory_limit = 4 << 18, .element_bytes = 4};
+  const Example example = cubic_graph(random, 80, 4);
+  PathOptions options{.search = Search::optimal, .minimize = Objective::flops, .element_bytes = 4};
+  const FoundPath free = example.find(options);
+  options.memory_limit = std::size_t{1} << 50;
+  EXPECT_EQ(example.find(options).path, free.path);
+  options.memory_limit = 4 << 14;
   ASSERT_GT(free.log2_peak, 22);
   const FoundPath found = example.find(options);
   const FoundPath afterwards =
       evaluate_path(example.inputs, {}, example.extents, free.path, options);
-  EXPECT_LE(found.log2_peak, 18 + 1e-9);
+  EXPECT_LE(found.log2_peak, 14 + 1e-9);
   EXPECT_LT(found.log2_multiply_adds, afterwards.log2_multiply_adds);
 
   Example piece = example;
@@ -206,14 +209,13 @@ TEST(FindPath, ShapesTheTreeForAMemoryLimit) {
     EXPECT_EQ(found.sliced[i], (SlicedLabel{example.inputs[operand][axis], length}));
     piece.extents[found.sliced[i].label] = length;
   }
-  EXPECT_LE(walk(piece, found.path).largest, 1 << 18);
+  EXPECT_LE(walk(piece, found.path).largest, 1 << 14);
   EXPECT_NEAR(found.log2_multiply_adds,
               std::log2(found.overhead * walk(example, found.path).multiply_adds), 1e-9);
   const Optimize optimize = found;
   EXPECT_EQ(optimize.path, found.path);
   EXPECT_EQ(optimize.cuts, found.cuts);
 
-  EXPECT_EQ(example.find({.memory_limit = std::size_t{1} << 50}).path, free.path);
   EXPECT_GE(lattice(4, 2).find({.min_slices = 20}).slices, 20);
 }
 

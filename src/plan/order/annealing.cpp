@@ -23,6 +23,10 @@ constexpr int cap_penalty = 2;
 /// A slide starts and ends at most this many merges below the one that joins the two ends.
 constexpr std::size_t longest_climb = 200;
 
+/// In this last share of the work, the warmth fades to nothing. Even a little of it lets slight
+/// losses add up where a tensor takes in many small ones.
+constexpr double quench_share = 0.15;
+
 /// The work on slides, for each unit of work on rotations.
 constexpr double sliding_ratio = 1.5;
 
@@ -112,7 +116,8 @@ class Annealer {
     for (double done = 0; done < 1; done = (meter.spent() - start) / how_.work) {
       const double coldness =
           how_.first_coldness * std::pow(how_.last_coldness / how_.first_coldness, done);
-      warmth_ = static_cast<Log>(one_bit * one_bit / coldness);
+      warmth_ = static_cast<Log>(one_bit * one_bit / coldness *
+                                 std::clamp(((1 - done) / quench_share * 1.5) - 0.5, 0.0, 1.0));
       for (int move = 0; move < moves_per_batch; ++move) try_rotation();
       const double rotating = sets_.take_work();
       double work = rotating;

@@ -86,6 +86,7 @@ Candidate Breeder::annealed_with_cuts(Tree tree, const Job& job, Dice& dice, Met
     const double length = std::min(stage, meter.allowance() - now);
     const Annealing how{coldness_at(now), coldness_at(now + length), length, bits, cap};
     tree = Tree(network_, anneal(tree, graph_, how, dice, meter));
+    meter.spend(tree.work());
     rating = rate(tree, room, rating.sliced(), meter);
     if (rating.score < best.rating.score) best = {tree.merges(), rating};
   }

@@ -42,6 +42,9 @@ constexpr double least_share = 0x1p-17;
 constexpr double inputs_at_greatest_share = 128;
 constexpr double most_automatic_work = 4e9;
 
+/// Times the square of the pins, the work after which a search seldom finds more.
+constexpr double settling_work = 2e3;
+
 /// A contraction that costs 2^this takes a month, so a long search would be for nothing. It only
 /// gets a probe, in case greedy searches misjudge it badly.
 constexpr double hopeless_log2_cost = 56;
@@ -76,7 +79,10 @@ constexpr double contender_bits = 2;
 
 // The widths of the subtrees that are solved exactly, after a greedy search and after a long one.
 constexpr int quick_width = 4;
-constexpr int final_width = 8;
+constexpr int widest_subtrees = 11;
+
+/// The most of a long search that goes to those subtrees.
+constexpr double finishing_share = 1.0 / 32;
 
 Tree left_to_right(const Network& network) {
   Tree tree(network);
@@ -151,7 +157,8 @@ class OrderSearch {
     } else {
       const double fall = std::pow(std::min(1.0, inputs_at_greatest_share / inputs_), 4);
       const double share = std::max(least_share, greatest_share * fall);
-      effort = std::max(effort, std::min(share * run, most_automatic_work));
+      effort = std::max(
+          effort, std::min({share * run, settling_work * pins_ * pins_, most_automatic_work}));
     }
     if (optimize_.search == Search::optimal) effort = std::max(effort, optimal_deep_work);
     return effort - (meter_.spent() - quick_work_);
@@ -228,34 +235,38 @@ class OrderSearch {
   /// A timed search takes `share` of the time that is left. Any other goes on in ever longer runs,
   /// as long as the best order so far is worth them.
   void search_deeply(double share) {
-    if (effort_left() < least_deep_work_per_pin * pins_) return;
+    const double least = least_deep_work_per_pin * pins_;
+    if (effort_left() < least) return;
     if (!deep_) deep_.emplace(best_->tree(), optimize_.seed, budget_, meter_);
-
+    const auto spent = [&] { return meter_.spent() - quick_work_; };
     do {
-      double work = effort_left();
-      const double spent = meter_.spent() - quick_work_;
+      double work = std::max(effort_left(), least / 2);
       if (!budget_.is_timed()) {
-        budget_.progress().enter(spent / (spent + std::max(work, 1.0)), 0);
-        work = std::min(work, std::max(4 * spent, least_brief_work));
+        budget_.progress().enter(spent() / (spent() + work), 0);
+        work = std::min(work, std::max(4 * spent(), least_brief_work));
       }
-      const double finishing = std::min(work / 16, SubsetSearch::work(final_width) * 4 * inputs_);
-      work = budget_.is_timed() ? (work - finishing) * share * budget_.threads() : work - finishing;
-      if (!deep_->is_done())
-        meter_.spend(deep_->run(std::max(work, least_deep_work_per_pin * pins_ / 2)));
-      std::optional<Order> order = deep_->best();
-      if (!order) return;
-      if (order->sliced.empty()) {
-        const bool ample = finishing >= SubsetSearch::work(final_width) * inputs_;
-        Meter meter(budget_, finishing + (4 * order->tree.work()));
-        best_->offer(*order, meter_);
-        order->tree =
-            improve_subtrees(std::move(order->tree), ample ? final_width : quick_width, meter);
-        meter_.spend(meter.spent());
-      }
-      best_->offer(std::move(*order), meter_);
-    } while (!budget_.is_timed() && !deep_->is_done() &&
-             effort_left() >
-                 std::max(meter_.spent() - quick_work_, least_deep_work_per_pin * pins_));
+      const double finishing =
+          std::min(work * finishing_share, 4 * polishing_work(widest_subtrees));
+      work = (work - finishing) * (budget_.is_timed() ? share * budget_.threads() : 1);
+      if (!deep_->is_done()) meter_.spend(deep_->run(work));
+      offer_deep_order(finishing);
+    } while (!deep_->is_done() && !(budget_.is_timed() && share < 1) &&
+             effort_left() > std::max(least, spent() * (budget_.is_timed() ? finishing_share : 1)));
+  }
+
+  double polishing_work(int width) const { return SubsetSearch::work(width) * inputs_; }
+
+  void offer_deep_order(double work) {
+    std::optional<Order> order = deep_->best();
+    if (!order) return;
+    if (order->sliced.empty() && meter_.spend(order->tree.work())) {
+      int width = quick_width;
+      while (width < widest_subtrees && 2 * polishing_work(width + 1) <= work) ++width;
+      Meter meter(budget_, work + (4 * order->tree.work()));
+      order->tree = improve_subtrees(std::move(order->tree), width, meter);
+      meter_.spend(meter.spent());
+    }
+    best_->offer(std::move(*order), meter_);
   }
 
   void search_with_cuts(std::optional<Tree> quick) {

@@ -34,7 +34,7 @@ constexpr Method founding_methods[] = {Method::elimination, Method::sweep, Metho
 /// Annealing begins between these. A warm start can change the shape of the whole tree, but needs
 /// much work, and undoes what is good in a network of many hyperedges.
 constexpr double warmest_start = 1.7;
-constexpr double coldest_start = 14;
+constexpr double coldest_start = 18;
 
 struct Outcome {
   std::optional<Candidate> candidate;
