@@ -64,24 +64,34 @@ PerLoop first_block(const Sides& sides, const Machine& machine) {
     return block;
   }
   std::ranges::fill(block, 1);
+  // Returns whether the block may grow further along these loops.
   const auto grow = [&](const Order& order, Index count) {
     PerLoop larger = block;
     grow_block(larger, nest, order, count);
-    if (larger != block && block_bytes(sides, larger) <= machine.l2_bytes / 3 &&
-        block_count(nest, larger) >= min_blocks && count_in(larger, sides.sum) <= max_terms) {
-      block = larger;
+    if (larger != block &&
+        (block_bytes(sides, larger) > machine.l2_bytes / 3 ||
+         block_count(nest, larger) < min_blocks || count_in(larger, sides.sum) > max_terms)) {
+      return false;
     }
+    block = larger;
+    return std::ranges::any_of(order, [&](int l) { return block[l] < nest.loops[l].extent; });
   };
+  struct Turn {
+    const Order* order;
+    Index count;
+    bool open;
+  };
+  SmallVector<Turn> turns{{&sides.lanes(), 3 * per_vector, true},
+                          {&sides.rows, 8, true},
+                          {&sides.sum, 16, true},
+                          {&sides.columns, 4, true}};
+  for (const Role role : {X, Y, D}) {
+    turns.push_back({&sides.loops_of[role], 2 * per_line, 8 * sides.bytes[role] >= all_bytes});
+  }
   grow(sides.lanes(), per_vector);
   for (Index scale = 1; real(scale) <= std::min(machine.l2_bytes / 64, all_bytes / 16);
        scale *= 2) {
-    grow(sides.lanes(), 3 * per_vector * scale);
-    grow(sides.rows, 8 * scale);
-    grow(sides.sum, 16 * scale);
-    grow(sides.columns, 4 * scale);
-    for (const Role role : {X, Y, D}) {
-      if (8 * sides.bytes[role] >= all_bytes) grow(sides.loops_of[role], 2 * per_line * scale);
-    }
+    for (auto& [order, count, open] : turns) open = open && grow(*order, count * scale);
   }
   limit_ragged_loops(nest, block);
   return block;

@@ -18,6 +18,7 @@ target_sources(ricci PRIVATE
   program_run.cpp
   schedule.cpp
   slice_loop.cpp
+  step_set.cpp
   sub_range.cpp
   view.cpp
 )

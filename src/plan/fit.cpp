@@ -77,11 +77,12 @@ std::size_t less(std::size_t bytes, std::size_t taken) { return bytes - std::min
 }  // namespace
 
 Fitter::Fitter(const Problem& problem, bool sliceable, Demand demand, const Backend& backend,
-               Progress& progress, Shortfall& shortfall)
+               const Context& context, Progress& progress, Shortfall& shortfall)
     : problem_(problem),
       sliceable_(sliceable && !problem.empty),
       demand_(std::move(demand)),
       backend_(backend),
+      context_(context),
       progress_(progress),
       shortfall_(shortfall) {}
 
@@ -126,7 +127,7 @@ std::optional<Fitted> Fitter::build(const Tree& tree, const Slicing& slicing, Sh
   const std::size_t spare = less(room / lanes, arena.bytes + Allocator::alignment);
   const std::size_t scratch = std::min({max_scratch / lanes, shares.scratch ? spare : unlimited,
                                         shares.scratch.value_or(unlimited)});
-  Program program(std::move(schedule), arena, backend_, scratch, &progress_);
+  Program program(std::move(schedule), arena, backend_, scratch, context_, progress_);
   needed_ = program.workspace_bytes();
   seconds_ = program.seconds();
   if (needed_ > room) return {};

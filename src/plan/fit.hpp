@@ -37,9 +37,9 @@ class Fitter {
     bool at_any_cost = false;
   };
 
-  /// Borrows the problem, the back end and the last two. Only a contraction is `sliceable`.
+  /// Borrows the problem, the back end and the last three. Only a contraction is `sliceable`.
   Fitter(const Problem& problem, bool sliceable, Demand demand, const Backend& backend,
-         Progress& progress, Shortfall& shortfall);
+         const Context& context, Progress& progress, Shortfall& shortfall);
 
   /// Tries the fastest program, then ever more frugal ones.
   std::optional<Fitted> fit(const Tree& tree, const LabelSet& advice, std::size_t room);
@@ -78,6 +78,7 @@ class Fitter {
   bool sliceable_;
   Demand demand_;
   const Backend& backend_;
+  const Context& context_;
   Progress& progress_;
   Shortfall& shortfall_;
   // Of the last program that was built, whether or not it fitted.

@@ -117,7 +117,8 @@ class Planner {
   }
 
   Fitter fitter(const Problem& problem, Fitter::Demand demand = {}) {
-    return {problem, contracts_, std::move(demand), backend_, progress_, shortfall_};
+    return {problem,          contracts_, std::move(demand), backend_,
+            options_.context, progress_,  shortfall_};
   }
 
   Order search(const Optimize& optimize, double elements) const {

@@ -1,14 +1,11 @@
 #include "plan/program.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <unordered_map>
 #include <utility>
 
-#include "core/check_in.hpp"
-#include "core/hash.hpp"
 #include "core/memory.hpp"
+#include "plan/step_set.hpp"
 
 namespace ricci {
 namespace {
@@ -16,20 +13,15 @@ namespace {
 /// What starting and joining the lanes' threads takes.
 constexpr double fork_seconds = 3e-6;
 
-struct StepHash {
-  std::size_t operator()(const Step& step) const {
-    std::uint64_t hash = 0;
-    const auto add = [&](std::span<const Index> values) {
-      for (const Index value : values) hash = mix(hash, static_cast<std::uint64_t>(value));
-    };
-    add(step.extents);
-    for (const Access& input : step.inputs) add(input.strides);
-    return hash;
-  }
-};
+/// How many forms a task's step takes from slice to slice.
+std::size_t variant_count(const Task& task) {
+  const Motion& motion = task.motion;
+  return std::size_t{1} << (motion.tails.size() + (motion.sums && task.step.addend ? 1 : 0));
+}
 
 /// The step of a task, as `Program::Variants` numbers them.
 Step variant_of(const Task& task, std::size_t number) {
+  if (task.motion.empty()) return task.step;
   SmallVector<Range> box;
   for (const Index extent : task.step.extents) box.push_back({0, extent});
   for (const Motion::Tail& tail : task.motion.tails) {
@@ -44,7 +36,7 @@ Step variant_of(const Task& task, std::size_t number) {
 }  // namespace
 
 Program::Program(Schedule schedule, const Arena& arena, const Backend& backend,
-                 std::size_t scratch_limit, Progress* progress)
+                 std::size_t scratch_limit, const Context& context, Progress& progress)
     : sections_(schedule.loop.epilogue() + 1),
       stages_(std::move(schedule.stages)),
       loop_(std::move(schedule.loop)),
@@ -55,35 +47,33 @@ Program::Program(Schedule schedule, const Arena& arena, const Backend& backend,
   };
   const auto lanes = static_cast<std::size_t>(loop_.lanes.count);
   const std::unique_ptr<const Backend> alone = lanes > 1 ? backend.for_one_thread() : nullptr;
-  std::size_t lane_scratch = 0;
-  // Pieces, chains and lattices repeat a few steps. Those in the lanes are the second.
-  std::array<std::unordered_map<Step, const PreparedStep*, StepHash>, 2> prepared;
-  const auto prepare = [&](Step step, bool in_lane) {
-    const auto [entry, is_new] = prepared[in_lane ? 1 : 0].try_emplace(std::move(step));
-    if (!is_new) return entry->second;
-    if (progress != nullptr) check_in(*progress);
-    steps_.push_back(in_lane ? alone->prepare(entry->first, scratch_limit)
-                             : backend.prepare(entry->first, scratch_limit * lanes));
-    std::size_t& scratch = in_lane ? lane_scratch : scratch_bytes_;
-    scratch = std::max(scratch, steps_.back()->scratch_bytes());
-    return entry->second = steps_.back().get();
+  const auto is_in_lane = [&](const Task& task) {
+    return loop_.is_in_lanes(stages_[task.stage].section);
   };
+  StepSet distinct;
+  SmallVector<std::size_t> numbers;
+  for (const Task& task : schedule.tasks) {
+    const bool in_lane = is_in_lane(task);
+    for (std::size_t variant = 0; variant < variant_count(task); ++variant) {
+      numbers.push_back(distinct.add({variant_of(task, variant), in_lane ? alone.get() : &backend,
+                                      in_lane ? scratch_limit : scratch_limit * lanes}));
+    }
+  }
+  steps_ = distinct.prepare(backend.threads(), context, progress);
 
+  std::size_t lane_scratch = 0;
+  const std::size_t* number = numbers.begin();
   instructions_.reserve(schedule.tasks.size());
   for (Task& task : schedule.tasks) {
-    const bool in_lane = loop_.is_in_lanes(stages_[task.stage].section);
-    std::unique_ptr<Variants> variants;
-    if (!task.motion.empty()) {
-      variants = std::make_unique<Variants>();
-      const std::size_t bits =
-          task.motion.tails.size() + (task.motion.sums && task.step.addend ? 1 : 0);
-      for (std::size_t number = 0; number < std::size_t{1} << bits; ++number) {
-        variants->steps.push_back(prepare(variant_of(task, number), in_lane));
-      }
-      variants->motion = std::move(task.motion);
+    const PreparedStep* const step = steps_[*number].get();
+    std::unique_ptr<Variants> variants =
+        task.motion.empty() ? nullptr : std::make_unique<Variants>();
+    std::size_t& scratch = is_in_lane(task) ? lane_scratch : scratch_bytes_;
+    for (const std::size_t* end = number + variant_count(task); number != end; ++number) {
+      scratch = std::max(scratch, steps_[*number]->scratch_bytes());
+      if (variants) variants->steps.push_back(steps_[*number].get());
     }
-    const PreparedStep* step =
-        variants ? variants->steps[0] : prepare(std::move(task.step), in_lane);
+    if (variants) variants->motion = std::move(task.motion);
     std::ranges::for_each(task.arguments.inputs, locate);
     locate(task.arguments.output);
 

@@ -33,9 +33,9 @@ struct RunData {
 class Program {
  public:
   /// Asks each lane to do with `scratch_limit` bytes of scratch. Throws `Interrupted` once
-  /// `progress`, which may be null, is cancelled.
+  /// `progress` is cancelled.
   Program(Schedule schedule, const Arena& arena, const Backend& backend, std::size_t scratch_limit,
-          Progress* progress = nullptr);
+          const Context& context, Progress& progress);
 
   /// Allocates nothing. Throws `Interrupted` if the context's monitor says so.
   void run(const RunData& data, const Context& context) const;
