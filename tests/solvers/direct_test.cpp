@@ -177,6 +177,13 @@ TEST(Direct, RefusesSingularMatrices) {
   }
   EXPECT_FAILURE(DirectSolver(Matrix{{.1, .2, .3}, {.4, .5, .6}, {.7, .8, .9}}.stored()),
                  R"(\[singular)");
+  // Beside a sound block whose inverse is far larger still.
+  Matrix hidden = dice.grid(3, 0);
+  for (; hidden.size < 200; ++hidden.size) {
+    hidden.add(hidden.size, hidden.size, 1);
+    if (hidden.size > 9) hidden.add(hidden.size - 1, hidden.size, -1.9);
+  }
+  EXPECT_FAILURE(DirectSolver(hidden.stored()), R"(\[singular)");
   EXPECT_FAILURE(DirectSolver(Matrix{{1, 0}, {1, 0}}.stored()), "singular: column 1 has no entry");
   EXPECT_FAILURE(DirectSolver(Matrix(50).stored()), "singular: row 0 has no entry");
   EXPECT_FAILURE(DirectSolver(SparseTensor(DType::float64, {Index{1} << 50, Index{1} << 50})),

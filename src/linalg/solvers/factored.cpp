@@ -19,6 +19,10 @@ constexpr int max_refinements = 10;
 
 /// The factors of a singular matrix are those of one that is a few roundings away.
 constexpr double singular_condition = 1 / (8 * epsilon);
+/// Where one element grows this much more than the mean, wild scales may be hiding a singular part.
+/// Each further round of the estimate lets that part gain some 15 digits on the rest.
+constexpr double suspicious_growth = 1e4;
+constexpr int max_estimate_rounds = 20;
 /// The share of a known solution that may be lost.
 constexpr double tolerable_loss = 0.25;
 
@@ -29,16 +33,38 @@ double largest_of(const std::vector<T>& vector) {
   return largest;
 }
 
-/// `|A| |x|`.
+/// `|A| |x|`, or the same with the transpose.
 template <class T>
-std::vector<double> absolute_product(const Rows<T>& a, const std::vector<T>& x) {
+std::vector<double> absolute_product(const Rows<T>& a, const std::vector<T>& x, bool transposed) {
   std::vector<double> y(x.size());
   for (Index i = 0; i < a.size; ++i) {
     for (Index k = a.offsets[i]; k < a.offsets[i + 1]; ++k) {
-      y[i] += magnitude(a.values[k]) * magnitude(x[a.columns[k]]);
+      const Index j = a.columns[k];
+      y[transposed ? j : i] += magnitude(a.values[k]) * magnitude(x[transposed ? i : j]);
     }
   }
   return y;
+}
+
+struct Growth {
+  /// Under the weights.
+  double mean;
+  /// Of any one element.
+  double largest;
+};
+
+template <class T>
+Growth growth_of(const std::vector<double>& before, const std::vector<double>& after,
+                 const std::vector<T>& weights) {
+  double given = std::numeric_limits<double>::min();
+  double grown = 0;
+  double largest = 0;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    given += magnitude(weights[i]) * before[i];
+    grown += magnitude(weights[i]) * after[i];
+    if (before[i] > 0) largest = std::max(largest, after[i] / before[i]);
+  }
+  return {grown / given, largest};
 }
 
 /// Divides a vector by its largest magnitude. Returns false if that is 0 or not finite.
@@ -120,34 +146,42 @@ auto Factored<T>::solve_scaled(Scratch& scratch) const -> BackwardError {
 // singular (Rump). One step of inverse iteration from each side gives the vectors x and y that A
 // shrinks most, and one more step measures the radius along them.
 template <class T>
+Verdict Factored<T>::estimate_condition(std::vector<T>& x, Scratch& scratch, Progress& progress) {
+  const Index size = matrix_.size;
+  std::vector<T> y(size);
+  std::vector<double> weights(size, 1);
+  for (Index i = 0; i < size; ++i) x[i] = noise(i);
+  substitute(x, false, scratch);
+  for (int round = 1;; ++round) {
+    if (!normalize(x)) return Verdict::overflow;
+    for (Index i = 0; i < size; ++i) y[i] = phase(x[i]) * weights[i];
+    substitute(y, true, scratch);
+    if (!normalize(y)) return Verdict::overflow;
+    check_monitor(progress);
+
+    const std::vector<double> before = absolute_product(matrix_, x, false);
+    for (Index i = 0; i < size; ++i) scratch.b[i] = phase(y[i]) * before[i];
+    const BackwardError error = solve_scaled(scratch);
+    if (!is_finite(error.by_norm)) return Verdict::overflow;
+    if (error.by_norm > tolerable_error) return Verdict::unstable;
+    const Growth growth = growth_of(before, absolute_product(matrix_, scratch.x, false), y);
+    condition_ = std::max(1.0, growth.mean);
+    if (condition_ >= singular_condition) return Verdict::singular;
+    if (growth.largest <= suspicious_growth * condition_ || round == max_estimate_rounds) {
+      return error.by_element > tolerable_error ? Verdict::inaccurate : Verdict::sound;
+    }
+    x = scratch.x;
+    weights = absolute_product(matrix_, y, true);
+  }
+}
+
+template <class T>
 Verdict Factored<T>::try_out(Progress& progress) {
   const Index size = matrix_.size;
   Scratch scratch(size);
   std::vector<T> x(size);
-  std::vector<T> y(size);
-  for (Index i = 0; i < size; ++i) x[i] = noise(i);
-  substitute(x, false, scratch);
-  if (!normalize(x)) return Verdict::overflow;
-  for (Index i = 0; i < size; ++i) y[i] = phase(x[i]);
-  substitute(y, true, scratch);
-  if (!normalize(y)) return Verdict::overflow;
-  check_monitor(progress);
-
-  const std::vector<double> before = absolute_product(matrix_, x);
-  for (Index i = 0; i < size; ++i) scratch.b[i] = phase(y[i]) * before[i];
-  const BackwardError error = solve_scaled(scratch);
-  if (!is_finite(error.by_norm)) return Verdict::overflow;
-  if (error.by_norm > tolerable_error) return Verdict::unstable;
-  const std::vector<double> after = absolute_product(matrix_, scratch.x);
-  double grown = 0;
-  double given = std::numeric_limits<double>::min();
-  for (Index i = 0; i < size; ++i) {
-    grown += magnitude(y[i]) * after[i];
-    given += magnitude(y[i]) * before[i];
-  }
-  condition_ = std::max(1.0, grown / given);
-  if (condition_ >= singular_condition) return Verdict::singular;
-  if (error.by_element > tolerable_error) return Verdict::inaccurate;
+  const Verdict verdict = estimate_condition(x, scratch, progress);
+  if (verdict != Verdict::sound) return verdict;
   check_monitor(progress);
 
   // Rounding errors in the fill can hide a singularity that lies in the pattern. But then A x has

@@ -54,6 +54,8 @@ class Factored {
   void substitute(std::vector<T>& vector, bool adjoint, Scratch& scratch) const;
   BackwardError find_residual(Scratch& scratch) const;
   BackwardError solve_scaled(Scratch& scratch) const;
+  /// Leaves in `x` the vector that the matrix shrinks most, with a largest element of 1.
+  Verdict estimate_condition(std::vector<T>& x, Scratch& scratch, Progress& progress);
   Verdict try_out(Progress& progress);
 
   Scaling scaling_;
