@@ -93,17 +93,19 @@ void check_size_limit(std::uint64_t size) {
 /// SIGBUS, not an error code.
 void reserve(const Descriptor& file, std::uint64_t size) {
   check_size_limit(size);
-  // A hopeless request would fill the disk before it failed.
+  // A hopeless request would fill the disk before it failed. Reserved blocks are not ours.
   struct statvfs disk = {};
   if (::fstatvfs(file.number(), &disk) == 0 && disk.f_blocks > 0 &&
-      size > disk.f_bfree * disk.f_frsize) {
+      size > disk.f_bavail * disk.f_frsize) {
     throw Error(fmt::format("it needs {} bytes, but the disk has only {} free", size,
                             disk.f_bavail * disk.f_frsize));
   }
   if (size > std::numeric_limits<off_t>::max()) throw_system_error(EFBIG);
   int code = EINTR;
   while (code == EINTR) code = ::posix_fallocate(file.number(), 0, static_cast<off_t>(size));
-  if (code != 0) throw_system_error(code);
+  if (code != 0) {
+    throw Error(fmt::format("it needs {} bytes: {}", size, std::generic_category().message(code)));
+  }
 }
 
 }  // namespace

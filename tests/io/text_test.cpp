@@ -167,8 +167,7 @@ TEST_F(TextFiles, ReadTheSameHoweverTheyWereSaved) {
       "1 1 1\r\n2 3 1000\r\n\x1a",
       "1 1 1\r2 3 1000\r",
       "\n \t\n\t1\t1\t1\t\n\n  2   3  1000  \n\n\n",
-      "% caf\xc3\xa9\n1 1 1 % one\n# caf\xe9\n2\xc2\xa0"
-      "3 1000\n%",
+      "% caf\xc3\xa9\n1 1 1 % one\n# caf\xe9\n2\u00a03 1000\n%",
       "+1 01 +1\n2 3 1.0D+03\n",
       "1.000e+00 1. .1d1\n2 0.3E1 0.1+004\n",
   };

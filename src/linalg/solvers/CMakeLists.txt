@@ -19,6 +19,8 @@ target_sources(ricci_linalg PRIVATE
   eigen/lu.cpp
   eigen/ordering.cpp)
 
-# -O3 would lengthen the compilation of Eigen's templates, whose inner loops are intrinsics already.
+# -O3 would lengthen the compilation of Eigen's templates, whose inner loops are intrinsics already,
+# and sanitizers would triple it.
 set_property(SOURCE ${CMAKE_BINARY_DIR}/ricci_units/linalg_solvers_eigen.cpp
-  TARGET_DIRECTORY ricci_linalg PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  TARGET_DIRECTORY ricci_linalg PROPERTY COMPILE_OPTIONS
+  $<$<CONFIG:Release>:-O2> $<$<BOOL:${RICCI_SANITIZE}>:-fno-sanitize=all>)

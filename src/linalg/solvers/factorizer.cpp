@@ -1,5 +1,6 @@
 #include "linalg/solvers/factorizer.hpp"
 
+#include <optional>
 #include <utility>
 
 #include <fmt/format.h>
@@ -49,10 +50,10 @@ Verdict Factorizer<T>::attempt(const Rows<T>& a, Factorization method, Balance h
   std::shared_ptr<Elimination<T>>& kept = analysis(a, method, job);
   // An interrupt leaves the analysis to the thread that is still at work on it.
   const std::shared_ptr<Elimination<T>> taken = std::exchange(kept, nullptr);
-  Factored<T> tried(a, how, taken, job.progress());
+  auto tried = std::make_unique<Factored<T>>(a, how, taken, job.progress());
   kept = taken;
-  const Verdict verdict = tried.verdict();
-  condition_ = tried.condition();
+  const Verdict verdict = tried->verdict();
+  condition_ = tried->condition();
   if (verdict == Verdict::sound) factored_ = std::move(tried);
   return verdict;
 }

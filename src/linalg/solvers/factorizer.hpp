@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include <ricci/linalg/direct.hpp>
 
@@ -26,7 +25,7 @@ class Factorizer {
   void factorize(const Rows<T>& a, DType stored, sparse::Job& job);
 
   /// Null unless the last `factorize` succeeded.
-  const Factored<T>* factored() const { return factored_ ? &*factored_ : nullptr; }
+  const Factored<T>* factored() const { return factored_.get(); }
 
  private:
   std::shared_ptr<Elimination<T>>& analysis(const RowPattern& pattern, Factorization method,
@@ -38,7 +37,7 @@ class Factorizer {
   DirectOptions options_;
   std::shared_ptr<Elimination<T>> cholesky_;
   std::shared_ptr<Elimination<T>> lu_;
-  std::optional<Factored<T>> factored_;
+  std::unique_ptr<Factored<T>> factored_;
   /// Of the last attempt.
   double condition_ = 1;
 };

@@ -150,7 +150,7 @@ Ending Krylov<T>::solve(Cycle cycle, const Task& task, const Limits& limits) {
 
   const auto for_each_part = [&](const auto& change) {
     auto* parts = reinterpret_cast<double*>(x);
-    constexpr Index width = sizeof(T) / sizeof(double);
+    constexpr Index width = detail::is_complex<T> ? 2 : 1;
     return std::real(passes.sum([&](const Tile& tile) {
       double overflows = 0;
       for (Index i = width * tile.begin; i < width * tile.end; ++i) {
