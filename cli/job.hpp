@@ -49,6 +49,9 @@ struct Job {
   /// For `explain`, without a path.
   Destination destination;
 
+  /// For `convert`: a sparse vector too stays sparse, unless the destination says otherwise.
+  bool keeps_storage = false;
+
   bool contracts() const { return verb <= Verb::contract; }
 };
 

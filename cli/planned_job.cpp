@@ -106,7 +106,7 @@ AnyPlan plan_within_limit(const Formula& formula, std::span<const Operand> input
     // Once a plan without the limit is made, only the limit can be to blame for the refusal.
     options.optimize.seconds = 0;
     plan();
-    throw Error(fmt::format("--memory-limit is too low: {}", refusal.what()));
+    throw Error(fmt::format("{}{}", limit_too_low, refusal.what()));
   }
 }
 
@@ -154,6 +154,9 @@ PlannedJob plan_job(const ResolvedJob& resolved, Purpose purpose) {
   for (Input& file : files) {
     if (purpose == Purpose::run) file.map();
     inputs.push_back(job.contracts() ? file.operand() : file.dense_operand(name_of(job.verb)));
+  }
+  if (job.keeps_storage && format == Format::automatic && inputs[0].sparse != nullptr) {
+    options.format = Format::sparse;
   }
   if (job.c) {
     options.c = inputs.back();

@@ -1,7 +1,8 @@
-#include <utility>
+#include <string>
 #include <variant>
 #include <vector>
 
+#include <ricci/core/error.hpp>
 #include <ricci/sparse/sparse_tensor.hpp>
 
 #include "commands.hpp"
@@ -15,7 +16,14 @@ namespace {
 template <class Run>
 auto with_progress(Run run) {
   ProgressBar progress("running");
-  return run(Context{.monitor = &progress});
+  try {
+    return run(Context{.monitor = &progress});
+  } catch (const Error& error) {
+    // A sparse plan meets the limit only as it runs, and knows it by another name.
+    const std::string reason = error.what();
+    if (reason.find("workspace_limit") == std::string::npos) throw;
+    throw Error(limit_too_low + reason);
+  }
 }
 
 StagedFile compute(const PlannedJob& planned, const Destination& destination) {
@@ -39,9 +47,7 @@ StagedFile compute(const PlannedJob& planned, const Destination& destination) {
 
 void run(const Job& job) {
   const ResolvedJob resolved(job);
-  if (resolved.job.operands.empty()) {
-    throw UsageError("a network needs the files of its tensors, such as 't{}.npy'");
-  }
+
   const PlannedJob planned = plan_job(resolved, Purpose::run);
   std::vector<StagedFile> files;
   files.push_back(compute(planned, job.destination));

@@ -17,6 +17,7 @@ constexpr const char* convert_footer = R"(Examples:
 void add_convert(CLI::App& app) {
   const auto job = std::make_shared<Job>();
   job->pattern = "...->...";
+  job->keeps_storage = true;
   Destination& destination = job->destination;
   CLI::App* command = app.add_subcommand("convert", "Save a file as .npy, .mtx or .tns");
   add_files(*command, {"FILE", "", "The file to read"}, job->operands)->expected(1)->required();

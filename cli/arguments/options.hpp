@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <CLI/CLI.hpp>
@@ -31,8 +32,9 @@ CLI::Option* add_option(CLI::App& command, const ValueOption& option,
 
 template <class Target, class Parse>
 CLI::Option* add_value(CLI::App& command, const ValueOption& option, Target& target, Parse parse) {
-  return add_option(command, option,
-                    [&target, parse](const std::string& text) { target = parse(text); });
+  return add_option(command, option, [&target, parse = std::move(parse)](const std::string& text) {
+    target = parse(text);
+  });
 }
 
 CLI::Option* add_files(CLI::App& command, const ValueOption& option,

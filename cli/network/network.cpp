@@ -76,7 +76,7 @@ std::string word_pattern(const LabelledNetwork& network) {
 void check_shapes(const LabelledNetwork& network, std::span<const Operand> inputs,
                   std::span<const std::string> files) {
   if (inputs.size() != network.inputs.size()) {
-    throw Error(fmt::format("the network has {} tensors, but {} operands are given",
+    throw Error(fmt::format("the network needs an operand for each tensor: {} in all, not {}",
                             network.inputs.size(), inputs.size()));
   }
   std::vector<Index> extents = network.extents.value_or(std::vector(network.names.size(), dyn));

@@ -87,7 +87,8 @@ std::string format_totals(const LabelledNetwork& network, const FoundPath& order
   }
   const char* scope = order.sliced.empty() ? "" : ", in one slice";
   std::string text = fmt::format(
-      "tensors      {}, with {} labels\n"
+      "tensors      {}\n"
+      "labels       {}\n"
       "cost         {}\n"
       "largest      {}, {} of {}{}\n"
       "peak memory  {} of intermediates, beside {} of inputs and {} of result\n",

@@ -163,7 +163,7 @@ def test_a_saved_path_serves_numpy_and_einsum(ricci: Command, rng: np.random.Gen
 def test_running_a_network_in_slices(ricci: Command, rng: np.random.Generator) -> None:
     network = lattice(4, 4)
     arguments = save_tensors(rng, network)
-    job = [save(network), "t{}.npy", "--memory-limit", "256KiB", "--optimize", "greedy"]
+    job = [save(network), "t{}.npy", "--memory-limit", "256KiB", "--threads", "2"]
     assert "slices" in ricci("explain", *job).stdout
     ricci("einsum", *job, "--save-path", "p.json", "-o", "out.npy")
     path = json.loads(Path("p.json").read_text())

@@ -120,6 +120,18 @@ def test_convert_to_a_triangle_or_a_pattern(ricci: Command, rng: np.random.Gener
     assert_array_equal(read("t.mtx", "coordinate"), a != 0)
 
 
+def test_convert_keeps_a_long_vector_sparse(ricci: Command) -> None:
+    Path("v.tns").write_text("3000000000000 0.5\n")
+    ricci("convert", "v.tns", "-o", "v.mtx")
+    assert Path("v.mtx").read_text().endswith("3000000000000 1 1\n3000000000000 1 0.5\n")
+
+
+def test_a_sparse_intermediate_past_the_limit(ricci: Command, rng: np.random.Generator) -> None:
+    save_sparse("a.mtx", thinned(rng, 40, 40))
+    job = ["einsum", "ij,jk,kl", *["a.mtx"] * 3, "--memory-limit", "1KiB", "-o", "a.mtx"]
+    assert "--memory-limit is too low" in ricci(*job, status=1).stderr
+
+
 def test_dense_text_serves_every_verb(ricci: Command, rng: np.random.Generator) -> None:
     a = thinned(rng, 6, 4)
     scipy.io.mmwrite("a.mtx", a)
