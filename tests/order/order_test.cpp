@@ -159,7 +159,7 @@ TEST(Order, SubtreesNeverCostMoreAndAreExactForThreeInputs) {
 TEST(Order, IsNeverWorseThanGreedyAndAlwaysTheSame) {
   std::mt19937 random(3);
   for (const int inputs : {9, 12, 16, 30, 64, 65, 100}) {
-    const Example example = random_example(random, inputs, 3);
+    const Example example = random_example(random, inputs, inputs < 50 ? 3 : 1);
     const Network network = example.network();
     const Tree tree = search_order(network, Search::automatic).tree;
     expect_finished(tree);

@@ -6,6 +6,7 @@ target_sources(ricci PRIVATE
   connected_search.cpp
   deep_search.cpp
   dissection.cpp
+  effort.cpp
   elimination.cpp
   find_path.cpp
   greedy_order.cpp

@@ -324,9 +324,10 @@ struct AnnealingCall {
   return call.with<VectorSets>(layout);
 }
 
-[[gnu::flatten, gnu::target("popcnt")]]
 #endif
-Merges with_words(const AnnealingCall& call, const BitLayout& layout) {
+
+[[gnu::flatten, RICCI_POPCOUNT]] Merges with_words(const AnnealingCall& call,
+                                                   const BitLayout& layout) {
   return call.with<WordSets>(layout);
 }
 

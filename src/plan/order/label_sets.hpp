@@ -9,6 +9,11 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
+// The annealer checks that the processor has these before it uses a set that needs them.
+#define RICCI_POPCOUNT gnu::target("popcnt")
+#define RICCI_VECTOR_POPCOUNT gnu::target("avx512f,avx512vpopcntdq,popcnt")
+#else
+#define RICCI_POPCOUNT
 #endif
 
 // The annealer's label sets, in three forms with one interface. A set is named by a number, and
@@ -111,7 +116,7 @@ class WordSets {
 
   void assign(int set, std::span<const int> labels);
 
-  QuartetWeights weigh(Quartet q) {
+  [[RICCI_POPCOUNT]] QuartetWeights weigh(Quartet q) {
     const std::uint64_t *a = at(q.a), *b = at(q.b), *c = at(q.c), *d = at(q.d);
     int first = 0;
     int second = 0;
@@ -136,8 +141,12 @@ class WordSets {
 
  protected:
   std::uint64_t* at(int set) const { return words_ + (set * width_); }
+  std::size_t width() const { return width_; }
+  Log unit() const { return layout_.unit; }
+  void count_call() { ++calls_; }
   double take_calls() { return std::exchange(calls_, 0); }
 
+ private:
   BitLayout layout_;
   std::size_t width_;
   std::vector<std::uint64_t> storage_;
@@ -146,8 +155,6 @@ class WordSets {
 };
 
 #if defined(__x86_64__)
-#define RICCI_VECTOR_POPCOUNT gnu::target("avx512f,avx512vpopcntdq,popcnt")
-
 /// The same with AVX-512's count of bits, which Highway 1.0 reaches only in an optional target.
 class VectorSets : public WordSets {
  public:
@@ -158,7 +165,7 @@ class VectorSets : public WordSets {
   [[RICCI_VECTOR_POPCOUNT]] QuartetWeights weigh(Quartet q) {
     // Each lane holds the three counts side by side, so that one sum over the lanes serves all.
     Vector counts{};
-    for (std::size_t i = 0; i < width_; i += lanes) {
+    for (std::size_t i = 0; i < width(); i += lanes) {
       const Vector first = line(q.a, i) | line(q.b, i);
       const Vector second = line(q.c, i) | line(q.d, i);
       counts += _mm512_popcnt_epi64(first) + (_mm512_popcnt_epi64(second) << 20) +
@@ -168,19 +175,19 @@ class VectorSets : public WordSets {
     counts += __builtin_shufflevector(counts, counts, 2, 3, 0, 1, 6, 7, 4, 5);
     const std::int64_t sums = counts[0] + counts[1];
     const auto weight = [&](int shift) {
-      return static_cast<Log>((sums >> shift) & 0xfffff) * layout_.unit;
+      return static_cast<Log>((sums >> shift) & 0xfffff) * unit();
     };
-    ++calls_;
+    count_call();
     return {weight(0), weight(20), weight(40)};
   }
 
   [[RICCI_VECTOR_POPCOUNT]] void assign_middle(int set, Quartet q) {
-    for (std::size_t i = 0, width = width_; i < width; i += lanes) {
+    for (std::size_t i = 0, end = width(); i < end; i += lanes) {
       line(set, i) = (line(q.a, i) | line(q.b, i)) & (line(q.c, i) | line(q.d, i));
     }
   }
 
-  double take_work() { return take_calls() * (20 + (0.4 * static_cast<double>(width_))); }
+  double take_work() { return take_calls() * (20 + (0.4 * static_cast<double>(width()))); }
 
  private:
   using Vector = __m512i;

@@ -11,6 +11,7 @@
 #include "core/threads.hpp"
 #include "plan/order/connected_search.hpp"
 #include "plan/order/deep_search.hpp"
+#include "plan/order/effort.hpp"
 #include "plan/order/greedy_order.hpp"
 #include "plan/order/incumbent.hpp"
 #include "plan/order/path.hpp"
@@ -21,35 +22,8 @@
 namespace ricci {
 namespace {
 
-// Work is in nanoseconds of one core. A pin is one label of one input.
-
 /// Up to this many inputs, trying all trees is as quick as a greedy search.
 constexpr int few_inputs = 8;
-
-/// The multiply-adds of a nanosecond.
-constexpr double cost_per_work = 32;
-
-/// Any contraction may be searched for this share of its time, but only for a few times as long
-/// as the yardstick took. That is a small part of what opt_einsum takes to find the same tree.
-constexpr double brief_share = 1.0 / 4;
-constexpr double least_brief_work = 2e6;
-constexpr double brief_yardsticks = 3;
-
-/// A long one may be searched for longer. Annealing needs far more work to pay on a network of many
-/// inputs, so there the share falls, with the fourth power of their number.
-constexpr double greatest_share = 1.0 / 32;
-constexpr double least_share = 0x1p-17;
-constexpr double inputs_at_greatest_share = 128;
-constexpr double most_automatic_work = 4e9;
-
-/// Times the square of the pins, the work after which a search seldom finds more.
-constexpr double settling_work = 2e3;
-
-/// A contraction that costs 2^this takes a month, so a long search would be for nothing. It only
-/// gets a probe, in case greedy searches misjudge it badly.
-constexpr double hopeless_log2_cost = 56;
-constexpr double least_probing_work = 2e7;
-constexpr double probing_yardsticks = 8;
 
 /// Nothing that costs more than 2^this is worth shaping for slices unasked.
 constexpr double most_sliced_log2_cost = 64;
@@ -62,7 +36,7 @@ constexpr double optimal_work = 3e8;
 constexpr double optimal_deep_work = 1e8;
 
 /// The least that is worth simplifying a network for.
-constexpr double least_deep_work_per_pin = 1e3;
+constexpr double least_deep_work_per_pin = 2e3;
 
 /// Beyond this, and some greedy searches, the yardstick is caught in a label of many holders.
 constexpr double most_yardstick_work = 1e8;
@@ -99,8 +73,9 @@ class OrderSearch {
         room_(room),
         budget_(optimize.seconds, context),
         meter_(budget_) {
-    for (const LabelSet& input : network.inputs) pins_ += static_cast<double>(input.size());
-    pins_ = std::max<double>(pins_, inputs_);
+    effort_.inputs = inputs_;
+    for (const LabelSet& input : network.inputs) effort_.pins += static_cast<double>(input.size());
+    effort_.pins = std::max(effort_.pins, effort_.inputs);
   }
 
   Order run() && {
@@ -141,27 +116,12 @@ class OrderSearch {
     return largest_entries(tree) / room_ < std::exp2(most_log2_slices);
   }
 
-  double brief_work() const {
-    return std::max(least_brief_work, brief_yardsticks * yardstick_work_);
-  }
-
   /// The work that the search may still do, on one thread if it is timed.
   double effort_left() const {
     if (budget_.is_timed()) return budget_.left();
-    const double log2_cost = best_->score().log2_cost;
-    const double run = std::exp2(log2_cost) / cost_per_work;
-    double effort = std::isfinite(run) ? std::min(brief_share * run, brief_work()) : 0;
-    if (log2_cost >= hopeless_log2_cost) {
-      if (std::isfinite(run))
-        effort = std::max(least_probing_work, probing_yardsticks * yardstick_work_);
-    } else {
-      const double fall = std::pow(std::min(1.0, inputs_at_greatest_share / inputs_), 4);
-      const double share = std::max(least_share, greatest_share * fall);
-      effort = std::max(
-          effort, std::min({share * run, settling_work * pins_ * pins_, most_automatic_work}));
-    }
-    if (optimize_.search == Search::optimal) effort = std::max(effort, optimal_deep_work);
-    return effort - (meter_.spent() - quick_work_);
+    const double least = optimize_.search == Search::optimal ? optimal_deep_work : 0;
+    return std::max(least, effort_.worth(best_->score().log2_cost)) -
+           (meter_.spent() - quick_work_);
   }
 
   void offer_improved(Tree tree) {
@@ -192,7 +152,7 @@ class OrderSearch {
     std::optional<Merges> yardstick;
     if (network_.is_plain() && meter.allows(0)) yardstick = yardstick_order(network_, meter);
     if (yardstick) {
-      yardstick_work_ = meter.spent();
+      effort_.yardstick = meter.spent();
       Tree rival(network_, *yardstick);
       best_.emplace(rival);
       if (holds_multiply_adds()) best_->hold_multiply_adds();
@@ -207,9 +167,10 @@ class OrderSearch {
     const double start = meter_.spent();
     const bool optimal = optimize_.search == Search::optimal;
     for (const double credit : other_credits) {
-      const double run = best_->tree().cost() / cost_per_work;
-      const bool pays = run > greedy_work && best_->score().log2_cost < hopeless_log2_cost &&
-                        meter_.spent() - start < brief_work() / 2;
+      const double log2_cost = best_->score().log2_cost;
+      const bool pays = Effort::run_time(log2_cost) > greedy_work &&
+                        !Effort::is_hopeless(log2_cost) &&
+                        meter_.spent() - start < effort_.brief() / 2;
       if (budget_.is_timed() ? budget_.left() < 16 * greedy_work : !pays && !optimal) break;
       offer_improved(greedy_order(network_, {.credit = credit}, meter_));
     }
@@ -235,7 +196,7 @@ class OrderSearch {
   /// A timed search takes `share` of the time that is left. Any other goes on in ever longer runs,
   /// as long as the best order so far is worth them.
   void search_deeply(double share) {
-    const double least = least_deep_work_per_pin * pins_;
+    const double least = least_deep_work_per_pin * effort_.pins;
     if (effort_left() < least) return;
     if (!deep_) deep_.emplace(best_->tree(), optimize_.seed, budget_, meter_);
     const auto spent = [&] { return meter_.spent() - quick_work_; };
@@ -272,8 +233,9 @@ class OrderSearch {
   void search_with_cuts(std::optional<Tree> quick) {
     if (!meter_.spend(0)) return;
     best_->limit(room_, meter_);
-    if (quick && quick->merges() != best_->tree().merges())
+    if (quick && quick->merges() != best_->tree().merges()) {
       best_->offer({std::move(*quick)}, meter_);
+    }
     if (inputs_ <= few_inputs) {
       Network frugal = network_;
       frugal.objective = Objective::size;
@@ -282,7 +244,7 @@ class OrderSearch {
       }
     }
     quick_work_ = meter_.spent();
-    if (effort_left() < 16 * least_deep_work_per_pin * pins_) return;
+    if (effort_left() < 8 * least_deep_work_per_pin * effort_.pins) return;
     if (!deep_) deep_.emplace(best_->tree(), optimize_.seed, budget_, meter_);
     deep_->limit(room_, meter_);
     search_deeply(1);
@@ -291,13 +253,13 @@ class OrderSearch {
   const Network& network_;
   const Optimize& optimize_;
   int inputs_;
-  double pins_ = 0;
+  Effort effort_;
   double room_;
   Budget budget_;
   Meter meter_;
   /// What the meter showed when the effort began to count.
   double quick_work_ = 0;
-  double yardstick_work_ = 0;
+
   SmallVector<double> costs_seen_;
   std::optional<Incumbent> best_;
   /// Whether no tree is better unsliced.
@@ -316,8 +278,9 @@ Order search_order(const Network& network, const Optimize& optimize, const Conte
   }
   check_thread_count(context.threads);
   if (optimize.path) return {follow_path(network, *optimize.path, optimize.search, context)};
-  if (network.inputs.size() <= 2 || optimize.search == Search::none)
+  if (network.inputs.size() <= 2 || optimize.search == Search::none) {
     return {left_to_right(network)};
+  }
   return OrderSearch(network, optimize, context, room).run();
 }
 
