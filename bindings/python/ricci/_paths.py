@@ -76,7 +76,7 @@ def find_path(
         ``sizes[label]`` is that label's extent.
     seconds : float or None
         How long to search, unless an order is proved the best sooner. With 0 or None the work is
-        counted instead, and the same seed and thread count give the same order.
+        counted instead, and the same seed gives the same order.
     minimize : {'time', 'flops', 'size'}
         Multiply-adds and memory traffic, multiply-adds alone, or the largest intermediate.
     memory_limit : int, optional
