@@ -163,12 +163,13 @@ Table Contraction::evaluate(const std::vector<Table>& tables) const {
   std::vector<std::vector<Index>> steps(inputs.size() + 1, std::vector<Index>(letters.size()));
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Term& term = i < inputs.size() ? inputs[i] : output;
-    const std::string all = std::accumulate(term.begin(), term.end(), std::string());
+    std::string all = std::accumulate(term.begin(), term.end(), std::string());
+    std::ranges::reverse(all);
     Index step = 1;
-    for (auto letter = all.rbegin(); letter != all.rend(); ++letter) {
-      if (is_broadcast(*letter)) continue;
-      steps[i][letters.find(*letter)] += step;
-      step *= extents[label_of(*letter)];
+    for (const char letter : all) {
+      if (is_broadcast(letter)) continue;
+      steps[i][letters.find(letter)] += step;
+      step *= extents[label_of(letter)];
     }
   }
   std::vector<Index> places(steps.size());

@@ -35,7 +35,7 @@ std::string explain(const SparseProgram& program, const Binding& binding, DType 
   const bool spaced = std::ranges::any_of(names, [](const auto& name) { return name.size() > 1; });
   const std::string_view gap = spaced ? " " : "";
   const auto term = [&](const Sketch& tensor) {
-    const std::string dense = format_term(tensor.dense, names, gap);
+    std::string dense = format_term(tensor.dense, names, gap);
     if (tensor.is_dense()) return dense;
     return fmt::format("[{}]{}{}", format_term(tensor.sparse, names, gap), dense.empty() ? "" : gap,
                        dense);
