@@ -21,7 +21,16 @@ from importlib import import_module
 from typing import Literal
 
 import ricci
-from networks import Network, circuit, cubic_graph, lattice, markov_tree, matrix_chain, overlap
+from networks import (
+    FIRST_LETTER,
+    Network,
+    circuit,
+    cubic_graph,
+    lattice,
+    markov_tree,
+    matrix_chain,
+    overlap,
+)
 
 Path = Sequence[Sequence[int]]
 
@@ -81,7 +90,9 @@ def cotengra(network: Network, seconds: float) -> Path:
     search = import_module("cotengra").HyperOptimizer(
         minimize="flops", max_time=seconds, max_repeats=10**6, parallel=True
     )
-    path: Path = search(network.inputs, network.output, dict(enumerate(network.sizes)))
+    letters = [chr(FIRST_LETTER + label) for label in range(len(network.sizes))]
+    *inputs, output = ([letters[i] for i in term] for term in (*network.inputs, network.output))
+    path: Path = search(inputs, output, dict(zip(letters, network.sizes, strict=True)))
     return path
 
 

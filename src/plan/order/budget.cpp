@@ -10,6 +10,13 @@ namespace {
 /// The work between two looks at the clock, each of which takes some 30 ns.
 constexpr double work_per_look = 20e3;
 
+/// Finishing a tree takes as long as building it so often: it is assembled, ordered, sliced and
+/// described.
+constexpr double finishing_builds = 8;
+
+/// The share of the time limit by which a search may overrun it, rather than give up a better tree.
+constexpr double grace = 0.04;
+
 }  // namespace
 
 Budget::Budget(double seconds, const Context& context)
@@ -20,6 +27,14 @@ Budget::Budget(double seconds, const Context& context)
 double Budget::elapsed() const {
   return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start_)
       .count();
+}
+
+bool Budget::reserve_for(double work) {
+  const double needed = finishing_builds * work;
+  if (!is_timed() || needed <= reserved_) return true;
+  if (elapsed() + needed > limit_ * (1 + grace)) return false;
+  reserved_ = needed;
+  return true;
 }
 
 void Budget::report() {

@@ -21,8 +21,9 @@ class Budget {
   /// The nanoseconds since the start, and those until the limit. Both need a time limit.
   double elapsed() const;
   double left() const { return limit_ - reserved_ - elapsed(); }
-  /// Brings the limit forward, to leave time for what follows the search.
-  void reserve(double nanoseconds) { reserved_ = nanoseconds; }
+  /// Brings the limit forward, to leave time for finishing a tree that took `work` to build. False
+  /// if it is too late for that. For the calling thread, while no other is at work.
+  bool reserve_for(double work);
 
   /// Tells the monitor how far the time has run. For the calling thread.
   void report();

@@ -41,7 +41,9 @@ std::optional<Merges> Breeder::build(const Job& job, Dice& dice, Meter& meter) c
     return elimination_order(graph_, style, dice, meter);
   }
   const GreedyStyle style{std::exp2(dice.between(-2, 4)), dice.between(0, 1), dice.bits()};
-  return greedy_order(network_, style, meter).merges();
+  const auto tree =
+      greedy_order_within(std::numeric_limits<double>::infinity(), network_, style, meter);
+  return tree ? std::optional(tree->merges()) : std::nullopt;
 }
 
 Tree Breeder::annealed(const Tree& tree, const Job& job, Dice& dice, Meter& meter) const {
@@ -66,7 +68,7 @@ Candidate Breeder::annealed_with_cuts(Tree tree, const Job& job, Dice& dice, Met
   const double start = meter.spent();
   Rating rating =
       rate(tree, room, job.parent == nullptr ? LabelSet{} : job.parent->rating.sliced(), meter);
-  Candidate best{tree.merges(), rating};
+  Candidate best{tree.merges(), rating, tree.work()};
   const double work = meter.allowance() - start;
   const double stage =
       std::max(work / most_stages, stage_work_per_rating * (meter.spent() - start));
@@ -88,7 +90,7 @@ Candidate Breeder::annealed_with_cuts(Tree tree, const Job& job, Dice& dice, Met
     tree = Tree(network_, anneal(tree, graph_, how, dice, meter));
     meter.spend(tree.work());
     rating = rate(tree, room, rating.sliced(), meter);
-    if (rating.score < best.rating.score) best = {tree.merges(), rating};
+    if (rating.score < best.rating.score) best = {tree.merges(), rating, tree.work()};
   }
   return best;
 }
@@ -103,8 +105,8 @@ std::optional<Candidate> Breeder::breed(const Job& job, Meter& meter) const {
   if (std::isfinite(room)) return annealed_with_cuts(std::move(tree), job, dice, meter);
   const Tree result = annealed(tree, job, dice, meter);
   // A parent stays in the population, but a new tree may be better than annealing leaves it.
-  const bool keep = job.parent == nullptr && score_of(tree) < score_of(result);
-  return Candidate{(keep ? tree : result).merges(), {score_of(keep ? tree : result)}};
+  const Tree& best = job.parent == nullptr && score_of(tree) < score_of(result) ? tree : result;
+  return Candidate{best.merges(), {score_of(best)}, best.work()};
 }
 
 }  // namespace ricci

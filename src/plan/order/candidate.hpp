@@ -17,6 +17,8 @@ enum class Method : std::uint8_t { greedy, elimination, sweep, dissection };
 struct Candidate {
   Merges merges;
   Rating rating;
+  /// Of building its tree.
+  double work = 0;
 };
 
 /// The making of one candidate.

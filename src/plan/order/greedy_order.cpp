@@ -29,9 +29,10 @@ class GreedySearch {
         labels_(network.extents.size()),
         states_(2 * network.inputs.size()) {}
 
-  Tree run() && {
+  std::optional<Tree> run(std::optional<double> ceiling) && {
     for (int leaf = 0; leaf < tree_.leaves(); ++leaf) enter(leaf);
     while (!heap_.empty() && !meter_.is_cancelled()) {
+      if (ceiling && (tree_.cost() > *ceiling || !meter_.allows(0))) return {};
       const Pair pair = heap_.top();
       heap_.pop();
       if (states_[pair.newer].merged) continue;
@@ -147,7 +148,12 @@ class GreedySearch {
 }  // namespace
 
 Tree greedy_order(const Network& network, const GreedyStyle& style, Meter& meter) {
-  return GreedySearch(network, style, meter).run();
+  return *GreedySearch(network, style, meter).run(std::nullopt);
+}
+
+std::optional<Tree> greedy_order_within(double ceiling, const Network& network,
+                                        const GreedyStyle& style, Meter& meter) {
+  return GreedySearch(network, style, meter).run(ceiling);
 }
 
 }  // namespace ricci

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "plan/order/budget.hpp"
 #include "plan/order/tree.hpp"
@@ -19,5 +20,9 @@ struct GreedyStyle {
 /// then joins the parts that share no label, smallest first. Near-linear in the network's size.
 /// Only the monitor stops it early, and the tree is finished even then.
 Tree greedy_order(const Network& network, const GreedyStyle& style, Meter& meter);
+
+/// The same, but it gives up once its merges cost more than `ceiling`, or the meter runs out.
+std::optional<Tree> greedy_order_within(double ceiling, const Network& network,
+                                        const GreedyStyle& style, Meter& meter);
 
 }  // namespace ricci

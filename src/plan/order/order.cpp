@@ -44,10 +44,6 @@ constexpr double most_yardstick_work = 1e8;
 /// Rivals to the usual credit of 1.
 constexpr double other_credits[] = {4, 0.25, 0};
 
-/// A timed search ends early by the time for building a tree so often: it is assembled, ordered,
-/// sliced and described.
-constexpr double finishing_builds = 8;
-
 /// A greedy tree that costs 2^this times the best is not worth improving.
 constexpr double contender_bits = 2;
 
@@ -87,8 +83,8 @@ class OrderSearch {
         proven_ = true;
       }
     }
-    if (!best_) search_greedily();
-    if (greedy) return finish();
+    const bool in_time = best_ || search_greedily();
+    if (greedy || !in_time) return finish();
     quick_work_ = meter_.spent();
     // The tree that is best unsliced need not be the best one sliced.
     std::optional<Tree> quick;
@@ -133,6 +129,7 @@ class OrderSearch {
         score.log2_largest >= best_->score().log2_largest) {
       return;
     }
+    if (!budget_.reserve_for(tree.work())) return;
     best_->offer({improve_subtrees(std::move(tree), quick_width, meter_)}, meter_);
   }
 
@@ -142,23 +139,36 @@ class OrderSearch {
            optimize_.search != Search::optimal;
   }
 
-  void search_greedily() {
+  std::optional<Tree> yardstick(double greedy_work) {
+    const double most = most_yardstick_work + (8 * greedy_work);
+    Meter meter(budget_, budget_.is_timed()
+                             ? std::min(most + (budget_.left() / 16), budget_.left() / 2)
+                             : most);
+    if (!network_.is_plain() || !meter.allows(0)) return {};
+    const std::optional<Merges> merges = yardstick_order(network_, meter);
+    if (!merges) return {};
+    effort_.yardstick = meter.spent();
+    Tree tree(network_, *merges);
+    if (!budget_.reserve_for(tree.work())) return {};
+    return tree;
+  }
+
+  /// Whether there is time for more.
+  bool search_greedily() {
     Tree greedy = greedy_order(network_, {}, meter_);
     budget_.check();
     const double greedy_work = meter_.spent();
-    budget_.reserve(finishing_builds * greedy.work());
+    if (!budget_.reserve_for(greedy.work())) {
+      best_.emplace(std::move(greedy));
+      return false;
+    }
 
-    Meter meter(budget_, most_yardstick_work + (8 * greedy_work));
-    std::optional<Merges> yardstick;
-    if (network_.is_plain() && meter.allows(0)) yardstick = yardstick_order(network_, meter);
-    if (yardstick) {
-      effort_.yardstick = meter.spent();
-      Tree rival(network_, *yardstick);
-      best_.emplace(rival);
+    if (std::optional<Tree> rival = yardstick(greedy_work)) {
+      best_.emplace(*rival);
       if (holds_multiply_adds()) best_->hold_multiply_adds();
-      if (score_of(rival) < score_of(greedy)) std::swap(rival, greedy);
+      if (score_of(*rival) < score_of(greedy)) std::swap(*rival, greedy);
       offer_improved(std::move(greedy));
-      offer_improved(std::move(rival));
+      offer_improved(std::move(*rival));
     } else {
       best_.emplace(greedy);
       offer_improved(std::move(greedy));
@@ -172,9 +182,15 @@ class OrderSearch {
                         !Effort::is_hopeless(log2_cost) &&
                         meter_.spent() - start < effort_.brief() / 2;
       if (budget_.is_timed() ? budget_.left() < 16 * greedy_work : !pays && !optimal) break;
-      offer_improved(greedy_order(network_, {.credit = credit}, meter_));
+      const double ceiling = network_.objective == Objective::size
+                                 ? std::numeric_limits<double>::infinity()
+                                 : std::exp2(log2_cost + contender_bits);
+      if (auto tree = greedy_order_within(ceiling, network_, {.credit = credit}, meter_)) {
+        offer_improved(std::move(*tree));
+      }
     }
     if (holds_multiply_adds() && !budget_.is_timed()) best_->hold_multiply_adds();
+    return true;
   }
 
   void search_exactly() {

@@ -94,6 +94,8 @@ double Portfolio::run_round(const std::vector<Job>& jobs, double work) {
     if (failure) std::rethrow_exception(failure);
     spent += job_work;
     if (!candidate) continue;
+    if (candidate->rating.score < best().rating.score && !budget_.reserve_for(candidate->work))
+      continue;
     if (jobs[i].parent == nullptr) {
       founded.push_back(std::move(*candidate));
     } else if (candidate->rating.score < jobs[i].parent->rating.score) {
@@ -135,7 +137,9 @@ double Portfolio::run(double work) {
       }
     }
     spent += run_round(jobs, (work - spent) / (rounds - round));
-    if (budget_.is_timed()) spent = (budget_.elapsed() - start) * team;
+    if (!budget_.is_timed()) continue;
+    spent = (budget_.elapsed() - start) * team;
+    work = std::min(work, spent + (budget_.left() * team));
   }
   return spent;
 }
