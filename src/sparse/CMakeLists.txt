@@ -29,8 +29,11 @@ target_sources(ricci PRIVATE
   wrap.cpp
 )
 
-# Highway includes a kernel's file again for each instruction set, and options of their own keep
-# these files out of a unit. Their loops are unrolled by hand.
+# Loops that are unrolled by hand are compiled as the dense tiles are.
+get_source_file_property(kernel_options ../cpu/kernels/real_tiles.cpp TARGET_DIRECTORY ricci
+  COMPILE_OPTIONS)
+
+# Highway includes a kernel's file again for each instruction set.
 set_source_files_properties(kernels/columns.cpp kernels/matrix_rows.cpp kernels/vector_rows.cpp
   TARGET_DIRECTORY ricci PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2> SKIP_UNITY_BUILD_INCLUSION ON)
+  COMPILE_OPTIONS "${kernel_options}" SKIP_UNITY_BUILD_INCLUSION ON)

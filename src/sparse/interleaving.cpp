@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 
+#include "sparse/kernels/kernels.hpp"
 #include "sparse/lists.hpp"
 #include "sparse/operations.hpp"
 #include "sparse/rows.hpp"
@@ -56,6 +57,7 @@ struct RowKeys {
       const Index length = std::clamp<Index>(*next, entry, end) - entry;
       const auto make = [=](Index i) { keys[i] = base + indices[entry + i]; };
       if (may_overrun) [[likely]] {
+        prefetch_beyond(indices + entry, Interleaving::most_entries * sizeof(I));
         for (Index i = 0; i < key_step; ++i) make(i);
         for (Index done = key_step; done < length; done += key_step) {
           for (Index i = 0; i < key_step; ++i) make(done + i);

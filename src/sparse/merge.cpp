@@ -1,4 +1,5 @@
 #include "sparse/interleaving.hpp"
+#include "sparse/kernels/kernels.hpp"
 #include "sparse/lists.hpp"
 #include "sparse/operations.hpp"
 #include "sparse/rows.hpp"
@@ -50,6 +51,24 @@ struct Sides {
   Side b;
 };
 
+/// Calls `join(result[target], element)` for each of a side's elements. Meanwhile it prefetches for
+/// the next piece, whose short passes would each wait for memory on their own.
+template <class T, class Join>
+void spread(const Side side, const T* array, T* __restrict result, const Join& join) {
+  constexpr Index group = 8;
+  constexpr std::size_t ahead = Interleaving::most_entries * sizeof(T);
+  const T* from = array + side.begin;
+  Index i = 0;
+  for (; i + group <= side.count; i += group) {
+    prefetch_beyond(from + i, ahead);
+    prefetch_beyond(result + side.targets[i], ahead);
+    for (Index j = 0; j < group; ++j) join(result[side.targets[i + j]], from[i + j]);
+  }
+  for (; i < side.count; ++i) join(result[side.targets[i]], from[i]);
+}
+
+constexpr auto assign = [](auto& target, auto element) { target = element; };
+
 template <class I>
 void unite_patterns(const Sides sides, const SparsePattern& a, const SparsePattern& b,
                     const NewPattern& made) {
@@ -57,12 +76,8 @@ void unite_patterns(const Sides sides, const SparsePattern& a, const SparsePatte
   for (std::size_t axis = 0; axis < a.extents.size(); ++axis) {
     I* list = made.coordinates<I>(axis);
     if (list == nullptr) continue;
-    const auto scatter = [target = list + base](Side side, const I* from) {
-#pragma GCC unroll 4
-      for (Index i = 0; i < side.count; ++i) target[side.targets[i]] = from[side.begin + i];
-    };
-    scatter(sides.a, a.coordinates_as<I>(axis));
-    scatter(sides.b, b.coordinates_as<I>(axis));
+    spread(sides.a, a.coordinates_as<I>(axis), list + base, assign);
+    spread(sides.b, b.coordinates_as<I>(axis), list + base, assign);
   }
   if (!a.is_compressed()) return;
   const auto start = [](Side side, I offset) {
@@ -83,17 +98,12 @@ void unite_values(Merge how, const Sides sides, const T* a, const T* b, T* __res
   // Adding to minus zero, or subtracting from it, changes no bit of a number.
   const T nothing = -T{};
   result += sides.piece->united;
-  a += sides.a.begin;
-  b += sides.b.begin;
   std::fill_n(result, sides.piece[1].united - sides.piece[0].united, nothing);
-#pragma GCC unroll 4
-  for (Index i = 0; i < sides.a.count; ++i) result[sides.a.targets[i]] = a[i];
+  spread(sides.a, a, result, assign);
   if (how == Merge::add) {
-#pragma GCC unroll 4
-    for (Index i = 0; i < sides.b.count; ++i) result[sides.b.targets[i]] += b[i];
+    spread(sides.b, b, result, [](T& sum, T term) { sum += term; });
   } else {
-#pragma GCC unroll 4
-    for (Index i = 0; i < sides.b.count; ++i) result[sides.b.targets[i]] -= b[i];
+    spread(sides.b, b, result, [](T& sum, T term) { sum -= term; });
   }
 }
 

@@ -41,14 +41,19 @@ class RowProduct {
     const double mean = static_cast<double>(a_.entries) / static_cast<double>(a_.count);
     kernel_ = product.columns * reals_ == 1
                   ? vector_kernel(machine.isa, a.dtype(), sizeof(I) == 8, mean)
-                  : matrix_kernel(machine.isa, a.dtype(), sizeof(I) == 8);
+                  : matrix_kernel(machine.isa, a.dtype(), sizeof(I) == 8, product.columns * reals_);
     const auto row_bytes = static_cast<double>(product.columns * bytes_);
     call_ = {.indices = a_.indices,
              .values = a.shared_values().get(),
              .entries = a_.entries,
              .x = byte_at(product.x.data, 0),
              .x_stride = product.x.row_stride,
-             .streams = is_direct_ && row_bytes * static_cast<double>(a_.count) > machine.l3_bytes};
+             .streams = is_direct_ &&
+                        row_bytes * static_cast<double>(a_.count) > machine.l3_bytes &&
+                        (reinterpret_cast<std::intptr_t>(product.y.data) | product.y.row_stride |
+                         (product.columns * bytes_)) %
+                                cpu::line_bytes ==
+                            0};
     if (product.columns * reals_ > 1 && a_.entries > 0 &&
         row_bytes * static_cast<double>(a_.width) > machine.l2_bytes)
       plan_reuse(row_bytes);
@@ -90,10 +95,10 @@ class RowProduct {
     }
   }
 
-  /// For an `x` beyond level 2, samples the pattern. If most entries lie close to one of the row
-  /// before, as on a grid, the processor prefetches by itself. If such rows also reach a period
-  /// ahead and behind, as to a grid's next planes, taking one strip of every period before the next
-  /// strip meets each row of `x` again while it is in the cache.
+  /// For an `x` beyond level 2, samples the pattern. If most entries lie close to the diagonal or
+  /// to one of the row before, as on a grid, the processor prefetches by itself. If such rows also
+  /// reach a period ahead and behind, as to a grid's next planes, taking one strip of every period
+  /// before the next strip meets each row of `x` again while it is in the cache.
   void plan_reuse(double row_bytes) {
     constexpr Index samples = 32;
     constexpr Index close = 4;
@@ -108,7 +113,8 @@ class RowProduct {
       const I* end = a_.indices + a_.offsets[row];
       const I* found = std::lower_bound(a_.indices + a_.offsets[std::max<Index>(row - 1, 0)], end,
                                         column - close);
-      near += found != end && *found <= column + close ? 1 : 0;
+      const bool follows = found != end && *found <= column + close;
+      near += follows || std::abs(column - row) < 4 * strip_rows ? 1 : 0;
       if (std::abs(column - row) > 2 * strip_rows) reaches.push_back(std::abs(column - row));
     }
     call_.scattered = 4 * near <= 3 * samples;

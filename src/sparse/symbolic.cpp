@@ -206,7 +206,7 @@ class Analysis {
           });
           const Index found =
               kernels_.sort({columns, &result_.terms[first], last - first, position_bits_, staged,
-                             &result_.codes[code], &lengths_[first]});
+                             &result_.codes[code], &lengths_[first], sizeof(I) == 8});
           staged += found;
           total += found;
           code += result_.terms[last] - result_.terms[first];

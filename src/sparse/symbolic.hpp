@@ -72,8 +72,8 @@ SparseTensor compute_product(const Symbolic& symbolic, const SparseTensor& a, co
 
 /// Asks for the row of B that a later entry of A needs, and for the offset of a yet later one.
 template <class I, class... Elements>
-inline void prefetch_rows(const Rows<I>& a, const Rows<I>& b, Index entry,
-                          const Elements*... arrays) {
+[[gnu::always_inline]] inline void prefetch_rows(const Rows<I>& a, const Rows<I>& b, Index entry,
+                                                 const Elements*... arrays) {
   constexpr Index ahead = 8;
   if (entry + (2 * ahead) >= a.entries) return;
   __builtin_prefetch(b.offsets + a.indices[entry + (2 * ahead)]);

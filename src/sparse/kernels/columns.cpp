@@ -113,7 +113,6 @@ Index sort_row(const LightRow& row) {
 
 #endif
 
-template <class I>
 Index sort_rows(const SortCall& erased) {
   const SortCall call = erased;
   const Index origin = call.starts[0];
@@ -122,7 +121,11 @@ Index sort_rows(const SortCall& erased) {
     const Index begin = call.starts[row] - origin;
     const Index length = sort_row({call.columns + begin, call.starts[row + 1] - call.starts[row],
                                    call.position_bits, call.distinct + found, call.codes + begin});
-    static_cast<I*>(call.lengths)[row] = static_cast<I>(length);
+    if (call.wide) {
+      static_cast<std::int64_t*>(call.lengths)[row] = length;
+    } else {
+      static_cast<std::int32_t*>(call.lengths)[row] = static_cast<std::int32_t>(length);
+    }
     found += length;
   }
   return found;
@@ -276,9 +279,8 @@ void list_columns(const SetCall& call, void* columns, Index count) {
 }
 
 ColumnKernels columns_for(bool wide) {
-  if (wide)
-    return {sort_rows<std::int64_t>, count_columns<std::int64_t>, list_columns<std::int64_t>};
-  return {sort_rows<std::int32_t>, count_columns<std::int32_t>, list_columns<std::int32_t>};
+  if (wide) return {sort_rows, count_columns<std::int64_t>, list_columns<std::int64_t>};
+  return {sort_rows, count_columns<std::int32_t>, list_columns<std::int32_t>};
 }
 
 }  // namespace

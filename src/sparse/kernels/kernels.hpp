@@ -14,8 +14,9 @@
 
 namespace ricci::sparse {
 
-/// Prefetches what follows an address at a distance, be it within the array or not.
-inline void prefetch_beyond(const void* address, std::size_t bytes) {
+/// Prefetches what follows an address at a distance, be it within the array or not. GCC drops a
+/// call to a function that only prefetches, so every such function must be inlined by force.
+[[gnu::always_inline]] inline void prefetch_beyond(const void* address, std::size_t bytes) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
   __builtin_prefetch(
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
@@ -51,7 +52,7 @@ struct RowCall {
   Index columns = 1;
   /// The rows of `x` are far apart and beyond level 2, so they are worth prefetching.
   bool scattered = false;
-  /// `y` is too large for the caches.
+  /// `y` is too large for the caches, and has whole cache lines for rows.
   bool streams = false;
 };
 
@@ -59,7 +60,7 @@ using RowKernel = void (*)(const RowCall&);
 
 /// `row_length` is the mean of the whole matrix.
 RowKernel vector_kernel(Isa isa, DType dtype, bool wide, double row_length);
-RowKernel matrix_kernel(Isa isa, DType dtype, bool wide);
+RowKernel matrix_kernel(Isa isa, DType dtype, bool wide, Index columns);
 
 /// The most keys that are sorted in registers.
 inline constexpr Index most_sorted_keys = 64;
@@ -80,6 +81,7 @@ struct SortCall {
   std::int8_t* codes = nullptr;
   /// Receives the number of distinct columns of each row.
   void* lengths = nullptr;
+  bool wide = false;
 };
 
 inline constexpr int word_bits = 64;

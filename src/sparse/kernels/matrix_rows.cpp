@@ -22,7 +22,7 @@ using cpu::HWY_NAMESPACE::Vectors;
 
 constexpr int widest_panel = 4;
 /// Entries between the prefetch of a row of x and its use.
-constexpr Index rows_ahead = 12;
+constexpr Index rows_ahead = 8;
 /// Rows that take all panels in turn, so that their entries stay in level 1.
 constexpr Index block_rows = 16;
 
@@ -91,16 +91,13 @@ class Panel {
 
  public:
   static HWY_INLINE void run(const RowCall call, const Loads loads, const Part<T> last) {
-    const bool streams =
-        call.streams && last.whole() &&
-        (reinterpret_cast<std::intptr_t>(call.y) | call.y_stride) % vector_bytes == 0;
     for (Index row = 0; row < call.rows; ++row) {
       Vec sums[Loads::width];
       sum_row(call, loads, row, sums);
       std::byte* y = call.y + (row * call.y_stride);
       RICCI_UNROLL
       for (int i = 0; i < Loads::width; ++i) {
-        if (streams) {
+        if (call.streams) {
           S::stream(y + (i * vector_bytes), sums[i]);
         } else if (i + 1 < Loads::width) {
           S::store(y + (i * vector_bytes), sums[i]);
@@ -200,10 +197,11 @@ void multiply_rows(const RowCall& call) {
       block.x = call.x + (done * Index{sizeof(T)});
       block.y = call.y + (row * call.y_stride) + (done * Index{sizeof(T)});
       const Index needed = (reals - done + lanes - 1) / lanes;
-      const Index width = needed >= widest_panel ? widest_panel : std::min<Index>(needed, 2);
+      const Index width = std::min<Index>(needed, widest_panel);
       const Index last_lanes = std::min(lanes, reals - done - ((width - 1) * lanes));
       if (width == 1) multiply_panel<I, T, Reals, 1>(block, last_lanes);
       if (width == 2) multiply_panel<I, T, Reals, 2>(block, last_lanes);
+      if (width == 3) multiply_panel<I, T, Reals, 3>(block, last_lanes);
       if (width == widest_panel) multiply_panel<I, T, Reals, widest_panel>(block, last_lanes);
       done += width * lanes;
     }
@@ -233,8 +231,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace ricci::sparse {
 
-RowKernel matrix_kernel(Isa isa, DType dtype, bool wide) {
-  return RICCI_FOR_ISA(isa, matrix_kernel_for)(dtype, wide);
+RowKernel matrix_kernel(Isa isa, DType dtype, bool wide, Index columns) {
+  // A masked load that straddles cache lines costs two, even if its numbers lie in one.
+  constexpr Index avx2_bytes = 32;
+  const bool narrow = isa == Isa::avx512 && columns * size_of(dtype) <= avx2_bytes;
+  return RICCI_FOR_ISA(narrow && cpu::is_compiled(Isa::avx2) ? Isa::avx2 : isa, matrix_kernel_for)(
+      dtype, wide);
 }
 
 }  // namespace ricci::sparse
