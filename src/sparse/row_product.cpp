@@ -161,6 +161,7 @@ class RowProduct {
   }
 
   void run_long_row(Index row) {
+    call_.streams = false;
     const Index parts = std::min(chunks_, most_row_parts);
     alignas(Allocator::alignment) std::byte sums[sum_buffer_bytes];
     const Index width = std::min(product_.columns, sum_buffer_bytes / bytes_ / parts);

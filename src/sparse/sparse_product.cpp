@@ -59,7 +59,7 @@ class Factors {
     left = transposes ? transposed(b, job) : a;
     right = transposes ? transposed(a, job) : b;
     if (has_mostly_empty_rows(left)) rows_ = squeeze(left, 0, job);
-    if (!is_affordable(right.extent(1), right.entries())) columns_ = squeeze(right, 1, job);
+    if (has_mostly_empty_columns(right)) columns_ = squeeze(right, 1, job);
     if (has_mostly_empty_rows(right)) squeeze_summed();
     left = reformat(left, Format::csr, job);
     right = reformat(right, Format::csr, job);
@@ -97,6 +97,11 @@ class Factors {
     constexpr Index rows_for_an_entry = 32;
     return x.format() != Format::csr &&
            x.extent(0) > rows_for_a_sort + (rows_for_an_entry * x.entries());
+  }
+
+  /// Whether an accumulator for each thread would outweigh both the caches and the matrix.
+  static bool has_mostly_empty_columns(const SparseTensor& x) {
+    return !is_affordable(x.extent(1) - (2 * x.entries()), 0);
   }
 
   void squeeze_summed() {

@@ -161,6 +161,22 @@ TEST(SparseTimesDense, CoversEveryRowOfAGridInStrips) {
   }
 }
 
+TEST(SparseTimesDense, SharesALongRowOfAResultBeyondTheCaches) {
+  Dice dice(0);
+  const Dense x = dice.dense({300, 64}, DType::float64);
+  sparse::Builder builder(DType::float64, {20, 300});
+  for (Index i = 0; i < 300; ++i) builder.add(7, i, 1);
+  const auto y = sparse::matmul(builder.build(), x.operand(),
+                                {.context = {.threads = 3}, .tuning = {.cache_bytes = 256}})
+                     .read<double>();
+  for (Index column = 0; column < 64; ++column) {
+    Number sum = 0;
+    for (Index i = 0; i < 300; ++i) sum += x.at({i, column});
+    EXPECT_EQ(y(7, column), sum.real());
+    EXPECT_EQ(y(8, column), 0);
+  }
+}
+
 TEST(SparseTimesDense, MultipliesANonSquareMatrix) {
   Tensor<double, 4, 3> rows;
   Tensor<double, 3> x;

@@ -17,9 +17,9 @@ namespace ricci::sparse {
 /// Prefetches what follows an address at a distance, be it within the array or not. GCC drops a
 /// call to a function that only prefetches, so every such function must be inlined by force.
 [[gnu::always_inline]] inline void prefetch_beyond(const void* address, std::size_t bytes) {
+  const std::uintptr_t beyond = reinterpret_cast<std::uintptr_t>(address) + bytes;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes));
+  __builtin_prefetch(reinterpret_cast<const void*>(beyond));
 }
 
 /// Two indices that follow each other. Kernels are short of loads, so one brings both if it can.

@@ -16,7 +16,6 @@ HWY_BEFORE_NAMESPACE();
 namespace ricci::sparse::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
 using cpu::HWY_NAMESPACE::Part;
 using cpu::HWY_NAMESPACE::Vectors;
 
@@ -43,6 +42,8 @@ struct PlainLoads {
 };
 
 #if HWY_TARGET == HWY_AVX3
+
+namespace hn = hwy::HWY_NAMESPACE;
 
 /// A vector that straddles two cache lines costs two loads. If all rows of x start `shift` numbers
 /// into a line, this reads their lines instead, and moves only the finished sums into place.

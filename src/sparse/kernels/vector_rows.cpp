@@ -64,16 +64,16 @@ class Dots {
     for (Index row = 0, rows = call.rows; row < rows; ++row) {
       // The products of like parts and of unlike parts, of even entries and of odd ones.
       Pair sums[4] = {};
-      const auto add = [&](Pair* to) HWY_ATTR {
-        const Pair value = pair_at(dots.values_ + (2 * entry));
-        const Pair x = pair_at(dots.x_ + (2 * Index{dots.indices_[entry++]}));
+      const auto add = [&](Index at, Pair* to) HWY_ATTR {
+        const Pair value = pair_at(dots.values_ + (2 * at));
+        const Pair x = pair_at(dots.x_ + (2 * Index{dots.indices_[at]}));
         to[0] += value * x;
         to[1] += value * Pair{x[1], x[0]};
       };
       for (const Index end = dots.offsets_[row + 1]; entry < end;) {
         dots.prefetch(entry, 2);
-        add(sums);
-        if (entry < end) add(sums + 2);
+        add(entry++, sums);
+        if (entry < end) add(entry++, sums + 2);
       }
       const Pair like = sums[0] + sums[2];
       const Pair unlike = sums[1] + sums[3];
