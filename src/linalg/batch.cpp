@@ -103,7 +103,9 @@ void for_each_matrix(const BatchShape& shape, const WorkCounts& counts, const Co
   const std::size_t real_at = bytes(counts.work, size_of(shape.dtype));
   const std::size_t integer_at = real_at + bytes(counts.real, size_of(real_dtype(shape.dtype)));
   const std::size_t worker_bytes = integer_at + bytes(counts.integer, sizeof(int));
-  const Block workspace(context, workers * worker_bytes);
+  // LAPACK keeps matrices in here too, so it needs a spare column as `Matrices` do.
+  const std::size_t spare = bytes(std::min(shape.rows, counts.work), size_of(shape.dtype));
+  const Block workspace(context, (workers * worker_bytes) + spare);
   const auto call_of = [&](int worker) {
     std::byte* own = workspace.data() + (worker * worker_bytes);
     detail::LapackCall call = sized_call(shape);

@@ -64,7 +64,7 @@ Matrices::Matrices(const BatchShape& shape, Index rows, Index columns, DType dty
       rows_(count_ == 0 ? 0 : rows),
       columns_(count_ == 0 ? 0 : columns),
       size_(rows_ * columns_),
-      block_(context, std::max<Index>(1, count_ * size_ * size_of(dtype))) {}
+      block_(context, std::max<Index>(1, ((count_ * size_) + rows_) * size_of(dtype))) {}
 
 Layout Matrices::layout() const {
   return contiguous_layout(dtype_, std::array{count_, columns_, rows_});

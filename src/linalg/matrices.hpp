@@ -31,6 +31,9 @@ struct BatchShape {
 };
 
 /// Column-major matrices without gaps, one for each of a batch, that start unwritten.
+///
+/// A spare column follows the last. OpenBLAS 0.3.21's complex `gemv` reads one element past the end
+/// of a strided vector, and LAPACK hands it rows.
 class Matrices {
  public:
   Matrices(const BatchShape& shape, Index rows, Index columns, DType dtype, const Context& context);
