@@ -3,6 +3,7 @@
 #include <limits>
 #include <thread>
 
+#include <ricci/sparse/algebra.hpp>
 #include <ricci/sparse/wrap.hpp>
 
 #include "systems.hpp"
@@ -138,6 +139,30 @@ TEST(Direct, KeepsItsOwnCopyAndSolvesFromManyThreads) {
   other.join();
 }
 
+TEST(Direct, KeepsNothingOfTheMatrixsAllocator) {
+  struct Counting : Allocator {
+    void* allocate(std::size_t bytes) override {
+      ++blocks;
+      return default_allocator().allocate(bytes);
+    }
+    void deallocate(void* block, std::size_t bytes) noexcept override {
+      --blocks;
+      default_allocator().deallocate(block, bytes);
+    }
+    int blocks = 0;
+  } counting;
+  DirectSolver solver;
+  {
+    const Context context = {.allocator = &counting};
+    const SparseTensor a = sparse::with_index_dtype(Matrix{{2, 1}, {0, 4}}.stored(), DType::int64,
+                                                    {.context = context});
+    ASSERT_GT(counting.blocks, 0);
+    solver.factorize(a, context);
+  }
+  EXPECT_EQ(counting.blocks, 0);
+  EXPECT_EQ(vector_of(solver.solve(tensor_of({2, 2}))), (Vector{0.75, 0.5}));
+}
+
 TEST(Direct, ReadsOneTriangleOnlyWhenAsked) {
   const Complex i(0, 1);
   const Matrix whole = {{4, 1. + i}, {1. - i, 3}};
@@ -247,29 +272,43 @@ TEST(Direct, IndefiniteMatricesAreSolvedOrRefused) {
                  R"(\[indefinite\].*is indefinite)");
   EXPECT_FAILURE(DirectSolver(Matrix{{1, 0}, {0, -1}}.stored(), {Factorization::llt}),
                  R"(indefinite.*\(1, 1\) is -1)");
-  EXPECT_FAILURE(DirectSolver(Matrix{{0, 1}, {1, 0}}.stored(), {Factorization::ldlt}),
-                 R"(\[indefinite\].*pivoting)");
+  const Matrix singular_too = {{0, 1, 0, 0}, {1, 0, 0, 0}, {0, 0, 1, 1}, {0, 0, 1, 1}};
+  EXPECT_FAILURE(DirectSolver(singular_too.stored(), {Factorization::ldlt}),
+                 R"(\[indefinite\].*singular too)");
   for (const Factorization method : {Factorization::automatic, Factorization::ldlt}) {
     EXPECT_LT(distance(vector_of(linalg::solve(indefinite, tensor_of({5, 4}), {method})), {1, 2}),
               1e-15);
   }
-  // A tiny first pivot ruins LDLT's factors by degrees.
+}
+
+TEST(Direct, LdltGetsPastZeroAndTinyPivots) {
   Dice dice(7);
-  int solved = 0;
+  const auto error = [&](const Matrix& a, Ordering ordering) {
+    const Vector x = dice.vector(a.size, true);
+    return distance(
+        vector_of(linalg::solve(a.stored(DType::complex128), tensor_of(a * x, DType::complex128),
+                                {Factorization::ldlt, ordering})),
+        x);
+  };
+  EXPECT_LT(error({{0, 1}, {1, 0}}, Ordering::amd), 1e-14);
   for (int digits = 1; digits <= 40; ++digits) {
-    Matrix a = {
+    const Matrix a = {
         {std::pow(10, -digits), .7, .3, .9}, {.7, 2, .1, .4}, {.3, .1, -3, .6}, {.9, .4, .6, 5}};
-    const Vector x = dice.vector(4);
-    const std::string failure = failure_of([&] {
-      const AnyTensor found =
-          linalg::solve(a.stored(), tensor_of(a * x), {Factorization::ldlt, Ordering::natural});
-      EXPECT_LT(distance(vector_of(found), x), 1e-9) << digits;
-      ++solved;
-    });
-    EXPECT_THAT(failure, testing::ContainsRegex("no error|use lu")) << digits;
+    EXPECT_LT(error(a, Ordering::natural), 1e-9) << digits;
   }
-  EXPECT_GE(solved, 12);
-  EXPECT_LT(solved, 40);
+  for (const Ordering ordering : {Ordering::amd, Ordering::colamd, Ordering::natural}) {
+    // Constraints, each on three unknowns, with zeros stored on their diagonal.
+    Matrix saddle = dice.grid(10, 0.1);
+    for (Index j = 0; j < 90; j += 3, ++saddle.size) {
+      saddle.add(saddle.size, saddle.size, 0);
+      for (const Index unknown : {j, j + 1, j + 10}) {
+        const Complex weight = dice.number(true);
+        saddle.add(saddle.size, unknown, weight);
+        saddle.add(unknown, saddle.size, std::conj(weight));
+      }
+    }
+    EXPECT_LT(error(saddle, ordering), 1e-12);
+  }
 }
 
 TEST(Direct, RefusesWrongShapesAndValues) {

@@ -200,6 +200,22 @@ TEST(Iterative, NamesSingularAndIndefiniteMatrices) {
   }
 }
 
+TEST(Iterative, CgRefusesABadPairOfRowsThatTheLoadWouldHide) {
+  const Complex i(0, 1);
+  const AnyTensor ones = tensor_of({1, 1, 1});
+  EXPECT_FAILURE(linalg::cg(Matrix{{1, 0, 2}, {0, 3, 0}, {2, 0, 1}}.stored(), ones),
+                 R"(\[indefinite\].*rows and columns 0 and 2)");
+  EXPECT_FAILURE(
+      linalg::cg(Matrix{{1, 0, 0}, {0, .1, .3}, {0, .3, .9}}.stored(), tensor_of({1, 1, 3})),
+      R"(\[singular\].*rows and columns 1 and 2)");
+  EXPECT_FAILURE(linalg::cg(Matrix{{1, .8 + .8 * i, 0}, {.8 - .8 * i, 1, 0}, {0, 0, 1}}.stored(
+                                DType::complex128),
+                            tensor_of({0, 0, 1})),
+                 R"(\[indefinite\])");
+  const Matrix close = {{1e-200, 1 - 1e-9, 0}, {1 - 1e-9, 1e200, 0}, {0, 0, 4}};
+  EXPECT_EQ(vector_of(linalg::cg(close.stored(), tensor_of({0, 0, 1})).x), (Vector{0, 0, 0.25}));
+}
+
 TEST(Iterative, BicgstabRecoversFromBreakdowns) {
   for (const Matrix& a :
        {Matrix{{0, 1}, {1, 0}}, Matrix{{0, 1}, {-1, 0}}, Matrix{{0, 1, 0}, {0, 0, 1}, {1, 0, 0}}}) {

@@ -16,7 +16,7 @@ namespace ricci::linalg {
 enum class Factorization : std::uint8_t {
   automatic,  ///< `llt` if the matrix turns out to be Hermitian positive definite, else `lu`.
   llt,        ///< Cholesky, for Hermitian positive definite matrices.
-  ldlt,       ///< For Hermitian matrices that need no pivoting, such as quasi-definite ones.
+  ldlt,       ///< For Hermitian matrices, definite or not. It exchanges no rows.
   lu,         ///< With partial pivoting, for any square matrix.
 };
 

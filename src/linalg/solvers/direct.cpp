@@ -1,6 +1,7 @@
 #include <ricci/linalg/direct.hpp>
 
 #include <array>
+#include <memory>
 #include <new>
 #include <optional>
 #include <tuple>
@@ -8,13 +9,13 @@
 
 #include <fmt/format.h>
 
-#include <ricci/sparse/algebra.hpp>
-
 #include "core/layout.hpp"
 #include "linalg/solvers/factorizer.hpp"
 #include "linalg/solvers/naming.hpp"
 #include "linalg/solvers/numbers.hpp"
 #include "linalg/solvers/vectors.hpp"
+#include "sparse/lists.hpp"
+#include "sparse/pattern.hpp"
 
 namespace ricci::linalg {
 namespace solvers {
@@ -29,8 +30,14 @@ Context for_keeping(Context context) {
   return context;
 }
 
+/// Even a pattern that could be shared is copied: the solver, or a thread that an interrupt has
+/// left behind, may outlive the allocator that it came from.
 SparseTensor own_rows(const SparseTensor& matrix, Triangle triangle, sparse::Job& job) {
-  return sparse::clone(canonical_rows(matrix, triangle, job), {.context = job.context()});
+  const SparseTensor rows = canonical_rows(matrix, triangle, job);
+  const auto lent = std::make_shared<SparsePattern>(*rows.pattern());
+  lent->borrowed = true;
+  return {sparse::owned(lent, job), rows.dtype(),
+          sparse::copy_list(rows.values(), rows.dtype(), job)};
 }
 
 void check_pattern(const RowPattern& analyzed, const RowPattern& given) {

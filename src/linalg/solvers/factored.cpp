@@ -15,6 +15,8 @@ namespace {
 constexpr double refined_enough = 16 * epsilon;
 /// Far above what rounding leaves in the residual of a long row, and far below a failure's.
 constexpr double tolerable_error = 1e-11;
+/// Refinement mends rougher factors of LDLT for one right-hand side, but not for the next.
+constexpr double tolerable_roughness = 1e-4;
 constexpr int max_refinements = 10;
 
 /// The factors of a singular matrix are those of one that is a few roundings away.
@@ -78,17 +80,18 @@ bool normalize(std::vector<T>& vector) {
 }  // namespace
 
 template <class T>
-Factored<T>::Factored(const Rows<T>& a, Balance how, std::shared_ptr<Elimination<T>> elimination,
-                      Progress& progress)
-    : scaling_(balance(a, how)),
+Factored<T>::Factored(const Rows<T>& a, Preparation how,
+                      std::shared_ptr<Elimination<T>> elimination, Progress& progress)
+    : scaling_(balance(a, how.balance)),
       matrix_(scaled(a, scaling_)),
       elimination_(std::move(elimination)) {
   if (a.size == 0) return;
   T* values = elimination_->factors->values();
   for (const Index source : elimination_->sources) *values++ = matrix_.values[source];
   const auto computed = std::make_shared<bool>();
-  run_watched(a.entries(), progress,
-              [computed, factors = elimination_->factors] { *computed = factors->compute(); });
+  run_watched(a.entries(), progress, [computed, how, factors = elimination_->factors] {
+    *computed = factors->compute(how.nudge);
+  });
   verdict_ = *computed ? try_out(progress) : Verdict::bad_pivot;
 }
 
@@ -129,6 +132,7 @@ auto Factored<T>::solve_scaled(Scratch& scratch) const -> BackwardError {
   scratch.x = scratch.b;
   substitute(scratch.x, false, scratch);
   BackwardError error = find_residual(scratch);
+  const double unrefined = error.by_norm;
   for (int step = 0; step < max_refinements; ++step) {
     if (error.by_element <= refined_enough || !is_finite(error.by_norm)) break;
     substitute(scratch.residual, false, scratch);
@@ -137,6 +141,7 @@ auto Factored<T>::solve_scaled(Scratch& scratch) const -> BackwardError {
     const bool gains_in_norm = error.by_norm > refined_enough && 2 * error.by_norm < before.by_norm;
     if (2 * error.by_element > before.by_element && !gains_in_norm) break;
   }
+  error.unrefined = unrefined;
   return error;
 }
 
@@ -163,7 +168,9 @@ Verdict Factored<T>::estimate_condition(std::vector<T>& x, Scratch& scratch, Pro
     for (Index i = 0; i < size; ++i) scratch.b[i] = phase(y[i]) * before[i];
     const BackwardError error = solve_scaled(scratch);
     if (!is_finite(error.by_norm)) return Verdict::overflow;
-    if (error.by_norm > tolerable_error) return Verdict::unstable;
+    const bool is_rough =
+        elimination_->method == Factorization::ldlt && error.unrefined > tolerable_roughness;
+    if (is_rough || error.by_norm > tolerable_error) return Verdict::unstable;
     const Growth growth = growth_of(before, absolute_product(matrix_, scratch.x, false), y);
     condition_ = std::max(1.0, growth.mean);
     if (condition_ >= singular_condition) return Verdict::singular;

@@ -22,6 +22,13 @@ enum class Verdict : std::uint8_t {
   overflow,
 };
 
+/// What is done to a matrix before it is factorised.
+struct Preparation {
+  Balance balance;
+  /// Added to the scaled diagonal, for the factors alone. Refinement makes up for it.
+  double nudge = 0;
+};
+
 template <class T>
 class Factored {
  public:
@@ -34,7 +41,7 @@ class Factored {
 
   /// Scales the matrix, which borrows nothing, factorises it, and tries the factors out.
   /// After `Interrupted`, `elimination` belongs to another thread.
-  Factored(const Rows<T>& a, Balance how, std::shared_ptr<Elimination<T>> elimination,
+  Factored(const Rows<T>& a, Preparation how, std::shared_ptr<Elimination<T>> elimination,
            Progress& progress);
 
   Verdict verdict() const { return verdict_; }
@@ -49,6 +56,8 @@ class Factored {
   struct BackwardError {
     double by_element = 0;
     double by_norm = 0;
+    /// The same before any refinement.
+    double unrefined = 0;
   };
 
   void substitute(std::vector<T>& vector, bool adjoint, Scratch& scratch) const;

@@ -15,6 +15,10 @@ namespace {
 /// A negative eigenvalue above this share of the diagonal counts as a rounded zero.
 constexpr double semidefinite_shift = 1e-11;
 
+/// Static pivoting, after Li and Demmel: a zero pivot becomes about the root of the precision,
+/// which leaves half the digits to the factors and half to the matrix.
+constexpr double pivot_nudge = 0x1p-26;
+
 Fault singularity(Verdict verdict, double condition) {
   std::string message = "the matrix is singular";
   if (verdict != Verdict::bad_pivot) message += " to working precision";
@@ -45,7 +49,7 @@ void Factorizer<T>::analyze(const RowPattern& pattern, sparse::Job& job) {
 }
 
 template <class T>
-Verdict Factorizer<T>::attempt(const Rows<T>& a, Factorization method, Balance how,
+Verdict Factorizer<T>::attempt(const Rows<T>& a, Factorization method, Preparation how,
                                sparse::Job& job) {
   std::shared_ptr<Elimination<T>>& kept = analysis(a, method, job);
   // An interrupt leaves the analysis to the thread that is still at work on it.
@@ -66,11 +70,14 @@ void Factorizer<T>::factorize_hermitian(const Rows<T>& a, DType stored, sparse::
   if (!fault && is_llt) fault = find_nonpositive_diagonal(a, job);
   if (fault) throw Fault(*fault);
 
-  const Verdict verdict = attempt(a, options_.method, Balance::symmetric, job);
+  const Verdict verdict = attempt(a, options_.method, {Balance::symmetric}, job);
   if (verdict == Verdict::sound) return;
   if (verdict == Verdict::singular || (is_llt && verdict != Verdict::bad_pivot)) {
     throw singularity(verdict, condition_);
   }
+  if (!is_llt &&
+      attempt(a, options_.method, {Balance::symmetric, pivot_nudge}, job) == Verdict::sound)
+    return;
   const std::shared_ptr<Elimination<T>> taken = std::exchange(cholesky_, nullptr);
   const auto semidefinite = std::make_shared<bool>();
   run_watched(a.entries(), job.progress(), [semidefinite, taken] {
@@ -89,7 +96,7 @@ void Factorizer<T>::factorize_hermitian(const Rows<T>& a, DType stored, sparse::
 
 template <class T>
 void Factorizer<T>::factorize_general(const Rows<T>& a, sparse::Job& job) {
-  const Verdict verdict = attempt(a, Factorization::lu, Balance::largest, job);
+  const Verdict verdict = attempt(a, Factorization::lu, {Balance::largest}, job);
   if (verdict == Verdict::sound) return;
   const Fault fault = verdict == Verdict::unstable
                           ? Fault(Status::breakdown,
@@ -97,7 +104,8 @@ void Factorizer<T>::factorize_general(const Rows<T>& a, sparse::Job& job) {
                                   "is singular; try another ordering")
                           : singularity(verdict, condition_);
   // Pivots are chosen by size, so it may be the scales that are at fault.
-  if (attempt(a, Factorization::lu, Balance::geometric, job) != Verdict::sound) throw Fault(fault);
+  if (attempt(a, Factorization::lu, {Balance::geometric}, job) != Verdict::sound)
+    throw Fault(fault);
 }
 
 template <class T>
@@ -109,7 +117,7 @@ void Factorizer<T>::factorize(const Rows<T>& a, DType stored, sparse::Job& job) 
   }
   if (options_.method == Factorization::automatic && !find_nonpositive_diagonal(a, job) &&
       !find_asymmetry(a, dtype_of<T>, "", job)) {
-    const Verdict verdict = attempt(a, Factorization::llt, Balance::symmetric, job);
+    const Verdict verdict = attempt(a, Factorization::llt, {Balance::symmetric}, job);
     if (verdict == Verdict::sound) return;
     if (verdict == Verdict::singular) throw singularity(verdict, condition_);
   }

@@ -30,7 +30,7 @@ class Factorizer {
  private:
   std::shared_ptr<Elimination<T>>& analysis(const RowPattern& pattern, Factorization method,
                                             sparse::Job& job);
-  Verdict attempt(const Rows<T>& a, Factorization method, Balance how, sparse::Job& job);
+  Verdict attempt(const Rows<T>& a, Factorization method, Preparation how, sparse::Job& job);
   void factorize_hermitian(const Rows<T>& a, DType stored, sparse::Job& job);
   void factorize_general(const Rows<T>& a, sparse::Job& job);
 

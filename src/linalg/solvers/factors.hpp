@@ -29,8 +29,9 @@ class Factors {
 
   /// Where the caller puts the matrix, one value for each entry of the pattern.
   virtual T* values() = 0;
-  /// Returns false at a pivot that is zero or, in LLT, negative.
-  virtual bool compute() = 0;
+  /// Returns false at a pivot that is zero or, in LLT, negative. LLT and LDLT factorise the matrix
+  /// with `nudge` added to its diagonal.
+  virtual bool compute(double nudge) = 0;
   /// Whether the matrix is positive definite once its diagonal has grown by this share. It spoils
   /// the factors. LU cannot tell, and says no.
   virtual bool is_definite_when_shifted(double /*share*/) { return false; }

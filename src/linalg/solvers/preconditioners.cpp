@@ -132,6 +132,7 @@ template <class T>
 void check_cholesky_input(const Rows<T>& a, DType stored, sparse::Job& job) {
   std::optional<Fault> fault = find_asymmetry(a, stored, "add the other one", job);
   if (!fault) fault = find_nonpositive_diagonal(a, job);
+  if (!fault) fault = find_nonpositive_minor(a, job);
   if (fault) throw Fault(*fault);
 }
 

@@ -17,10 +17,10 @@ class CholeskyFactors final : public Factors<T> {
 
   T* values() override { return upper_.valuePtr(); }
 
-  bool compute() override { return compute_shifted(0); }
+  bool compute(double nudge) override { return compute_shifted(nudge, 0); }
 
   bool is_definite_when_shifted(double share) override {
-    if (!compute_shifted(share)) return false;
+    if (!compute_shifted(0, share)) return false;
     if constexpr (has_diagonal) return (solver_.vectorD().real().array() > 0).all();
     return true;
   }
@@ -38,8 +38,8 @@ class CholeskyFactors final : public Factors<T> {
   using Solver = Simplicial<EigenMatrix<T>, Eigen::Upper, Eigen::NaturalOrdering<Index>>;
   static constexpr bool has_diagonal = requires(const Solver& solver) { solver.vectorD(); };
 
-  bool compute_shifted(double share) {
-    solver_.setShift(0, 1 + share);
+  bool compute_shifted(double nudge, double share) {
+    solver_.setShift(nudge, 1 + share);
     solver_.factorize(upper_);
     return solver_.info() == Eigen::Success;
   }

@@ -71,7 +71,7 @@ class LuFactors final : public Factors<T> {
 
   T* values() override { return matrix_.valuePtr(); }
 
-  bool compute() override { return solver_.try_to_factorize(matrix_); }
+  bool compute(double /*nudge*/) override { return solver_.try_to_factorize(matrix_); }
 
   void solve(T* x, const T* b, bool adjoint) const override {
     Eigen::Map<EigenVector<T>> result(x, matrix_.rows());
