@@ -29,13 +29,15 @@ bool is_space_or_tab(char c) { return c == ' ' || c == '\t'; }
   constexpr std::string_view values[] = {"no value", "a value", "a real and an imaginary part"};
   const std::size_t rank = form.extents.size();
   const Index found = count_fields(line);
-  throw Error(
-      fmt::format("an entry has {}{}, but {} has {} field{}{}",
-                  rank == 0 ? "" : fmt::format("{} {} and ", rank, rank == 1 ? "index" : "indices"),
-                  values[values_in(form)], quoted_text(line), found, found == 1 ? "" : "s",
-                  line.find_first_of(",;") == std::string_view::npos
-                      ? ""
-                      : "; only spaces and tabs separate fields, not commas or semicolons"));
+  throw Error(fmt::format(
+      "{} {}, but {} has {} field{}{}",
+      rank == 0
+          ? "each line must hold one element, as"
+          : fmt::format("an entry must have {} {} and", rank, rank == 1 ? "index" : "indices"),
+      values[values_in(form)], quoted_text(line), found, found == 1 ? "" : "s",
+      line.find_first_of(",;") == std::string_view::npos
+          ? ""
+          : "; only spaces and tabs separate fields, not commas or semicolons"));
 }
 
 [[noreturn]] void refuse_index(Index index, std::size_t axis, const EntryForm& form) {

@@ -116,16 +116,16 @@ std::string preamble_of(const Layout& layout, std::optional<Index> entries,
       kind == Kind::complex ? Field::complex : (kind == Kind::real ? Field::real : Field::integer);
   const bool is_real_hermitian = options.symmetry == Symmetry::hermitian && kind != Kind::complex;
   Note note;
-  if (!options.pattern &&
-      (layout.dtype != text_dtype(layout.dtype) || layout.dtype == DType::uint64)) {
-    note.dtype = layout.dtype;
-  }
+  if (!options.pattern && layout.dtype != text_dtype(layout.dtype)) note.dtype = layout.dtype;
+  // Other programs read `integer` as int64.
+  const std::string_view field = layout.dtype == DType::uint64
+                                     ? "unsigned-integer"
+                                     : name_of(options.pattern ? Field::pattern : of_values);
   // Few programs read `vector` objects, so a vector goes as a matrix of one column.
   const bool is_vector = layout.extents.size() == 1;
   if (is_vector) note.shape = std::vector{layout.extents[0]};
   return fmt::format(
-      "%%MatrixMarket matrix {} {} {}\n{}{} {}{}\n", entries ? "coordinate" : "array",
-      name_of(options.pattern ? Field::pattern : of_values),
+      "%%MatrixMarket matrix {} {} {}\n{}{} {}{}\n", entries ? "coordinate" : "array", field,
       name_of(is_real_hermitian ? Symmetry::symmetric : options.symmetry),
       note.with_comment('%', options.comment), layout.extents[0], is_vector ? 1 : layout.extents[1],
       entries ? fmt::format(" {}", *entries) : "");

@@ -1,6 +1,7 @@
 #include "io/note.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -77,8 +78,15 @@ std::optional<AnyTensor> narrowed(const Operand& wide, DType noted, const Contex
   if (noted == dtype || text_dtype(noted) != dtype) return std::nullopt;
   AnyTensor narrow = converted(wide, noted, context);
   const AnyTensor back = converted(narrow, dtype, context);
-  const auto bytes = static_cast<std::size_t>(contiguous_bytes(dtype, wide.layout.extents));
-  if (bytes > 0 && std::memcmp(Operand(back).data, wide.data, bytes) != 0) return std::nullopt;
+  const Index bytes = contiguous_bytes(dtype, wide.layout.extents);
+  const auto* given = static_cast<const std::byte*>(wide.data);
+  const auto* kept = static_cast<const std::byte*>(Operand(back).data);
+  for (Index at = 0; at < bytes; at += 8) {
+    if (std::memcmp(given + at, kept + at, 8) == 0) continue;
+    // Narrowing may change the bits of a NaN.
+    if (kind_of(dtype) < Kind::real || !std::isnan(*reinterpret_cast<const double*>(given + at)))
+      return std::nullopt;
+  }
   return narrow;
 }
 

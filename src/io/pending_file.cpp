@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -93,13 +92,8 @@ void check_size_limit(std::uint64_t size) {
 /// SIGBUS, not an error code.
 void reserve(const Descriptor& file, std::uint64_t size) {
   check_size_limit(size);
-  // A hopeless request would fill the disk before it failed. Reserved blocks are not ours.
-  struct statvfs disk = {};
-  if (::fstatvfs(file.number(), &disk) == 0 && disk.f_blocks > 0 &&
-      size > disk.f_bavail * disk.f_frsize) {
-    throw Error(fmt::format("it needs {} bytes, but the disk has only {} free", size,
-                            disk.f_bavail * disk.f_frsize));
-  }
+  // A hopeless request would fill the disk before it failed.
+  if (struct statvfs disk = {}; ::fstatvfs(file.number(), &disk) == 0) check_disk_room(disk, size);
   if (size > std::numeric_limits<off_t>::max()) throw_system_error(EFBIG);
   int code = EINTR;
   while (code == EINTR) code = ::posix_fallocate(file.number(), 0, static_cast<off_t>(size));
@@ -109,6 +103,12 @@ void reserve(const Descriptor& file, std::uint64_t size) {
 }
 
 }  // namespace
+
+void check_disk_room(const struct statvfs& disk, std::uint64_t size) {
+  const std::uint64_t room = std::uint64_t{disk.f_bavail} * disk.f_frsize;
+  if (disk.f_blocks == 0 || size <= room) return;
+  throw Error(fmt::format("it needs {} bytes, but the disk has only {} free", size, room));
+}
 
 PendingFile::TemporaryName::~TemporaryName() {
   if (!path.empty()) ::unlink(path.c_str());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/statvfs.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -9,6 +11,10 @@
 #include "io/file.hpp"
 
 namespace ricci::io {
+
+/// Throws `Error` unless the blocks that are not reserved for root hold `size` bytes. A file system
+/// that tells no size passes.
+void check_disk_room(const struct statvfs& disk, std::uint64_t size);
 
 /// A file that takes the place of its target on `commit`, in one step, and otherwise leaves no
 /// trace. It is either mapped at its full size, or starts empty and is appended to.

@@ -133,5 +133,18 @@ TEST_P(PendingFile, RefusesASizePastTheProcessLimit) {
   EXPECT_THAT(folder.names(), ElementsAre("a"));
 }
 
+TEST(DiskRoom, LeavesOutTheReservedBlocks) {
+  struct statvfs disk = {};
+  EXPECT_NO_THROW(io::check_disk_room(disk, 1));
+  disk.f_bsize = 1 << 20;
+  disk.f_frsize = 4096;
+  disk.f_blocks = 100;
+  disk.f_bfree = 50;
+  disk.f_bavail = 10;
+  EXPECT_NO_THROW(io::check_disk_room(disk, 40960));
+  EXPECT_THAT([&] { io::check_disk_room(disk, 40961); },
+              refuses("needs 40961 bytes, but the disk has only 40960 free"));
+}
+
 }  // namespace
 }  // namespace ricci::test

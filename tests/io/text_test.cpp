@@ -212,7 +212,7 @@ TEST_F(TextFiles, RefuseMistakesWithTheirLine) {
        "line 5: the file goes on to 3 entries"},
       {"matrix coordinate real general", "2 2 1\n1 1 1,5\n", "line 3: \"1,5\" has a comma"},
       {"matrix coordinate real general", "2 2 1\n1,1,1.5\n",
-       "line 3: an entry has 2 indices and a value, but"},
+       "line 3: an entry must have 2 indices and a value, but"},
       {"matrix coordinate real general", "2 2 1\n1 1 1 0\n", "has 4 fields"},
       {"matrix coordinate real general", "2 2 1\n1 1.5\n", "has 2 fields"},
       {"matrix coordinate real general", "2 2 1\n1 1.5 1\n",
@@ -236,6 +236,7 @@ TEST_F(TextFiles, RefuseMistakesWithTheirLine) {
       {"matrix coordinate real general", "%\n", "line 2: the file ends before its size line"},
       {"matrix coordinate real", "1 1 0\n", "line 1: the banner's symmetry is missing"},
       {"matrix sparse real general", "1 1 0\n", "line 1: the banner's format is \"sparse\""},
+      {"matrix array real general", "2 2\n1 2\n3 4\n", "line 3: each line must hold one element"},
       {"matrix array pattern general", "1 1\n", "line 1: an array lists values"},
       {"matrix array real general", "%ricci: dtype=real\n1 1\n1\n",
        "line 2: \"real\" is not a dtype"},
@@ -262,7 +263,7 @@ TEST_F(TextFiles, RefuseMistakesWithTheirLine) {
       {"a.txt", "1 1\n", "must end in"},
       {"a.tns", "", "empty"},
       {"a.tns", "# nothing\n", "no entry"},
-      {"a.tns", "1 1 2\n1 2 1 2\n", "line 2: an entry has 2 indices and a value"},
+      {"a.tns", "1 1 2\n1 2 1 2\n", "line 2: an entry must have 2 indices and a value"},
       {"a.tns", "#\n1 1 0 2\n", "line 2: index 0 in field 3 is out of range"},
       {"a.tns", "1 1 2,5\n", "line 1: \"2,5\" has a comma"},
       {"a.tns", "1,1,2\n", "line 1: an entry has indices and a value, separated by spaces"},
@@ -337,6 +338,12 @@ TEST_F(TextFiles, AreWrittenAsOtherProgramsExpect) {
   EXPECT_EQ(text(conjugated, "b.tns"), "#ricci: dtype=complex64\n1 1 1 -0\n1 2 2 -3\n2 1 2 3\n");
   const MixedTensor skew = mtx("matrix array integer skew-symmetric", "3 3\n1\n2\n3\n");
   EXPECT_EQ(text(skew, "b.mtx", {.symmetry = Symmetry::skew_symmetric}), folder.read("a.mtx"));
+  const std::uint64_t largest = std::numeric_limits<std::uint64_t>::max();
+  EXPECT_EQ(text({&largest, {DType::uint64, {1, 1}, {8, 8}}}, "b.mtx"),
+            "%%MatrixMarket matrix array unsigned-integer general\n1 1\n18446744073709551615\n");
+  const std::uint16_t signalling_nan = 0x7c01;
+  save(folder / "b.mtx", {&signalling_nan, {DType::float16, {1}, {2}}});
+  EXPECT_EQ(load(folder / "b.mtx").dtype(), DType::float16);
   // An edit has outgrown the note.
   EXPECT_EQ(mtx("vector array integer general", "%ricci: dtype=int8\n1\n300\n").dtype(),
             DType::int64);
