@@ -106,7 +106,7 @@ AnyPlan plan_within_limit(const Formula& formula, std::span<const Operand> input
     // Once a plan without the limit is made, only the limit can be to blame for the refusal.
     options.optimize.seconds = 0;
     plan();
-    throw Error(fmt::format("{}{}", limit_too_low, refusal.what()));
+    throw Error(fmt::format("--memory-limit is too low: {}", refusal.what()));
   }
 }
 

@@ -15,8 +15,6 @@
 
 namespace ricci::cli {
 
-inline constexpr const char* limit_too_low = "--memory-limit is too low: ";
-
 enum class Purpose : std::uint8_t {
   run,
   explain,  ///< Operands may be shapes, and no .npy file is mapped.

@@ -2,7 +2,7 @@
 #include <variant>
 #include <vector>
 
-#include <ricci/core/error.hpp>
+#include <ricci/core/refusal.hpp>
 #include <ricci/sparse/sparse_tensor.hpp>
 
 #include "commands.hpp"
@@ -13,29 +13,26 @@
 namespace ricci::cli {
 namespace {
 
+/// A sparse plan meets the memory limit only as it runs, and knows it by another name.
 template <class Run>
-auto with_progress(Run run) {
+auto with_progress(bool may_meet_limit, Run run) {
   ProgressBar progress("running");
-  try {
-    return run(Context{.monitor = &progress});
-  } catch (const Error& error) {
-    // A sparse plan meets the limit only as it runs, and knows it by another name.
-    const std::string reason = error.what();
-    if (reason.find("workspace_limit") == std::string::npos) throw;
-    throw Error(limit_too_low + reason);
-  }
+  const auto watched = [&] { return run(Context{.monitor = &progress}); };
+  return may_meet_limit ? on_behalf_of("under --memory-limit", watched) : watched();
 }
 
-StagedFile compute(const PlannedJob& planned, const Destination& destination) {
+StagedFile compute(const PlannedJob& planned, const Job& job) {
+  const Destination& destination = job.destination;
   const auto* sparse_plan = std::get_if<SparsePlan>(&planned.plan);
+  const bool may_meet_limit = sparse_plan != nullptr && job.options.memory_limit != unlimited;
   if (sparse_plan != nullptr && sparse_plan->format() != Format::dense) {
-    return stage_tensor(destination, with_progress([&](const Context& context) {
+    return stage_tensor(destination, with_progress(may_meet_limit, [&](const Context& context) {
                           return sparse_plan->with_context(context).run(planned.inputs);
                         }));
   }
   const auto compute_dense = [&](const auto& plan) {
     DenseResult result(destination, plan.result_layout(), planned.opaque);
-    with_progress([&](const Context& context) {
+    with_progress(may_meet_limit, [&](const Context& context) {
       plan.with_context(context).run(result.output(), planned.inputs);
     });
     return result.stage();
@@ -50,7 +47,7 @@ void run(const Job& job) {
 
   const PlannedJob planned = plan_job(resolved, Purpose::run);
   std::vector<StagedFile> files;
-  files.push_back(compute(planned, job.destination));
+  files.push_back(compute(planned, job));
   if (job.order.saved_path) {
     files.push_back(stage_text(*job.order.saved_path, path_as_json(planned.path())));
   }

@@ -1,6 +1,12 @@
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include <fmt/format.h>
+
+#include <ricci/core/error.hpp>
+#include <ricci/io/files.hpp>
 
 #include "arguments/options.hpp"
 #include "commands.hpp"
@@ -13,7 +19,22 @@ constexpr const char* convert_footer = R"(Examples:
   ricci convert a.npy --format sparse -o a.mtx
   ricci convert s.mtx --symmetry symmetric -o lower.mtx)";
 
-/// A conversion is the einsum that changes nothing.
+/// A conversion is the einsum that changes nothing, but its refusals bear its own name.
+void convert(const Job& job) {
+  const std::string& path = job.destination.path;
+  if (!file_format_of(path)) {
+    throw UsageError(fmt::format("'{}' names no format: it must end in .npy, .mtx or .tns", path));
+  }
+  try {
+    run(job);
+  } catch (const Error& error) {
+    const std::string verb = fmt::format("{}:", name_of(job.verb));
+    const std::string_view message = error.what();
+    if (!message.starts_with(verb)) throw;
+    throw Error(fmt::format("convert:{}", message.substr(verb.size())));
+  }
+}
+
 void add_convert(CLI::App& app) {
   const auto job = std::make_shared<Job>();
   job->pattern = "...->...";
@@ -36,7 +57,7 @@ void add_convert(CLI::App& app) {
             job->options.dtype, parse_dtype);
   add_file_shapes(*command, job->shapes);
   add_threads(*command);
-  command->footer(convert_footer)->callback([job] { run(*job); });
+  command->footer(convert_footer)->callback([job] { convert(*job); });
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ def refused(ricci: Command) -> Refused:
         ("einsum ij a.npy -o out.npy --format sparse", "a .npy file is dense"),
         ("einsum ij a.npy -o out.npy --shape 2x3", "--shape is for .tns files"),
         ("convert a.npy -o a.tns --format dense", "a .tns file is sparse"),
-        ("convert a.npy -o a.mtx.gz", "would be a .npy file"),
+        ("einsum ij a.npy -o a.mtx.gz", "would be a .npy file"),
         ("convert a.npy -o out.npy --pattern", "for a .mtx output"),
         ("svd a->a,a a.npy -o u.npy -o v.npy", "U, S and Vh"),
         ("qr a->a,a a.npy -o out.npy -o out.npy", "twice"),

@@ -120,6 +120,14 @@ def test_convert_to_a_triangle_or_a_pattern(ricci: Command, rng: np.random.Gener
     assert_array_equal(read("t.mtx", "coordinate"), a != 0)
 
 
+def test_convert_refuses_in_its_own_name(ricci: Command) -> None:
+    Path("v.tns").write_text("3 0.5\n")
+    assert "must end in .npy" in ricci("convert", "v.tns", "-o", "v.csv", status=2).stderr
+    refused = ricci("convert", "v.tns", "--dtype", "int8", "-o", "v.mtx", status=1)
+    assert refused.stderr.startswith("ricci: convert: a sparse result cannot be int8")
+    assert list(Path().iterdir()) == [Path("v.tns")]
+
+
 def test_convert_keeps_a_long_vector_sparse(ricci: Command) -> None:
     Path("v.tns").write_text("3000000000000 0.5\n")
     ricci("convert", "v.tns", "-o", "v.mtx")
@@ -129,7 +137,9 @@ def test_convert_keeps_a_long_vector_sparse(ricci: Command) -> None:
 def test_a_sparse_intermediate_past_the_limit(ricci: Command, rng: np.random.Generator) -> None:
     save_sparse("a.mtx", thinned(rng, 40, 40))
     job = ["einsum", "ij,jk,kl", *["a.mtx"] * 3, "--memory-limit", "1KiB", "-o", "a.mtx"]
-    assert "--memory-limit is too low" in ricci(*job, status=1).stderr
+    message = ricci(*job, status=1).stderr
+    assert message.startswith("ricci: under --memory-limit: einsum: this needs at least")
+    assert message.endswith(" is 1024\n")
 
 
 def test_dense_text_serves_every_verb(ricci: Command, rng: np.random.Generator) -> None:
