@@ -98,5 +98,15 @@ def test_values_that_are_not_finite_are_refused(verb: Any, bad: float) -> None:
 )
 def test_refusals(keywords: dict[str, Any], error: type[Exception], message: str) -> None:
     arguments: dict[str, Any] = {"pattern": "a b -> a k, k b", "x": np.eye(2)}
+    arguments |= keywords
     with pytest.raises(error, match=message):
-        ricci.svd(**(arguments | keywords))
+        ricci.svd(arguments.pop("pattern"), arguments.pop("x"), **arguments)
+
+
+def test_a_label_may_be_named_as_the_operand() -> None:
+    a, pattern = np.random.default_rng(3).standard_normal((6, 5)), "(x y) b -> x k, k y b"
+    expected = np.linalg.svd(a.reshape(2, 15), compute_uv=False)
+    assert np.allclose(ricci.svd(pattern, a, x=2)[1], expected)
+    assert ricci.qr(pattern, a, x=2)[1].shape == (2, 3, 5)
+    w = ricci.orthogonalize("(x y) b -> y b, x", a, x=2).reshape(2, 15)
+    assert np.allclose(w @ w.T, np.eye(2))

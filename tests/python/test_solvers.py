@@ -127,6 +127,7 @@ def test_a_callback_owns_its_vector_and_its_exceptions_pass() -> None:
         ({"matrix": lambda x: 1j * x}, TypeError, "b must be complex"),
         ({"matrix": aslinearoperator(np.eye(3))}, ricci.Error, r"has shape \(3, 3\)"),
         ({"matrix": np.eye(N)}, TypeError, "must be sparse"),
+        ({"preconditioner": np.eye(N)}, TypeError, "the preconditioner must be sparse"),
         ({"b": 1.0}, ricci.Error, "b must have shape"),
         ({"b": np.full(N, np.nan)}, SolveError, "finite|NaN"),
         ({"guess": np.ones(2)}, ricci.Error, "guess"),

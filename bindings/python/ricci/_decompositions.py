@@ -29,6 +29,7 @@ class Truncation(NamedTuple):
 def svd(
     pattern: str,
     x: object,
+    /,
     max_rank: SupportsIndex | None = None,
     cutoff: float | None = 0.0,
     absorb: Literal["left", "right", "both"] | None = None,
@@ -69,7 +70,12 @@ def svd(
 
 
 def qr(
-    pattern: str, x: object, *, isometry: Literal["left", "right"] = "left", **sizes: SupportsIndex
+    pattern: str,
+    x: object,
+    /,
+    *,
+    isometry: Literal["left", "right"] = "left",
+    **sizes: SupportsIndex,
 ) -> tuple[Any, Any]:
     """Split a tensor into an isometry and a triangular factor, by a pattern as for `svd`.
 
@@ -80,7 +86,7 @@ def qr(
     return like(x, left), like(x, right)
 
 
-def orthogonalize(pattern: str, x: object, **sizes: SupportsIndex) -> Any:
+def orthogonalize(pattern: str, x: object, /, **sizes: SupportsIndex) -> Any:
     """Give the isometry that is nearest to `x`, in the shape of `x`.
 
     The pattern has no bond: with ``"a b c -> a c, b"``, the result times its conjugate, summed

@@ -89,11 +89,11 @@ def solve(
     return solver.solve(b)
 
 
-def stored_matrix(given: object, verb: str) -> Sparse:
-    matrix = adopt_any(given, f"{verb}: the matrix")
+def stored_matrix(given: object, verb: str, noun: str = "the matrix") -> Sparse:
+    matrix = adopt_any(given, f"{verb}: {noun}")
     if not isinstance(matrix, Sparse):
         raise DTypeError(
-            f"{verb}: the matrix must be sparse, not {type(given).__name__}; "
+            f"{verb}: {noun} must be sparse, not {type(given).__name__}; "
             "ricci.sparse.from_dense converts an array"
         )
     return matrix

@@ -170,7 +170,7 @@ def _operator(given: Any, verb: str, noun: str, b: Array, dtype: np.dtype[Any]) 
         return (dtype if given.dtype is None else given.dtype), size, _checked(given.matvec, role)
     if callable(given):
         return dtype, size, _checked(given, role)
-    return stored_matrix(given, verb)
+    return stored_matrix(given, verb, noun)
 
 
 def _checked(product: Callable[[Any], Any], role: str) -> Callable[[NDArray[Any]], NDArray[Any]]:
