@@ -24,8 +24,9 @@ std::size_t block_size(std::size_t bytes) {
   return round_up(bytes, std::max(granule, std::bit_floor(bytes) / sizes_per_doubling));
 }
 
-/// Null if the system has no room.
-void* map(std::size_t bytes) {
+/// Null if the system has no room. No huge page reaches past `used`, where it would be resident for
+/// nothing.
+void* map(std::size_t bytes, [[maybe_unused]] std::size_t used) {
   const std::size_t slack = bytes >= huge_page ? huge_page : 0;
   void* mapping =
       mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -38,7 +39,8 @@ void* map(std::size_t bytes) {
   if (head > 0) munmap(start, head);
   munmap(block + bytes, slack - head);
 #ifdef MADV_HUGEPAGE
-  madvise(block, bytes, MADV_HUGEPAGE);  // Advice only: small pages serve if it is refused.
+  // Advice only: small pages serve if it is refused.
+  madvise(block, used / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
   return block;
 }
@@ -54,10 +56,10 @@ void* BlockPool::allocate(std::size_t bytes) {
   if (bytes > std::numeric_limits<std::size_t>::max() / 2) throw std::bad_alloc();
   const std::size_t size = block_size(bytes);
   void* block = reuse(size);
-  if (block == nullptr) block = map(size);
+  if (block == nullptr) block = map(size, bytes);
   if (block == nullptr) {
     release(0);
-    block = map(size);
+    block = map(size, bytes);
   }
   if (block == nullptr) throw std::bad_alloc();
   unpoison(block, bytes);
