@@ -21,7 +21,6 @@ std::size_t variant_count(const Task& task) {
 
 /// The step of a task, as `Program::Variants` numbers them.
 Step variant_of(const Task& task, std::size_t number) {
-  if (task.motion.empty()) return task.step;
   SmallVector<Range> box;
   for (const Index extent : task.step.extents) box.push_back({0, extent});
   for (const Motion::Tail& tail : task.motion.tails) {
@@ -52,10 +51,11 @@ Program::Program(Schedule schedule, const Arena& arena, const Backend& backend,
   };
   StepSet distinct;
   SmallVector<std::size_t> numbers;
-  for (const Task& task : schedule.tasks) {
+  for (Task& task : schedule.tasks) {
     const bool in_lane = is_in_lane(task);
     for (std::size_t variant = 0; variant < variant_count(task); ++variant) {
-      numbers.push_back(distinct.add({variant_of(task, variant), in_lane ? alone.get() : &backend,
+      Step step = task.motion.empty() ? std::move(task.step) : variant_of(task, variant);
+      numbers.push_back(distinct.add({std::move(step), in_lane ? alone.get() : &backend,
                                       in_lane ? scratch_limit : scratch_limit * lanes}));
     }
   }

@@ -12,18 +12,17 @@ constexpr PlanCache::Size default_limit{.plans = 1024, .bytes = 64 * mebibyte};
 
 }  // namespace
 
-std::shared_ptr<const void> PlanCache::look_up(const Request& request, std::uint64_t hash) {
+std::shared_ptr<const void> PlanCache::look_up(const Request& request) {
   const std::scoped_lock lock(mutex_);
-  const Entry* entry = find(request, hash);
+  // A loop repeats its last call, which needs neither a hash nor a trip through the index.
+  if (!entries_.empty() && entries_.front().signature->matches(request)) {
+    return entries_.front().plan;
+  }
+  const Entry* entry = find(request, request.hash());
   return entry != nullptr ? entry->plan : nullptr;
 }
 
 const PlanCache::Entry* PlanCache::find(const Request& request, std::uint64_t hash) {
-  // A loop repeats its last call, which needs no trip through the index.
-  if (!entries_.empty() && entries_.front().hash == hash &&
-      entries_.front().signature->matches(request)) {
-    return &entries_.front();
-  }
   for (auto [slot, end] = index_.equal_range(hash); slot != end; ++slot) {
     if (!slot->second->signature->matches(request)) continue;
     entries_.splice(entries_.begin(), entries_, slot->second);

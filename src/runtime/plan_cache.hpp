@@ -29,12 +29,11 @@ class PlanCache {
   template <class Shared>
   std::shared_ptr<const Shared> get(const Request& request,
                                     std::shared_ptr<const Shared> (&make)(const Request&)) {
-    const std::uint64_t hash = request.hash();
-    if (auto plan = look_up(request, hash))
+    if (auto plan = look_up(request))
       return std::static_pointer_cast<const Shared>(std::move(plan));
     const std::shared_ptr<const Shared> made = make(request);
     return std::static_pointer_cast<const Shared>(
-        insert(request, {made, &made->signature, hash, made->footprint()}));
+        insert(request, {made, &made->signature, request.hash(), made->footprint()}));
   }
   void clear();
   Size size() const;
@@ -50,7 +49,7 @@ class PlanCache {
 
   /// Makes the entry the newest. The lock must be held.
   const Entry* find(const Request& request, std::uint64_t hash);
-  std::shared_ptr<const void> look_up(const Request& request, std::uint64_t hash);
+  std::shared_ptr<const void> look_up(const Request& request);
   /// Returns the entry's plan, or an equal one that another thread has added meanwhile.
   std::shared_ptr<const void> insert(const Request& request, const Entry& entry);
 

@@ -76,10 +76,9 @@ bool Signature::matches(const Request& request) const {
   const auto same_size = [](const auto& planned, const AxisSize& size) {
     return planned.second == size.extent && planned.first == size.name;
   };
-  return pattern == request.formula.pattern && settings == Settings(request) &&
-         operators == Operators(request.formula) &&
+  return pattern == request.formula.pattern && std::ranges::equal(inputs, request.inputs, same) &&
+         settings == Settings(request) && operators == Operators(request.formula) &&
          std::ranges::equal(sizes, request.formula.sizes, same_size) &&
-         std::ranges::equal(inputs, request.inputs, same) &&
          (output ? request.output != nullptr && output->matches(*request.output)
                  : request.output == nullptr) &&
          (addend ? c && same(*addend, *c) : !c) && optimize == request.options.optimize &&
