@@ -91,6 +91,16 @@ def batched_chain(batch: int, links: int, extent: int) -> networks.Network:
     return network
 
 
+def open_chain(side: int, bond: int) -> networks.Network:
+    """An element-wise product of two matrix products, whose result is as large as each of them."""
+    network = networks.Network()
+    for link in ("first", "second"):
+        network.add(("row", side), (link, bond))
+        network.add((link, bond), ("column", side))
+    network.output = [network.label("row", side), network.label("column", side)]
+    return network
+
+
 LIMITED = [
     Limited("lattice_64", networks.lattice(8, 8), 64),
     Limited("lattice_16", networks.lattice(8, 7), 16),
@@ -100,6 +110,7 @@ LIMITED = [
     Limited("circuit_16", networks.circuit(random.Random(1), 24, 12), 16, "complex64"),
     Limited("circuit_2", networks.circuit(random.Random(1), 22, 11), 2, "complex64"),
     Limited("batched_32", batched_chain(30_000, 4, 48), 32),
+    Limited("open_16", open_chain(3000, 40), 16),
     Limited("batched_1", batched_chain(10_000, 4, 48), 1),
 ]
 
@@ -134,7 +145,6 @@ def extra_bytes(case: Case) -> int:
 
 
 def limited_bytes(case: Limited) -> int:
-    """The limit also covers the result, which is small here."""
     network = case.network
     arguments: list[object] = []
     for term in network.inputs:

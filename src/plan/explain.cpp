@@ -118,8 +118,7 @@ std::string format_table(const std::vector<TableRow>& rows) {
   return text;
 }
 
-std::string explain(const Planned& planned, std::span<const std::string> names,
-                    std::size_t result_bytes, int threads) {
+std::string explain(const Planned& planned, std::span<const std::string> names, int threads) {
   const Program& program = planned.program;
   const bool spaced = std::ranges::any_of(names, [](const auto& name) { return name.size() > 1; });
   std::vector<TableRow> rows{
@@ -135,8 +134,8 @@ std::string explain(const Planned& planned, std::span<const std::string> names,
   const auto bytes = [](std::size_t count) { return format_bytes(static_cast<double>(count)); };
   std::string more = format_constants(planned) + format_slices(planned, names);
   if (!more.empty()) {
-    more += fmt::format("peak memory: {}\n",
-                        bytes(program.workspace_bytes() + planned.constant_bytes() + result_bytes));
+    more += fmt::format("peak memory: {}, beside operands and result\n",
+                        bytes(program.workspace_bytes() + planned.constant_bytes()));
   }
   return fmt::format("{}{}workspace: {} ({} of intermediates, {} of scratch)\nthreads: {}\n",
                      format_table(rows), more, bytes(program.workspace_bytes()),

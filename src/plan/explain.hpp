@@ -21,8 +21,7 @@ std::string format_term(const Labels& labels, std::span<const std::string> names
                         std::string_view separator);
 
 /// A table of a plan's stages, then its totals, its slices and its constants. `names` is indexed by
-/// label, and `result_bytes` is what the result adds to the peak.
-std::string explain(const Planned& planned, std::span<const std::string> names,
-                    std::size_t result_bytes, int threads);
+/// label.
+std::string explain(const Planned& planned, std::span<const std::string> names, int threads);
 
 }  // namespace ricci

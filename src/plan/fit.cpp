@@ -92,6 +92,7 @@ SliceGoal Fitter::goal(double bytes) const {
           .given = demand_.cuts,
           .min_slices = demand_.min_slices,
           .max_log2_slices = SliceLoop::max_depth,
+          .max_uneven_cuts = demand_.max_uneven_cuts,
           .granule = static_cast<double>(Allocator::alignment) / element,
           .summation = summation_of(problem_)};
 }
@@ -242,10 +243,15 @@ std::optional<Fitted> Fitter::fit(const Tree& tree, const LabelSet& advice, std:
       !has_short_steps(shared->program)) {
     return shared;
   }
-  std::optional<Fitted> dealt = fit_in_lanes(tree, shared->program.loop(), room);
-  const bool faster =
-      dealt && dealt->program.seconds() * least_gain_of_lanes < shared->program.seconds();
-  return faster ? std::move(dealt) : std::move(shared);
+  const SliceLoop loop = shared->program.loop();
+  const double seconds = shared->program.seconds();
+  // Two sets of large tables at once would take more than the run, so it is made again if it wins.
+  if (shared->program.footprint() > room / side_share) shared.reset();
+  if (std::optional<Fitted> dealt = fit_in_lanes(tree, loop, room);
+      dealt && dealt->program.seconds() * least_gain_of_lanes < seconds) {
+    return dealt;
+  }
+  return shared ? std::move(shared) : fit_in_one_lane(tree, advice, room);
 }
 
 std::optional<Fitted> Fitter::fit_in_caches(const Tree& tree, const Program& rival) {
@@ -265,6 +271,7 @@ std::optional<Fitted> Fitter::leanest(const Tree& tree) {
   Slicing slicing;
   if (sliceable_) {
     SliceGoal wanted = goal(0);
+    wanted.max_uneven_cuts = SliceGoal::usual_uneven_cuts;
     wanted.thorough = false;
     slicing = slice_tree(tree, wanted, &progress_);
     shortfall_.log2_sliced_bytes = log2_bytes(slicing.log2_peak);

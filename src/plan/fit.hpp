@@ -35,6 +35,7 @@ class Fitter {
     Index min_slices = 1;
     /// Whether slicing may make the run take any time, because the caller has set a limit.
     bool at_any_cost = false;
+    int max_uneven_cuts = SliceGoal::usual_uneven_cuts;
   };
 
   /// Borrows the problem, the back end and the last three. Only a contraction is `sliceable`.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -16,10 +17,24 @@
 namespace ricci {
 namespace {
 
-/// A plan's own tables count against `memory_limit` where they exceed one part in this many of it.
+/// A plan's own memory counts against `memory_limit` where it exceeds one part in this many of it.
 constexpr std::size_t table_allowance = 32;
-/// They do not if they would take most of it, or if making room would slow the run so many times.
-constexpr double most_slowdown_for_tables = 8;
+/// Making room for it may slow the run so many times: if that keeps the limit, and if it only
+/// helps.
+constexpr double slowdown_to_keep_limit = 32;
+constexpr double slowdown_to_near_limit = 4;
+/// The workspace keeps at least one part in this many of the limit.
+constexpr std::size_t least_workspace_share = 8;
+/// Other cuts bring other tables, so room may have to be made several times.
+constexpr int table_rounds = 4;
+
+/// What stays resident beside the tables: descriptions of each operand, and the stack and the heap
+/// of each thread that has planned.
+constexpr std::size_t bytes_per_operand = 2 * kibibyte;
+constexpr std::size_t bytes_per_thread = 128 * kibibyte;
+constexpr std::size_t operands_per_thread = 32;
+/// A limit should have so much for each form of each step, whose tables take about a quarter of it.
+constexpr std::size_t limit_per_form = 32 * kibibyte;
 
 /// A program's steps share the effort that so many would take alone. One whose order was given, or
 /// searched against the clock, is meant for many runs.
@@ -62,9 +77,9 @@ Fitter::Demand demand_of(const Call& call) {
   if (!optimize.cuts.empty() && !is_contraction(call.formula.verb)) {
     throw Error("only einsum and contract take cuts");
   }
-  const bool limited = std::min(options.memory_limit, options.workspace_limit) != unlimited;
-  return {labels_of(optimize.cuts, call.binding), optimize.min_slices,
-          limited || !optimize.cuts.empty() || optimize.min_slices > 1};
+  const std::size_t forms = options.memory_limit / limit_per_form / call.inputs.size();
+  return {labels_of(optimize.cuts, call.binding), optimize.min_slices, asks_for_slices(options),
+          std::clamp(static_cast<int>(std::bit_width(forms)) - 1, 1, SliceGoal::usual_uneven_cuts)};
 }
 
 class Planner {
@@ -79,8 +94,7 @@ class Planner {
         network_(network_of(problem_)),
         progress_(options_.context.monitor),
         machine_room_(std::min(physical_memory(), call.free_bytes)),
-        memory_room_(std::min(machine_room_, options_.memory_limit - std::min(options_.memory_limit,
-                                                                              call.result_bytes))) {
+        memory_room_(std::min(machine_room_, options_.memory_limit)) {
     network_.objective = options_.optimize.minimize;
     if (!call.constants.empty() && !problem_.empty) {
       network_.constants.resize(call.inputs.size());
@@ -128,37 +142,62 @@ class Planner {
     return order;
   }
 
+  std::size_t bytes_beside_tables() const {
+    const std::size_t operands = call_.inputs.size();
+    const std::size_t threads =
+        std::min<std::size_t>(backend_.threads(), 1 + (operands / operands_per_thread));
+    return (operands * bytes_per_operand) + (threads * bytes_per_thread);
+  }
+
+  std::size_t resident_bytes(const Planned& planned) const {
+    // The heap that the tables are scattered over is a quarter larger.
+    return (planned.footprint() / 4 * 5) + bytes_beside_tables();
+  }
+
+  bool keeps_limit(const Planned& planned) const {
+    const std::size_t limit = options_.memory_limit;
+    const std::size_t taken =
+        planned.most_workspace() + planned.constant_bytes() + resident_bytes(planned);
+    return taken <= limit || taken - limit <= limit / table_allowance;
+  }
+
   std::optional<Planned> plan_with_tables(const Order& order) {
+    const std::size_t limit = options_.memory_limit;
     std::optional<Planned> planned = plan_order(order, Aim::speed);
-    if (!planned || options_.memory_limit == unlimited) return planned;
-    // The heap that they are scattered over is half as large again.
-    const std::size_t tables = planned->footprint() / 2 * 3;
-    const std::size_t taken = planned->most_workspace() + planned->constant_bytes() + tables;
-    if (taken <= memory_room_ + (options_.memory_limit / table_allowance) ||
-        tables > memory_room_ / 4 * 3 || !demand_.cuts.empty()) {
-      return planned;
+    if (!planned || limit == unlimited || keeps_limit(*planned)) return planned;
+    // No plan would keep it.
+    if (bytes_beside_tables() > limit / 2) return planned;
+    const double seconds = planned->program.seconds();
+    const std::vector<Cut> cuts = planned->cuts;
+    std::size_t nearest_room = memory_room_;
+    for (int round = 0; round < table_rounds; ++round) {
+      // Smaller slices often have smaller tables, so the first step is a short one.
+      const std::size_t least = limit / (round == 0 ? 2 : least_workspace_share);
+      const std::size_t left = limit - std::min(resident_bytes(*planned), limit - least);
+      if (left >= memory_room_) break;
+      memory_room_ = left;
+      planned.reset();  // Two sets of tables at once would make the peak.
+      planned = plan_order(order, Aim::speed);
+      if (!planned || (call_.keeps_cuts && planned->cuts != cuts)) break;
+      const double slowed = planned->program.seconds();
+      if (slowed > slowdown_to_keep_limit * seconds) break;
+      if (keeps_limit(*planned)) return planned;
+      if (slowed <= slowdown_to_near_limit * seconds) nearest_room = left;
     }
-    memory_room_ -= tables;
-    std::optional<Planned> leaner = plan_order(order, Aim::speed);
-    const bool fast = leaner && leaner->program.seconds() <=
-                                    most_slowdown_for_tables * planned->program.seconds();
-    return fast ? std::move(leaner) : std::move(planned);
+    if (std::exchange(memory_room_, nearest_room) == nearest_room) return planned;
+    planned.reset();
+    return plan_order(order, Aim::speed);
   }
 
   std::optional<Planned> plan_order(const Order& order, Aim aim) {
-    const bool lean = aim == Aim::least_memory;
-    if (!lean && call_.result_bytes > options_.memory_limit) return {};
     std::optional<Planned> planned = network_.constants.empty()
                                          ? plan_tree(problem_, order.tree, order.sliced, 0, aim)
                                          : plan_folded(order, aim);
     if (!planned) return {};
-    if (lean) {
+    if (aim == Aim::least_memory) {
       constant_bytes_ = planned->constant_bytes();
       shortfall_.workspace = planned->most_workspace();
-      if (shortfall_.workspace > room(constant_bytes_) || constant_bytes_ > memory_room_ ||
-          call_.result_bytes > options_.memory_limit) {
-        return {};
-      }
+      if (shortfall_.workspace > room(constant_bytes_) || constant_bytes_ > memory_room_) return {};
     }
     planned->path = options_.optimize.path ? *options_.optimize.path : path_of(order.tree);
     planned->cuts = cuts_of(planned->program.loop().pieces, call_.binding);
@@ -179,7 +218,8 @@ class Planner {
 
   /// That means planning once more, which a long program must earn.
   bool is_worth_cutting_for_caches(const Tree& tree, const Program& program) const {
-    return contracts_ && tree.leaves() > 2 && demand_.cuts.empty() && demand_.min_slices == 1 &&
+    return contracts_ && tree.leaves() > 2 && !call_.keeps_cuts && demand_.cuts.empty() &&
+           demand_.min_slices == 1 &&
            (surroundings_of(call_).effort == 1 || program.seconds() > long_run_seconds);
   }
 
@@ -233,17 +273,15 @@ class Planner {
       return fmt::format("the plan needs {} bytes of workspace, but workspace_limit is {}", needed,
                          options_.workspace_limit);
     }
-    const std::string constants =
-        constant_bytes_ > 0 ? fmt::format(", {} for the constants", constant_bytes_) : "";
-    const std::size_t total = needed + constant_bytes_ + call_.result_bytes;
-    if (total > options_.memory_limit) {
-      return fmt::format(
-          "the call needs {} bytes ({} of workspace{} and {} for the result), but "
-          "memory_limit is {}",
-          total, needed, constants, call_.result_bytes, options_.memory_limit);
-    }
-    return fmt::format("the plan needs {} bytes of workspace{}, but {}", needed, constants,
-                       machine());
+    const std::size_t total = needed + constant_bytes_;
+    const std::string purpose =
+        constant_bytes_ > 0
+            ? fmt::format("({} of workspace and {} for the constants)", needed, constant_bytes_)
+            : "of workspace";
+    return fmt::format("the plan needs {} bytes {}, but {}", total, purpose,
+                       total > options_.memory_limit
+                           ? fmt::format("memory_limit is {}", options_.memory_limit)
+                           : machine());
   }
 
   std::string refusal_of_intermediates() const {
@@ -298,6 +336,11 @@ std::size_t Planned::footprint() const {
   if (folding) bytes += folding->footprint();
   for (const Program& folder : folders) bytes += sizeof(Program) + folder.footprint();
   return bytes;
+}
+
+bool asks_for_slices(const Options& options) {
+  return std::min(options.memory_limit, options.workspace_limit) != unlimited ||
+         !options.optimize.cuts.empty() || options.optimize.min_slices > 1;
 }
 
 Planned plan_call(const Call& call, const Backend& backend) {

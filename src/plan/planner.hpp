@@ -31,6 +31,9 @@ struct Planned {
   std::size_t footprint() const;
 };
 
+/// Whether they set a limit or name slices, so that slicing may make a run take any time.
+bool asks_for_slices(const Options& options);
+
 /// Throws `Error` for a bad path or cut, and if no plan fits the limits or the machine's memory,
 /// and `Interrupted` if the context's monitor says so.
 Planned plan_call(const Call& call, const Backend& backend);

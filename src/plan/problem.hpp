@@ -40,8 +40,6 @@ struct Call {
   const Passes& passes;
   /// Stands in for `options.may_alias`.
   bool may_alias;
-  /// What the result adds to the memory that the call takes.
-  std::size_t result_bytes;
   const Options& options;
   /// Stands in for `options.constants`, checked.
   std::span<const int> constants = {};
@@ -49,6 +47,8 @@ struct Call {
   const Folding* folding = nullptr;
   /// The most that the system can spare for the workspace and the constants.
   std::size_t free_bytes = unlimited;
+  /// Whether it may have other cuts than those given only if its workspace would not fit.
+  bool keeps_cuts = false;
 };
 
 /// Where a run finds an input of a problem.

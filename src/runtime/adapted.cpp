@@ -59,6 +59,7 @@ Plan Plan::adapted(std::span<const Operand> inputs, const Output* output,
                           {},
                           plan.constants,
                           plan.planned.folding.get()};
+  request.keeps_cuts = true;
   Plan other(request);
   if (output != nullptr && find_overlap(*other.shared_, output->data, inputs, other.c_)) {
     request.may_alias = true;

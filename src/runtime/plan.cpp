@@ -27,7 +27,9 @@ constexpr std::size_t stack_workspace = 4 * kibibyte;
     std::shared_ptr<const detail::SharedPlan> plan, const detail::Request& request) {
   // Constants that another plan has taken in are in memory already.
   const std::size_t shared = request.folding != nullptr ? plan->planned.constant_bytes() : 0;
-  const std::size_t own = plan->own_bytes - shared;
+  std::size_t own = plan->own_bytes - shared;
+  // Slices that nobody asked for grow to whatever room they are given, and their runs are long.
+  if (!plan->planned.cuts.empty() && !asks_for_slices(request.options)) own += own / 3;
   const std::optional<std::size_t> free = lack_of_memory(own + plan->result_bytes);
   if (!free) return plan;
   // A result that cannot fit may be meant for a file. `check_new_result` refuses any other.
@@ -135,10 +137,9 @@ std::span<const int> Plan::constants() const { return shared_->constants; }
 
 std::string Plan::explain() const {
   const detail::SharedPlan& plan = *shared_;
-  return fmt::format(
-      "{} {} in {}, result {}\n{}", plan.verb(), plan.signature.pattern, name_of(plan.dtype),
-      format_tuple(plan.result.extents),
-      ricci::explain(plan.planned, plan.names, plan.result_bytes, plan.signature.settings.threads));
+  return fmt::format("{} {} in {}, result {}\n{}", plan.verb(), plan.signature.pattern,
+                     name_of(plan.dtype), format_tuple(plan.result.extents),
+                     ricci::explain(plan.planned, plan.names, plan.signature.settings.threads));
 }
 
 void Plan::run(const Output& output, std::span<const Operand> inputs,
@@ -190,7 +191,7 @@ void Plan::run_in_own_workspace(const Output& output, std::span<const Operand> i
     if (bytes >= min_checked_bytes) check_free_memory(bytes, "the plan's workspace");
   });
   const auto run_in = [&](std::byte* workspace) {
-    plan.trim_pool(plan.peak_bytes());
+    plan.trim_pool(bytes + plan.planned.constant_bytes());
     program.run({inputs, output.data, addend_of(c_, output), alpha_, beta_, scales_.data(),
                  workspace, constants_ ? constants_->data() : nullptr, range_of(slices)},
                 context_);

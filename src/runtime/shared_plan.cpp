@@ -96,15 +96,15 @@ SharedPlan plan_bound(const Request& request, Signature signature, Binding bindi
                   .output = result,
                   .passes = passes,
                   .may_alias = request.may_alias,
-                  .result_bytes = result_bytes,
                   .options = request.options,
                   .constants = constants,
                   .folding = request.folding,
-                  .free_bytes = request.free_bytes};
+                  .free_bytes = request.free_bytes,
+                  .keeps_cuts = request.keeps_cuts};
   Planned planned = plan_call(call, *backend);
   const std::size_t own = planned.most_workspace() + planned.constant_bytes();
   if (request.inputs.size() > 2 && own >= few_pages &&
-      own + result_bytes + planning_heap > request.options.memory_limit) {
+      own + planning_heap > request.options.memory_limit) {
     release_free_heap();
   }
   const std::optional<Operand>& c = request.options.c;

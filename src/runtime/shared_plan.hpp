@@ -21,7 +21,7 @@ struct SharedPlan {
   Layout result;
   /// The same layout.
   PlannedLayout output;
-  /// What the result counts against the memory limit.
+  /// Of a new result, or 0 if the output is given.
   std::size_t result_bytes;
   /// The constants and the largest workspace.
   std::size_t own_bytes;

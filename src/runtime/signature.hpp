@@ -40,6 +40,8 @@ struct Request {
   std::size_t free_bytes = unlimited;
   /// Whether it is for a `SparsePlan`. Any other takes dense tensors alone.
   bool sparse = false;
+  /// Whether it is adapted from a plan whose slices it is to have, if memory allows.
+  bool keeps_cuts = false;
 
   /// Of the pattern, the sizes and the inputs' layouts, in which nearly all calls differ.
   std::uint64_t hash() const;
@@ -83,7 +85,8 @@ struct Settings {
         format(request.options.format),
         may_alias(request.may_alias),
         opaque(request.options.opaque),
-        sparse(request.sparse) {}
+        sparse(request.sparse),
+        keeps_cuts(request.keeps_cuts) {}
 
   friend bool operator==(const Settings&, const Settings&) = default;
 
@@ -101,6 +104,7 @@ struct Settings {
   bool may_alias;
   bool opaque;
   bool sparse;
+  bool keeps_cuts;
 };
 
 /// What a plan depends on in a sparse operand, beside its dtype and shape.

@@ -378,8 +378,9 @@ TEST(Words, RefusalsNameTheVerbAndTheCause) {
   EXPECT_THAT(
       planning({.pattern = "i, i -> i", .verb = Verb::map, .transforms = {&halved, 1}}, float32),
       ThrowsMessage<Error>(HasSubstr("map: 1 transforms were given for 2 operands")));
-  EXPECT_THAT(planning({"i -> i r:9", Verb::repeat}, float32, 2, {.memory_limit = 8}),
-              ThrowsMessage<Error>(HasSubstr("repeat: the call needs")));
+  EXPECT_THAT(
+      planning({"i -> i r:9", Verb::repeat}, float32, 2, {.memory_limit = 8, .may_alias = true}),
+      ThrowsMessage<Error>(HasSubstr("repeat: the plan needs")));
 }
 
 TEST(Words, MonitorStopsALongReduction) {

@@ -151,11 +151,9 @@ def test_a_wrong_out_is_refused() -> None:
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
-def test_memory_limit_counts_a_new_result(order: Any) -> None:
+def test_memory_limit_leaves_out_a_new_result(order: Any) -> None:
     v = random_array((100,))
-    with pytest.raises(ricci.Error, match="memory_limit"):
-        ricci.einsum("i,j", v, v, memory_limit=79_999, order=order)
-    assert_same(ricci.einsum("i,j", v, v, memory_limit=1e6, order=order), np.outer(v, v))
+    assert_same(ricci.einsum("i,j", v, v, memory_limit=1e4, order=order), np.outer(v, v))
 
 
 def test_a_result_too_large_is_refused() -> None:

@@ -71,8 +71,9 @@ def test_impossible_shapes_are_refused(shape: tuple[int, ...]) -> None:
 def test_memory_limit_bounds_the_workspace() -> None:
     shapes = [(300, 300)] * 3
     assert ricci.plan("ij,jk,ki", *shapes).workspace_bytes >= 8 * 300**2
+    assert ricci.plan("ij,jk,kl", *shapes, memory_limit=1000).workspace_bytes <= 1000
     with pytest.raises(ricci.Error, match="memory_limit"):
-        ricci.plan("ij,jk,kl", *shapes, memory_limit=1000)
+        ricci.plan("ij,jk,kl", *shapes, memory_limit=10)
 
 
 def test_a_plan_keeps_no_operand() -> None:

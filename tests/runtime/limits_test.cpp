@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 
 #include "array.hpp"
 #include "core/memory.hpp"
+#include "runtime/plan_cache.hpp"
 
 namespace ricci::test {
 namespace {
@@ -37,11 +39,50 @@ TEST(Limits, ARefusalNamesBytesThatAreEnough) {
   EXPECT_THAT([&] { plan_for(pattern, inputs, {.workspace_limit = workspace - 1}); },
               ThrowsMessage<Error>(HasSubstr("workspace_limit is")));
 
-  const std::size_t memory = bytes_needed(pattern, inputs, {.memory_limit = 100});
-  EXPECT_EQ(memory, workspace + (90 * 50 * 8));
-  EXPECT_NO_THROW(plan_for(pattern, inputs, {.memory_limit = memory}));
-  const Layout output = shape({90, 50}).layout;
-  EXPECT_NO_THROW(Plan(pattern, inputs, &output, {.memory_limit = workspace}));
+  EXPECT_EQ(bytes_needed(pattern, inputs, {.memory_limit = 100}), workspace);
+  EXPECT_NO_THROW(plan_for(pattern, inputs, {.memory_limit = workspace}));
+}
+
+TEST(Limits, ANewResultDoesNotCount) {
+  const std::vector inputs{Array({300, 20}), Array({20, 30}), Array({30, 200})};
+  const Plan plan = plan_for("ij,jk,kl->il", operands(inputs), {.memory_limit = 20'000});
+  EXPECT_LE(plan.workspace_bytes(), 20'000U);
+  EXPECT_EQ(plan.peak_bytes(), plan.workspace_bytes() + (std::size_t{300} * 200 * 8));
+  Array result({300, 200});
+  Array unlimited_result({300, 200});
+  plan.run(result, operands(inputs));
+  plan_for("ij,jk,kl->il", operands(inputs)).run(unlimited_result, operands(inputs));
+  EXPECT_EQ(result.values, unlimited_result.values);
+}
+
+TEST(Limits, ThePlansOwnTablesCount) {
+  // A batch passes through matrices of many shapes, so that no two steps share their tables.
+  std::string pattern = "batch x0";
+  std::vector inputs{shape({100'003, 20})};
+  for (int i = 0; i < 40; ++i) {
+    pattern += fmt::format(", x{} x{}", i, i + 1);
+    inputs.push_back(shape({20 + i, 21 + i}));
+  }
+  pattern += " -> batch x40";
+  for (const std::size_t limit : {8 * mebibyte, 16 * mebibyte}) {
+    for (const std::vector<Cut>& cuts : {std::vector<Cut>{}, {{0, 0, 50'000}}}) {
+      clear_plan_cache();
+      Options options{.optimize = Search::none, .memory_limit = limit, .context = {.threads = 2}};
+      options.optimize.cuts = cuts;
+      const Plan plan({pattern, Verb::contract}, inputs, nullptr, options);
+      EXPECT_LE(plan.workspace_bytes() + detail::plan_cache().size().bytes, limit);
+      EXPECT_GT(plan.workspace_bytes(), limit / 16);
+    }
+  }
+}
+
+TEST(Limits, SlicesThatNobodyAskedForLeaveAQuarterOfTheMemory) {
+  // With such caches, only the memory cuts.
+  const Options options{.optimize = Search::none, .tuning = {.cache_bytes = 1U << 31U}};
+  for (const Index extent : {1 << 20, 1'500'000, 1 << 21}) {
+    const Plan plan = plan_for("i,j,i,j->", std::vector(4, shape({extent})), options);
+    EXPECT_LE(plan.workspace_bytes(), physical_memory() / 4 * 3);
+  }
 }
 
 TEST(Limits, EveryLimitFromTheNamedBytesUpIsEnough) {
@@ -132,10 +173,11 @@ class AddressSpaceLimit {
 };
 
 TEST(Limits, ACachedPlanFollowsTheFreeMemory) {
-  // It passes through 256 MiB.
+  // It passes through 256 MiB, which these caches would hold.
   const Array a({8192});
   const Array b({4096});
-  const Options options{.optimize = Path{{0, 1}, {0, 2}, {0, 1}}};
+  const Options options{.optimize = Path{{0, 1}, {0, 2}, {0, 1}},
+                        .tuning = {.cache_bytes = 1U << 26U}};
   const Plan roomy = plan_for("i,j,i,j->", {a, b, a, b}, options);
   EXPECT_EQ(roomy.slices(), 1);
   {

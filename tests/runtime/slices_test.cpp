@@ -65,6 +65,28 @@ TEST(Slices, OfAnAdaptedPlanAreTheSameOrRefused) {
               ThrowsMessage<Error>(HasSubstr("need more cuts")));
 }
 
+TEST(Slices, KeepIntermediatesInTheCachesUnlessThePlanIsAdapted) {
+  const std::vector inputs(4, Array({3001, 8, 8}));
+  const std::string_view pattern = "bij,bjk,bkl,bli->b";
+  const Options small_caches{.context = {.threads = 1}, .tuning = {.cache_bytes = 1 << 16}};
+  const Plan whole = plan_for(pattern, operands(inputs), {.tuning = {.cache_bytes = 1 << 24}});
+  const Plan cut = plan_for(pattern, operands(inputs), small_caches);
+  ASSERT_EQ(whole.slices(), 1);
+  EXPECT_GT(cut.slices(), 1);
+  EXPECT_EQ(cut.flops(), whole.flops());
+  Array wanted({3001});
+  Array result({3001});
+  whole.run(wanted, operands(inputs));
+  cut.run(result, operands(inputs));
+  EXPECT_EQ(result.values, wanted.values);
+
+  Array only_slice({3001});
+  const Output output = only_slice;
+  whole.adapted(operands(inputs), &output, small_caches)
+      .run_slices(output, operands(inputs), {0, 1});
+  EXPECT_EQ(only_slice.values, wanted.values);
+}
+
 TEST(Slices, WriteAnOutputThatIsAnInput) {
   std::vector inputs{Array({6, 6}), Array({6, 6}), Array({6, 6})};
   const std::vector expected = loop_nest({"ij", "jk", "kl", "li"}, inputs, inputs[1], 1, 2);

@@ -100,7 +100,7 @@ struct Options {
   Precision precision = Precision::full;
   Device device = {};
   Optimize optimize = {};
-  /// The most bytes that the call may take: the workspace, and the result if the call makes it.
+  /// The most bytes that the call may take beside its operands and, if they are dense, its result.
   std::size_t memory_limit = unlimited;
   /// The most bytes of workspace.
   std::size_t workspace_limit = unlimited;

@@ -63,8 +63,8 @@ struct RunOptions {
 class Plan {
  public:
   /// Plans a formula, or finds it in the plan cache. Reads the elements of constants only.
-  /// Without `output`, the plan writes `result_layout()`, which is row-major, and the result counts
-  /// against `Options::memory_limit`.
+  /// Without `output`, the plan writes `result_layout()`, which is row-major. Either way the
+  /// result does not count against `Options::memory_limit`.
   Plan(const Formula& formula, std::span<const Operand> inputs, const Layout* output,
        const Options& options);
   /// The same for an einsum.

@@ -12,8 +12,6 @@
 namespace ricci {
 namespace {
 
-/// Each uneven cut doubles the forms in which a step must be prepared.
-constexpr int max_uneven_cuts = 3;
 /// How many numbers of pieces are tried for one that divides an extent.
 constexpr Index divisor_tries = 1024;
 
@@ -96,7 +94,7 @@ class CutSearch {
     const Index extent = model_.extent(label);
     const Index pieces = count_pieces(extent, most);
     const bool uneven = extent % model_.length(label) != 0;
-    if (uneven || model_.uneven_cuts() < max_uneven_cuts) return count_pieces(extent, pieces);
+    if (uneven || model_.uneven_cuts() < goal_.max_uneven_cuts) return count_pieces(extent, pieces);
     for (Index more = 0; more < divisor_tries && more < extent - pieces; ++more) {
       if (extent % (pieces + more) == 0) return extent / (pieces + more);
     }

@@ -29,6 +29,8 @@ struct Summation {
 };
 
 struct SliceGoal {
+  static constexpr int usual_uneven_cuts = 3;
+
   /// The most elements that intermediates and accumulators may hold at once.
   double room = std::numeric_limits<double>::infinity();
   /// Distinct labels that are cut at least so finely. If no more is needed, they keep their order.
@@ -37,6 +39,8 @@ struct SliceGoal {
   LabelSet advice = {};
   Index min_slices = 1;
   double max_log2_slices = std::numeric_limits<double>::infinity();
+  /// Each cut with a shorter last piece doubles the forms in which a step must be prepared.
+  int max_uneven_cuts = usual_uneven_cuts;
   /// Each buffer takes a multiple of this many elements.
   double granule = 1;
   Summation summation = {};
