@@ -34,15 +34,10 @@ void check_result_dtype(std::string_view verb, DType typed, DType actual) {
       verb, name_of(typed), name_of(actual)));
 }
 
-void check_new_result(std::string_view verb, const Options& options, const Layout& layout) {
+void check_new_result(std::string_view verb, const Options& options) {
   if (!options.beta.is_zero() && !options.c) {
     throw Error(
         fmt::format("{}: beta is not 0, but a new result has no old contents; pass C", verb));
-  }
-  const auto bytes = static_cast<std::size_t>(contiguous_bytes(layout.dtype, layout.extents));
-  if (bytes > options.memory_limit) {
-    throw Error(fmt::format("{}: the result needs {} bytes, but the memory limit is {}", verb,
-                            bytes, options.memory_limit));
   }
 }
 

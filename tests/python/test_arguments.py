@@ -154,6 +154,8 @@ def test_a_wrong_out_is_refused() -> None:
 def test_memory_limit_leaves_out_a_new_result(order: Any) -> None:
     v = random_array((100,))
     assert_same(ricci.einsum("i,j", v, v, memory_limit=1e4, order=order), np.outer(v, v))
+    a, b = random_array((90, 9)), random_array((9, 9))
+    assert_same(ricci.einsum("ij,jk,lk", a, b, a, memory_limit=2e4, order=order), a @ b @ a.T)
 
 
 def test_a_result_too_large_is_refused() -> None:

@@ -50,8 +50,8 @@ using ResultView = typename Shaped<Of>::template Viewer<T>;
 /// Throws `DTypeError` if the options have made a typed result another dtype than its type's.
 void check_result_dtype(std::string_view verb, DType typed, DType actual);
 
-/// Throws `Error` if the options would read a new result's old contents, or leave it no room.
-void check_new_result(std::string_view verb, const Options& options, const Layout& layout);
+/// Throws `Error` if the options would read a new result's old contents.
+void check_new_result(std::string_view verb, const Options& options);
 
 /// A `Tensor` or `AnyTensor` with a row-major layout, for a verb to write.
 template <class Result>
@@ -73,7 +73,7 @@ Result allocate(std::string_view verb, const Options& options, const Layout& lay
 /// The same for a verb that has no plan to check the options.
 template <class Result>
 Result new_result(std::string_view verb, const Options& options, const Layout& layout) {
-  check_new_result(verb, options, layout);
+  check_new_result(verb, options);
   return allocate<Result>(verb, options, layout);
 }
 
