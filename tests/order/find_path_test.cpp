@@ -219,6 +219,22 @@ TEST(FindPath, ShapesTheTreeForAMemoryLimit) {
   EXPECT_GE(lattice(4, 2).find({.min_slices = 20}).slices, 20);
 }
 
+TEST(FindPath, RefusesALimitThatNeedsCountlessSlices) {
+  // One product is too large in the first, and many need cuts of their own in the second.
+  for (const Example& example : {lattice(8, Index{1} << 50), lattice(24, 2)}) {
+    const PathOptions options{.search = Search::none, .memory_limit = 1 << 10};
+    EXPECT_THAT([&] { example.find(options); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr("more than 2^256 slices")));
+  }
+}
+
+TEST(FindPath, TheOnlyProductOfASingleInputIsTheResult) {
+  const Example example{{4, 8}, {{0, 1}}, {0}};
+  for (const Objective objective : {Objective::time, Objective::flops, Objective::size}) {
+    EXPECT_EQ(example.find({.minimize = objective}).log2_largest, 2);
+  }
+}
+
 TEST(FindPath, NamesWhatIsWrong) {
   const auto expect_refusal = [](const Example& example, const PathOptions& options,
                                  const char* text) {

@@ -16,7 +16,7 @@ struct PathOptions {
   Search search = Search::automatic;
   Objective minimize = Objective::time;
   /// Above 0, the search takes this long, unless it proves a path the best sooner. With 0 it is
-  /// bounded by counted work, and gives the same path for the same seed and thread count.
+  /// bounded by counted work, and gives the same path for the same seed.
   double seconds = 0;
   std::uint64_t seed = 0;
   /// The most bytes that intermediates may take at once. Labels are sliced until they fit.
@@ -65,7 +65,7 @@ struct FoundPath {
   std::vector<SlicedLabel> sliced;
   /// The same, each by an operand and axis that has the label.
   std::vector<Cut> cuts;
-  /// A whole number, or infinity past 2^1024.
+  /// A whole number, at most 2^256.
   double slices = 1;
   /// The multiply-adds with slicing, over those without.
   double overhead = 1;
@@ -77,8 +77,8 @@ struct FoundPath {
 /// Searches for a good order to contract tensors with the labels `inputs` into one with the labels
 /// `output`. Any number of tensors may share a label, and a term may repeat one or be empty.
 ///
-/// Throws `Error` for a malformed network, or a limit that no slicing keeps, and `Interrupted` if
-/// the monitor stops the search.
+/// Throws `Error` for a malformed network, or a limit that 2^256 slices do not keep, and
+/// `Interrupted` if the monitor stops the search.
 FoundPath find_path(const std::vector<Term>& inputs, const Term& output,
                     const std::vector<Index>& extents, const PathOptions& options = {});
 

@@ -24,6 +24,10 @@ constexpr double log2_of_empty = -std::numeric_limits<double>::infinity();
 constexpr double slicing_share = 0.05;
 constexpr double least_thorough_seconds = 3;
 
+/// Far more slices than any machine could run, as a logarithm. Each cut takes a pass over the tree,
+/// and choosing thousands would take minutes.
+constexpr double most_priced_log2_slices = 256;
+
 /// A network as its user wrote it.
 class WrittenNetwork {
  public:
@@ -32,7 +36,8 @@ class WrittenNetwork {
       : inputs_(inputs), options_(options) {
     written_.extents = extents;
     written_.objective = options.minimize;
-    written_.sums_lone_labels = options.minimize != Objective::flops;
+    // A single input has no merge to leave them to.
+    written_.sums_lone_labels = options.minimize != Objective::flops || inputs.size() == 1;
     if (inputs.empty()) throw Error("a network needs at least one input");
     written_.inputs.reserve(inputs.size());
     for (const Term& input : inputs)
@@ -142,15 +147,30 @@ class WrittenNetwork {
     }
   }
 
+  Error too_many_slices() const {
+    return Error(fmt::format("this order would need more than 2^{} slices for a memory_limit of {}",
+                             most_priced_log2_slices, options_.memory_limit));
+  }
+
+  void check_sliceable(const Tree& tree) const {
+    if (options_.memory_limit == unlimited || room() < 1) return;
+    if (std::log2(largest_entries(tree) / room()) > most_priced_log2_slices) {
+      throw too_many_slices();
+    }
+  }
+
   void add_slicing(FoundPath& found, const Tree& tree, const LabelSet& advice) const {
     Progress progress(options_.context.monitor);
     progress.enter(1, 0);
+    check_sliceable(tree);
     const SliceGoal goal{
         .room = room(),
         .advice = advice,
         .min_slices = options_.min_slices,
+        .max_log2_slices = most_priced_log2_slices,
         .thorough = options_.seconds == 0 || options_.seconds >= least_thorough_seconds};
     const Slicing slicing = slice_tree(tree, goal, &progress);
+    if (!slicing.fits && slicing.log2_slices > goal.max_log2_slices - 2) throw too_many_slices();
     if (!slicing.fits) {
       throw Error(
           fmt::format("however it is sliced, this order needs {:.0f} bytes for intermediates, but "
