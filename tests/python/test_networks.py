@@ -84,6 +84,12 @@ def test_constants_are_multiplied_once() -> None:
         ricci.plan("ij,jk,kl", a, b, x, constants=[3])
 
 
+@pytest.mark.parametrize("constants", [0, [0.5], [True, False], np.array([True, False])])
+def test_constants_are_positions(constants: Any) -> None:
+    with pytest.raises(TypeError, match="constants must be a list of positions"):
+        ricci.plan("i,i", np.ones(2), np.ones(2), constants=constants)
+
+
 def test_a_plan_with_words() -> None:
     x, w = random_array((5, 12)), random_array((4,))
     plan = ricci.plan(x.shape, w, "row (head d), d -> head row", head=3)

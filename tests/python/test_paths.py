@@ -3,6 +3,7 @@
 import itertools
 import math
 import string
+import types
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -90,6 +91,34 @@ def test_einsum_path_stands_in_for_numpys() -> None:
     assert ricci.einsum_path([1, 2], [0], [3, 4], [0])[0] == ["einsum_path", (0, 1)]
 
 
+def test_einsum_path_reads_shapes_alone() -> None:
+    # The best order of this chain starts on the right, and no machine could follow it.
+    shapes = [(10**7, 10**6), (10**6, 10**7), (10**7, 10**5)]
+    operands = [np.broadcast_to(0.0, shape) for shape in shapes]
+    assert ricci.einsum_path("ij,jk,kl", *operands)[0] == ["einsum_path", (1, 2), (0, 1)]
+
+
+def test_each_search_can_be_named() -> None:
+    net = Network(7, tensors=13, labels=26)
+    terms = [set(term) for term in net.inputs]
+    exact = opt_einsum.paths.DynamicProgramming(search_outer=True)(
+        terms, set(net.output), net.sizes
+    )
+    best, greedy = (
+        multiply_adds(terms, net.output, net.sizes, net.find(minimize="flops", optimize=name).path)
+        for name in ("optimal", "greedy")
+    )
+    assert best == multiply_adds(terms, net.output, net.sizes, exact) < greedy
+
+
+@pytest.mark.parametrize(
+    "optimize", [types.SimpleNamespace(path=lambda: [(0, 1)]), np.array(1), object()]
+)
+def test_what_is_no_path_is_refused_as_such(optimize: Any) -> None:
+    with pytest.raises(TypeError, match="optimize must be a bool, a name or a path"):
+        ricci.einsum("i,i", [1], [2], optimize=optimize)
+
+
 def test_labels_are_anything_hashable() -> None:
     inputs: list[Any] = [[("row", 0), None], (None, 2.5), iter([2.5, frozenset()])]
     sizes: dict[Any, Any] = {
@@ -149,6 +178,22 @@ def test_a_search_reports_progress_and_can_be_stopped_by_it() -> None:
     assert 0 <= stopped.value.args[0] < 1
 
 
+def test_progress_can_stop_the_choice_of_cuts() -> None:
+    side = 60
+    terms = [
+        [("down", i, j), ("down", i + 1, j), ("right", i, j), ("right", i, j + 1)]
+        for i, j in itertools.product(range(side), repeat=2)
+    ]
+    sizes = {label: 2 for term in terms for label in term}
+
+    def stop(done: float) -> None:
+        if 0.999 < done < 1:
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        ricci.find_path(terms, [], sizes, 0, optimize="greedy", memory_limit=2**20, progress=stop)
+
+
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
@@ -165,6 +210,8 @@ def test_a_search_reports_progress_and_can_be_stopped_by_it() -> None:
         ({"seconds": math.nan}, ricci.Error, "seconds must be"),
         ({"seed": 0.5}, TypeError, "seed must be an integer"),
         ({"memory_limit": -1}, ricci.Error, "memory_limit must be"),
+        ({"memory_limit": np.float32(-1)}, ricci.Error, "memory_limit must be a number of bytes"),
+        ({"optimize": [(0, 1)]}, TypeError, "optimize must be the name of a search"),
         ({"min_slices": 0}, ricci.Error, "min_slices must be"),
         ({"progress": "bar"}, TypeError, "progress must be"),
     ],

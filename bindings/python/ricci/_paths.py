@@ -11,7 +11,7 @@ from typing import Any, SupportsIndex, TypeAlias
 from numpy.typing import NDArray
 
 from ricci._native import DTypeError, Error, search_path
-from ricci._types import HasPath, Objective, Path, Progress
+from ricci._types import HasPath, Objective, Path, Progress, Search
 
 Term: TypeAlias = Iterable[Hashable]
 Sizes: TypeAlias = Mapping[Any, SupportsIndex] | Sequence[SupportsIndex] | NDArray[Any]
@@ -59,6 +59,7 @@ def find_path(
     memory_limit: float | None = None,
     seed: SupportsIndex = 0,
     *,
+    optimize: Search = "auto",
     dtype: object = None,
     min_slices: SupportsIndex = 1,
     progress: Progress = None,
@@ -82,6 +83,8 @@ def find_path(
     memory_limit : int, optional
         The most bytes that intermediates may take at once. Labels are sliced until they fit.
     seed : int
+    optimize : {'auto', 'greedy', 'optimal'}
+        The search, as in `einsum`. 'greedy' ends long before most values of `seconds`.
     dtype : dtype, optional
         What the bytes are counted for; by default float64.
     min_slices : int
@@ -89,7 +92,10 @@ def find_path(
     progress : bool or callable, optional
         Is told the share of the search that is done, and 1.0 at the end. True draws a bar.
     """
+    if not isinstance(optimize, str):
+        raise DTypeError(f"find_path: optimize must be the name of a search, not {optimize!r}")
     settings = {
+        "optimize": optimize,
         "seconds": seconds,
         "minimize": minimize,
         "memory_limit": memory_limit,

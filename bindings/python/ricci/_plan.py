@@ -14,6 +14,8 @@ from ricci._native import DTypeError, Error, Plan, Sparse, make_plan
 from ricci._types import Casting, Format, Objective, Optimize, Precision, Progress
 
 _INTEGERS = int | np.integer
+# Unlike no limit, this lets a plan take more than the machine has.
+_ANY_MEMORY = 2**62
 
 
 def plan(
@@ -38,7 +40,8 @@ def plan(
     """Find the order of an einsum once, to inspect it or to call it many times.
 
     The arguments take the three forms of `einsum`'s. With the pattern last, labels are words, and
-    may have the groups and `sizes` of `contract`.
+    may have the groups and `sizes` of `contract`. An axis that is named like one of the keywords
+    below takes its size inline, as in ``(seed:4 d)``.
 
     Each operand is an array or a sparse tensor, which is neither read nor kept, or a shape: a
     tuple or list of integers. The plan takes any strides and dtypes of these shapes. Its figures
@@ -87,12 +90,14 @@ def plan(
 def einsum_path(*operands: object, optimize: Optimize = "auto") -> tuple[list[Any], str]:
     """Give the order of an `einsum` and a table of its steps, as `numpy.einsum_path` does.
 
-    The list starts with ``"einsum_path"``, and serves as `optimize` here and in NumPy.
+    The list starts with ``"einsum_path"``, and serves as `optimize` here and in NumPy. Only the
+    shapes count, so broadcast views may stand in for operands that this machine could not hold.
     """
     spelled, words = _read(operands)
     numbered = enumerate(spelled.operands, 1)
-    arrays = tuple(adopt_any(x, f"einsum_path: operand {i}") for i, x in numbered)
-    planned = _make(spelled, arrays, {} if words else None, {"optimize": optimize})
+    arrays = tuple(_unbroadcast(adopt_any(x, f"einsum_path: operand {i}")) for i, x in numbered)
+    settings = {"optimize": optimize, "memory_limit": _ANY_MEMORY}
+    planned = _make(spelled, arrays, {} if words else None, settings)
     return ["einsum_path", *planned.path], planned.explain()
 
 
@@ -123,8 +128,23 @@ def _make(
         raise Error(f"{error}{spelled.legend()}") from None
 
 
+def _unbroadcast(x: Array | Sparse) -> Array | Sparse | tuple[int, ...]:
+    """Give the shape in place of a broadcast view, whose repeated axes a plan would skip."""
+    if isinstance(x, np.ndarray):
+        axes = zip(x.shape, x.strides, strict=True)
+        if any(extent > 1 and stride == 0 for extent, stride in axes):
+            return x.shape
+    return x
+
+
 def _positions(constants: Iterable[SupportsIndex], count: int) -> set[int]:
-    positions = set(map(operator.index, constants))
+    given = list(constants) if isinstance(constants, Iterable) else None
+    # A mask would be read as the positions 0 and 1.
+    if given is None or not all(
+        isinstance(x, SupportsIndex) and not isinstance(x, bool | np.bool_) for x in given
+    ):
+        raise DTypeError(f"plan: constants must be a list of positions, not {constants!r}")
+    positions = set(map(operator.index, given))
     for position in positions:
         if not -count <= position < count:
             raise Error(f"plan: constants has the position {position}, among {count} operands")

@@ -1,6 +1,8 @@
 #include "gil.hpp"
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <exception>
 #include <thread>
@@ -35,7 +37,8 @@ class SignalMonitor final : public Monitor {
     try {
       if (PyErr_CheckSignals() < 0) throw nb::python_error();
       if (thread_ == Thread::unknown) thread_ = on_main_thread() ? Thread::main : Thread::other;
-      if (progress_ && done < 1) progress_(done);
+      // The share of 1 is kept for the very end.
+      if (progress_) progress_(std::min(done, std::nextafter(1.0, 0.0)));
     } catch (...) {
       raised_ = std::current_exception();
     }

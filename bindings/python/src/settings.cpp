@@ -69,7 +69,13 @@ bool is_bool(nb::handle value) {
 }
 
 bool is_sequence(nb::handle value) {
-  return PySequence_Check(value.ptr()) != 0 && !nb::isinstance<nb::str>(value);
+  return PySequence_Check(value.ptr()) != 0 && !nb::isinstance<nb::str>(value) &&
+         !PyArray_IsZeroDim(value.ptr());
+}
+
+/// nanobind's constructor would turn any exception into a MemoryError.
+nb::tuple tuple_from(nb::handle sequence) {
+  return nb::borrow<nb::tuple>(checked(PySequence_Tuple(sequence.ptr())));
 }
 
 int read_small_integer(std::string_view keyword, nb::handle value) {
@@ -116,7 +122,7 @@ void read_optimize(nb::handle value, Settings& settings) {
   } else if (value.is_none() || is_bool(value)) {
     optimize.search = PyObject_IsTrue(value.ptr()) == 1 ? Search::greedy : Search::none;
   } else if (is_sequence(value)) {
-    const nb::tuple items(value);
+    const nb::tuple items = tuple_from(value);
     const bool named = !items.empty() && nb::isinstance<nb::str>(items[0]);
     if (!named || text_of(items[0]) == "einsum_path") {
       optimize.path = read_path(items_of(items).subspan(named ? 1 : 0));
@@ -126,8 +132,8 @@ void read_optimize(nb::handle value, Settings& settings) {
     } else {
       refuse<DTypeError>("optimize", "a path or a pair (name, size)", value);
     }
-  } else if (nb::hasattr(value, "path")) {
-    optimize.path = read_path(items_of(nb::tuple(value.attr("path"))));
+  } else if (const nb::object path = nb::getattr(value, "path", nb::none()); is_sequence(path)) {
+    optimize.path = read_path(items_of(tuple_from(path)));
     optimize.cuts = read_cuts(nb::getattr(value, "cuts", nb::tuple()));
   } else {
     refuse<DTypeError>("optimize", "a bool, a name or a path", value);
@@ -141,8 +147,8 @@ std::uint64_t read_seed(nb::handle value) {
 }
 
 std::size_t read_memory_limit(nb::handle value) {
-  if (PyFloat_Check(value.ptr())) {
-    const double bytes = PyFloat_AS_DOUBLE(value.ptr());
+  if (PyFloat_Check(value.ptr()) || PyArray_IsScalar(value.ptr(), Floating)) {
+    const double bytes = read_real("memory_limit", value);
     if (bytes >= static_cast<double>(unlimited)) return unlimited;
     if (bytes >= 0) return static_cast<std::size_t>(bytes);
   } else if (const Py_ssize_t bytes = read_integer("memory_limit", value); bytes >= 0) {
