@@ -94,15 +94,18 @@ AnyPlan plan_within_limit(const Formula& formula, std::span<const Operand> input
                           const Layout* output, Options options) {
   ProgressBar progress("searching");
   options.context.monitor = &progress;
+  const bool sparse = involves_sparse(inputs, options);
+  // With sparse operands, `memory_limit` would count the result.
+  if (sparse) std::swap(options.memory_limit, options.workspace_limit);
+  std::size_t& limit = sparse ? options.workspace_limit : options.memory_limit;
   const auto plan = [&]() -> AnyPlan {
-    if (!involves_sparse(inputs, options))
-      return Plan(formula, inputs, output, options).with_context({});
+    if (!sparse) return Plan(formula, inputs, output, options).with_context({});
     return SparsePlan(formula, inputs, output, options).with_context({});
   };
   try {
     return plan();
   } catch (const Error& refusal) {
-    if (std::exchange(options.workspace_limit, unlimited) == unlimited) throw;
+    if (std::exchange(limit, unlimited) == unlimited) throw;
     // Once a plan without the limit is made, only the limit can be to blame for the refusal.
     options.optimize.seconds = 0;
     plan();
@@ -148,7 +151,7 @@ PlannedJob plan_job(const ResolvedJob& resolved, Purpose purpose) {
 
   const notation::Pattern pattern = notation::parse(job.pattern, notation::dialect_of(job.verb));
   std::vector<Input> files = open_files(job, pattern, purpose);
-  options.workspace_limit = room_within(std::exchange(options.memory_limit, unlimited), files);
+  options.memory_limit = room_within(options.memory_limit, files);
   std::vector<Operand> inputs;
   inputs.reserve(files.size());
   for (Input& file : files) {
