@@ -129,6 +129,43 @@ TEST(SparseEinsumScale, TrianglesAroundAHubNeedNoFullProduct) {
   const SparseTensor wheel = half + sparse::transpose(half);
   EXPECT_EQ(number(einsum({.memory_limit = 64 << 20}, "ij,jk,ik->", wheel, wheel, wheel)),
             6.0 * spokes);
+
+  Vector weights(spokes + 1);
+  std::ranges::fill(weights, 2.0);
+  weights(0) = 5;
+  EXPECT_EQ(number(einsum({.memory_limit = 64 << 20}, "ij,jk,ik,i,j,k->", wheel, wheel, wheel,
+                          weights, weights, weights)),
+            6.0 * spokes * (2 * 2 * 5));
+}
+
+TEST(SparseEinsumScale, TwoHopsThroughAHubNeedNoFullProduct) {
+  // A star has two entries a row on average, so at random its square would be small.
+  constexpr Index leaves = 50'000;
+  std::vector<Index> tips(leaves);
+  std::iota(tips.begin(), tips.end(), 1);
+  const SparseTensor half = listed({tips, std::vector<Index>(leaves, 0)},
+                                   std::vector<double>(leaves, 1.0), {leaves + 1, leaves + 1});
+  const SparseTensor star = half + sparse::transpose(half);
+  Matrix x(leaves + 1, 16);
+  x(0, 3) = 2;
+  x(7, 5) = 3;
+  const Options small{.memory_limit = 64 << 20};
+  const Matrix hops = cast<Matrix>(einsum(small, "ij,jk,kr->ir", star, star, x));
+  EXPECT_EQ(hops(0, 3), 2.0 * leaves);
+  EXPECT_EQ(hops(leaves, 5), 3);
+  EXPECT_EQ(number(einsum(small, "ij,jk,ir,kr->", star, star, x, x)), (4.0 * leaves) + 9);
+}
+
+TEST(SparseEinsumScale, ASparseVectorReadsOnlyTheRowsThatItSelects) {
+  Random random(7);
+  const SparseTensor a = scattered({3000, 500}, 100'000, random);
+  const SparseTensor few = listed({{4, 2999}}, {2, -3}, {3000});
+  const Options small{.workspace_limit = 16 << 10};
+  const Vector by_rows = cast<Vector>(einsum(small, "i,ij->j", few, a));
+  EXPECT_EQ(cast<Vector>(einsum(small, "ji,i->j", sparse::transpose(a), few)), by_rows);
+  for (Index j = 0; j < 500; ++j) {
+    EXPECT_EQ(by_rows(j), (2 * a.get<double>({4, j})) - (3 * a.get<double>({2999, j})));
+  }
 }
 
 TEST(SparseEinsumScale, ExtentsWhoseProductOverflowsWork) {

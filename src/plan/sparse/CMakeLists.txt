@@ -1,4 +1,5 @@
-set(files estimate.cpp fusion.cpp label_sets.cpp result_format.cpp sparse_explain.cpp)
+set(files estimate.cpp fusion.cpp label_sets.cpp result_format.cpp sparse_explain.cpp
+  sparse_order.cpp)
 target_sources(ricci PRIVATE ${files})
 
 # One unit with sparse/steps and runtime/sparse, since the three share most of their templates.

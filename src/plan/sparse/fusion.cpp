@@ -5,7 +5,6 @@
 #include <optional>
 #include <utility>
 
-#include "plan/order/order.hpp"
 #include "plan/order/path.hpp"
 #include "plan/sparse/estimate.hpp"
 
@@ -265,28 +264,12 @@ class Fuser {
   SparseProgram program_;
 };
 
-LabelSet ascending(Labels labels) {
-  std::ranges::sort(labels);
-  return labels;
-}
-
 }  // namespace
 
-SparseProgram plan_steps(std::vector<Sketch> operands, const Labels& output,
-                         std::span<const Index> extents, const Options& options) {
-  Network network{.extents = extents,
-                  .inputs = {},
-                  .output = ascending(output),
-                  .objective = options.optimize.minimize};
-  network.inputs.reserve(operands.size());
-  network.fills.reserve(operands.size());
-  for (const Sketch& operand : operands) {
-    network.inputs.push_back(ascending(operand.labels()));
-    network.fills.push_back(operand.entries / volume(operand.sparse, extents));
-  }
-  const Tree tree = depth_first(search_order(network, options.optimize, options.context).tree);
-  SparseProgram program = Fuser(tree, std::move(operands), output).run();
-  program.path = options.optimize.path ? *options.optimize.path : path_of(tree);
+SparseProgram fuse(const Tree& tree, std::vector<Sketch> operands, const Labels& output) {
+  const Tree ordered = depth_first(tree);
+  SparseProgram program = Fuser(ordered, std::move(operands), output).run();
+  program.path = path_of(ordered);
   return program;
 }
 

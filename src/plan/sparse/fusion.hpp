@@ -1,17 +1,13 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include <ricci/core/options.hpp>
-
+#include "plan/order/tree.hpp"
 #include "plan/sparse/sparse_program.hpp"
 
 namespace ricci::mixed {
 
-/// Finds a pairwise order, with costs from the operands' entries, and fuses its merges into steps.
-/// `output` has each label once. Throws `Error` for a bad path.
-SparseProgram plan_steps(std::vector<Sketch> operands, const Labels& output,
-                         std::span<const Index> extents, const Options& options);
+/// Fuses the merges of a finished tree into steps. `output` has each label once.
+SparseProgram fuse(const Tree& tree, std::vector<Sketch> operands, const Labels& output);
 
 }  // namespace ricci::mixed

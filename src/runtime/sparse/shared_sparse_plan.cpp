@@ -8,8 +8,8 @@
 #include <ricci/core/error.hpp>
 #include <ricci/core/refusal.hpp>
 
-#include "plan/sparse/fusion.hpp"
 #include "plan/sparse/result_format.hpp"
+#include "plan/sparse/sparse_order.hpp"
 #include "runtime/run_checks.hpp"
 #include "sparse/steps/factor.hpp"
 

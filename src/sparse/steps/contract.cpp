@@ -49,6 +49,26 @@ bool replace_pair(std::vector<Factor>& inputs, Outcome product) {
   return true;
 }
 
+/// Whether the entries of `few` select at most half of the rows of a compressed matrix.
+bool selects_rows(const Factor& few, const Factor& matrix, const Run& run) {
+  const Labels shared = common(few.axes, matrix.axes);
+  return matrix.is_compressed_by(shared) && few.pattern->entries <= run.extent(shared[0]) / 2;
+}
+
+/// Returns how many are sparse. The one with the most sparse labels leads, since the others are
+/// then more often mere look-ups, unless the next spares it most of its rows.
+std::size_t put_sparse_first(std::vector<Factor>& inputs, const Run& run) {
+  std::size_t sparse = 0;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].is_sparse()) continue;
+    std::swap(inputs[sparse], inputs[i]);
+    if (inputs[sparse].axes.size() > inputs[0].axes.size()) std::swap(inputs[sparse], inputs[0]);
+    ++sparse;
+  }
+  if (sparse > 1 && selects_rows(inputs[1], inputs[0], run)) std::swap(inputs[0], inputs[1]);
+  return sparse;
+}
+
 /// Does what has kernels of its own, and puts the sparse inputs first. What is left is one sweep,
 /// or one dense step. Returns false if the result has no entries.
 bool simplify(const SparseStep& step, std::vector<Factor>& inputs, Run& run) {
@@ -71,13 +91,11 @@ bool simplify(const SparseStep& step, std::vector<Factor>& inputs, Run& run) {
     return false;
   }
 
-  // The one with the most sparse labels leads: the others are then more often mere look-ups.
-  std::size_t sparse = 0;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!inputs[i].is_sparse()) continue;
-    std::swap(inputs[sparse], inputs[i]);
-    if (inputs[sparse].axes.size() > inputs[0].axes.size()) std::swap(inputs[sparse], inputs[0]);
-    ++sparse;
+  const std::size_t sparse = put_sparse_first(inputs, run);
+  if (inputs.size() == 1 && common(inputs[0].axes, step.labels).empty()) {
+    // A sum over all entries reads only their values.
+    inputs[0] = {inputs[0].values, inputs[0].owner};
+    return true;
   }
   if (sparse != 1 || inputs.size() == 1 || inputs[0].is_plain_sparse()) return true;
   const Labels& axes = inputs[0].axes;

@@ -45,6 +45,10 @@ Labels Factor::order() const {
   return is_sparse() && pattern->format == Format::csc ? Labels{axes[1], axes[0]} : axes;
 }
 
+bool Factor::is_compressed_by(const Labels& labels) const {
+  return is_sparse() && pattern->is_compressed() && labels == Labels{order()[0]};
+}
+
 SparseTensor Factor::tensor() const {
   return {pattern, values.dtype, {owner, values.data}, borrowed};
 }
