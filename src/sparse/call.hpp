@@ -24,6 +24,10 @@ auto public_call(std::string_view name, const Options& options, const Body& body
 
 /// The stored dtype in which operands of these dtypes are computed with.
 inline DType compute_dtype(const Options& options, std::initializer_list<DType> dtypes) {
+  // Other dtypes only widen, but int64 in place of bool would turn a true 0.5 into 0.
+  if (options.dtype == DType::boolean) {
+    throw DTypeError("sparse tensors do not compute in bool; set dtype to int64");
+  }
   return stored_dtype(options.dtype.value_or(promote({dtypes.begin(), dtypes.size()})));
 }
 

@@ -29,6 +29,7 @@ def test_operators_between_sparse_operands(kind: Any) -> None:
 
 def test_a_left_operand_decides_what_a_star_means() -> None:
     assert_holds(sp.csr_matrix(X) * C, X @ Z)
+    assert_holds(sp.csr_array(X).dot(C), X @ Z)
     assert_holds(A * sp.csr_matrix(Y), X * Y)
 
 
@@ -59,6 +60,37 @@ def test_numbers_promote_as_in_numpy(dtype: str, number: Any) -> None:
     assert_holds(tensor * number, dense * number)
     assert_holds(number * tensor, number * dense)
     assert_holds(tensor / number, dense / number)
+
+
+@pytest.mark.parametrize("narrow", ["bool", "int8", "uint16", "int32"])
+@pytest.mark.parametrize("other", ["float32", "complex64", "float64", "int64"])
+def test_narrow_matrices_of_scipy_promote_as_in_numpy(narrow: str, other: str) -> None:
+    mask, y, z = abs(X).astype(narrow), Y.astype(other), Z.astype(other)
+    matrix, expected = sp.csr_array(mask), mask @ z
+    assert_same(ricci.einsum("ij,jk", matrix, z), expected)
+    assert_same(ricci.einsum("ij,jk", matrix, z, out=np.empty_like(expected)), expected)
+    assert_same(ricci.einsum("ij->ij", y, c=matrix, beta=1), y + mask)
+    assert_holds(ricci.sparse.Product(matrix, from_dense(z))(matrix, from_dense(z)), expected)
+    assert_holds(from_dense(y) + matrix, y + mask)
+
+
+def test_a_cast_passes_through_a_dtype_that_is_not_stored() -> None:
+    values = np.array([0.5, 0.1, 0, -3])
+    tensor = ricci.sparse.from_diagonal(values)
+    assert_same(tensor.astype(bool).values, np.array([1, 1, 0, 1]))
+    assert_same(tensor.astype("float16").values, values.astype("float16").astype("float32"))
+    with pytest.raises(TypeError, match="do not compute in bool"):
+        from_dense(values, dtype=bool)
+
+
+def test_sums_along_axes() -> None:
+    dense = mostly_zeros((3, 4, 5))
+    tensor = from_dense(dense)
+    assert_same(tensor.sum(), dense.sum())
+    assert_same(tensor.sum((0, -1)), dense.sum((0, -1)))
+    assert_holds(tensor.sum(1), dense.sum(1))
+    with pytest.raises(ricci.Error, match="no axis 3"):
+        tensor.sum(3)
 
 
 def test_functions_of_one_tensor() -> None:

@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import pickle
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -52,7 +53,9 @@ def test_a_canonical_matrix_is_wrapped_and_never_written(kind: Any, index_dtype:
     tensor, own = from_scipy(matrix), from_scipy(matrix, copy=True)
     assert np.shares_memory(tensor.values, matrix.data)
     assert np.shares_memory(tensor.indices, matrix.indices)
+    total = tensor + 0
     matrix.data *= 2
+    assert_holds(total, DENSE)
     assert_holds(tensor, 2 * DENSE)
     assert_holds(own, DENSE)
     tensor[tuple(np.argwhere(DENSE)[0])] = 99
@@ -67,6 +70,25 @@ def test_unsorted_and_repeated_indices() -> None:
     matrix.indices[1] = 3
     with pytest.raises(ricci.Error, match="3"):
         from_scipy(matrix)
+
+
+def test_repeated_entries_of_bool_stay_true() -> None:
+    compressed = sp.csr_array(([True, True, False, True], [2, 2, 0, 1], [0, 3, 4]), (2, 3))
+    vector = sp.coo_array(([True, True], ([1, 1],)), (3,))
+    for matrix in (compressed, compressed.tocoo(), vector):
+        assert_same(from_scipy(matrix).to_dense(), matrix.toarray().astype("int64"))
+
+
+@pytest.mark.parametrize(
+    ("shape", "format"), [((7, 5), "csr"), ((7, 5), "csc"), ((4, 0, 3), "coo"), ((4, 2, 3), "coo")]
+)
+def test_pickles_keep_the_format_and_explicit_zeros(shape: tuple[int, ...], format: Any) -> None:
+    dense = mostly_zeros(shape, "complex64")
+    for factor in (1, 0):
+        tensor = from_dense(dense, format=format) * factor
+        restored = pickle.loads(pickle.dumps(tensor))
+        assert repr(restored) == repr(tensor)
+        assert_same(restored.to_dense(), dense * factor)
 
 
 def test_arrays_are_read_only_and_keep_their_storage() -> None:

@@ -60,6 +60,12 @@ def norm(x: Any, ord: float = 2, axis: Axes | None = None, keepdims: bool = Fals
     return reduce(x, f"{' '.join(names)} -> {' '.join(kept)}", _NORMS[ord])
 
 
+def sum_along(a: Sparse, axis: Axes | None) -> Any:
+    axes = range(a.ndim)
+    summed = axes if axis is None else _resolve("sum", _as_tuple(axis), "the tensor", a.ndim)
+    return einsum(f"{_term(axes)}->{_term(i for i in axes if i not in summed)}", a)
+
+
 def _permutation(axes: Axes | None, shape: tuple[int, ...]) -> list[int]:
     given = tuple(reversed(range(len(shape)))) if axes is None else _as_tuple(axes)
     order = _resolve("transpose", given, "the operand", len(shape))

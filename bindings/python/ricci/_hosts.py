@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ricci._native import DTypeError, Error, Foreign, Sparse, has_arithmetic
-from ricci._scipy import from_scipy, is_scipy
+from ricci._scipy import from_scipy, is_scipy, promoting_alike
 
 Array: TypeAlias = NDArray[Any] | Foreign
 
@@ -37,6 +37,11 @@ class Adopted:
         self.c = None if c is None else read(c, f"{verb}: c")
         self.out = None if out is None else _adopt_output(out, f"{verb}: out")
         self._out = out
+        if sparse and any(map(is_scipy, (*operands, c))):
+            everything = (*self.operands, self.c, self.out)
+            both = zip(operands, self.operands, strict=True)
+            self.operands = tuple(promoting_alike(given, x, everything) for given, x in both)
+            self.c = promoting_alike(c, self.c, everything)
         pairs = zip((*operands, c), (*self.operands, self.c), strict=True)
         self._model = next((given for given, array in pairs if isinstance(array, Foreign)), None)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable
 from importlib import import_module
 from types import FrameType
 from typing import TYPE_CHECKING, Any
@@ -31,14 +32,14 @@ def multiplies_as_matrix(given: object) -> bool:
 
 
 def is_operator_of_scipy(frame: FrameType | None) -> bool:
-    """Tell whether this frame does the work of SciPy's `*` or `@`.
+    """Tell whether this frame does the work of SciPy's `*`, `@` or `dot`.
 
     These give way to the right operand only if NumPy makes an array of one object of it.
     """
     entry = None
     while frame is not None and frame.f_globals.get("__name__", "").startswith("scipy.sparse."):
         entry, frame = frame.f_code.co_name, frame.f_back
-    return entry in ("__mul__", "__matmul__")
+    return entry in ("__mul__", "__matmul__", "dot")
 
 
 def from_scipy(matrix: Any, *, copy: bool = False) -> SparseTensor:
@@ -63,9 +64,25 @@ def from_scipy(matrix: Any, *, copy: bool = False) -> SparseTensor:
         # SciPy has `coords` from 1.13 on.
         lists = tuple(map(_plain, coo.coords if hasattr(coo, "coords") else (coo.row, coo.col)))
         if len(shape) == 2:
-            return _native.assemble_triplets(lists, _plain(coo.data), shape, {})
-        tensor = _native.wrap_coordinates(lists, _plain(coo.data), shape)
+            tensor, copy = _native.assemble_triplets(lists, _plain(coo.data), shape, {}), False
+        else:
+            tensor = _native.wrap_coordinates(lists, _plain(coo.data), shape)
+    if matrix.dtype == bool and tensor.nnz < matrix.nnz:
+        # Repeated entries that are true make one that is true, not a count.
+        return tensor.with_values(tensor.values != 0)
     return _native.sparse_clone(tensor) if copy else tensor
+
+
+def promoting_alike(given: Any, adopted: Any, others: Iterable[Any]) -> Any:
+    """Give the adopted form of an argument a dtype that promotes with `others` as its own does.
+
+    Bool and short integers of SciPy are stored as int64, which would turn float32 into float64.
+    """
+    if not is_scipy(given) or given.dtype.kind not in "biu" or given.dtype.itemsize > 2:
+        return adopted
+    if all(other is None or other.dtype.kind in "biu" for other in others):
+        return adopted
+    return _native.sparse_with_dtype(adopted, np.float32)
 
 
 def to_scipy(tensor: SparseTensor, copy: bool) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from ricci import _native
 from ricci._hosts import Adopted, adopt_native, is_dlpack
 from ricci._native import DTypeError, Error, Sparse
-from ricci._scipy import from_scipy, is_scipy
+from ricci._scipy import from_scipy, is_scipy, promoting_alike
 
 # By whether each side is a matrix or a stack of them, rather than a vector.
 _PRODUCTS = {
@@ -28,7 +28,7 @@ def subtract(a: Sparse, other: Any) -> Any:
 
 
 def multiply(a: Sparse, other: Any) -> Any:
-    if (b := _as_sparse(other)) is not None:
+    if (b := _as_sparse(other, a)) is not None:
         return _native.sparse_multiply(a, b)
     if _is_number(other):
         return _native.sparse_scale(_promoted(a, other), other)
@@ -38,9 +38,11 @@ def multiply(a: Sparse, other: Any) -> Any:
 
 
 def divide(a: Sparse, other: Any) -> Any:
-    return (
-        _native.sparse_divide(_promoted(a, other), other) if _is_number(other) else NotImplemented
-    )
+    if _is_number(other):
+        return _native.sparse_divide(_promoted(a, other), other)
+    if _is_dense(other):
+        raise DTypeError("a sparse tensor is divided by a number only; for an array x, a * (1 / x)")
+    return NotImplemented
 
 
 def compare(other: Any) -> Any:
@@ -72,14 +74,15 @@ def _product(*operands: Any) -> Any:
 
 
 def _sum(a: Sparse, other: Any, of_sparse: Any, of_dense: Any) -> Any:
-    if (b := _as_sparse(other)) is not None:
+    if (b := _as_sparse(other, a)) is not None:
         return of_sparse(a, b)
     if _is_number(other):
         if other != 0:
             raise DTypeError(
                 f"a sum with {other} would fill a sparse tensor; use its to_dense() if you mean to"
             )
-        return _promoted(a, other)
+        # As a computed result, this does not follow a wrapped matrix.
+        return _native.sparse_scale(_promoted(a, other), 1)
     if not isinstance(other, np.ndarray | list | tuple):
         return NotImplemented
     try:
@@ -89,10 +92,10 @@ def _sum(a: Sparse, other: Any, of_sparse: Any, of_dense: Any) -> Any:
     return of_dense(_native.sparse_to_dense(a), other)
 
 
-def _as_sparse(given: object) -> Sparse | None:
+def _as_sparse(given: object, beside: Sparse) -> Sparse | None:
     if isinstance(given, Sparse):
         return given
-    return from_scipy(given) if is_scipy(given) else None
+    return promoting_alike(given, from_scipy(given), [beside]) if is_scipy(given) else None
 
 
 def _is_number(given: object) -> bool:

@@ -8,14 +8,16 @@ from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ricci import _native, _sparse_operators
-from ricci._axes import transpose
-from ricci._lists import extents, value_list
+from ricci._axes import Axes, sum_along, transpose
+from ricci._lists import extents, index_lists, value_list
 from ricci._native import DTypeError, sparse_add, sparse_subtract
 from ricci._scipy import is_operator_of_scipy, multiplies_as_matrix, to_scipy
 from ricci._types import Factor, Shape, SparseFormat
+
+_STORED = tuple(map(np.dtype, ("float32", "float64", "complex64", "complex128", "int64")))
 
 
 class SparseTensor(_native.Sparse):
@@ -62,8 +64,13 @@ class SparseTensor(_native.Sparse):
         """Give the complex conjugate."""
         return _native.sparse_conjugate(self)
 
-    def astype(self, dtype: object) -> SparseTensor:
-        """Cast the values, even where that loses information. Integers become int64."""
+    def astype(self, dtype: DTypeLike) -> SparseTensor:
+        """Cast the values, even where that loses information.
+
+        Bool and integers are then stored as int64, and halves as float32.
+        """
+        if np.dtype(dtype) not in _STORED:
+            return self.with_values(self.values.astype(dtype))
         return _native.sparse_with_dtype(self, dtype)
 
     def asformat(self, format: SparseFormat) -> SparseTensor:
@@ -82,6 +89,10 @@ class SparseTensor(_native.Sparse):
         """Give a copy with values of its own, which does not follow a wrapped SciPy matrix."""
         return _native.sparse_clone(self)
 
+    def sum(self, axis: Axes | None = None) -> Any:
+        """Sum along these axes, or along all. As in `einsum`, a result below rank 2 is dense."""
+        return sum_along(self, axis)
+
     def diagonal(self) -> NDArray[Any]:
         """Give the dense vector of the elements whose indices are all equal."""
         return _native.sparse_diagonal(self)
@@ -97,7 +108,7 @@ class SparseTensor(_native.Sparse):
 
         With ``copy=False`` it shares this tensor's storage, and is read-only.
         """
-        return to_scipy(self, copy)
+        return to_scipy(self.__copy__(), copy)
 
     def __getitem__(self, key: SupportsIndex | tuple[SupportsIndex, ...]) -> Any:
         position = self._find(self._element(key))
@@ -164,6 +175,10 @@ class SparseTensor(_native.Sparse):
     def __deepcopy__(self, memo: object) -> SparseTensor:
         return self.copy()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        now = self.__copy__()  # Another thread may set an element between the reads.
+        return _restore, (now.coordinates, now.values, now.shape, now.format)
+
     def __array__(self, dtype: object = None, copy: object = None) -> NDArray[Any]:
         if is_operator_of_scipy(sys._getframe().f_back):
             return np.array(None)
@@ -171,3 +186,9 @@ class SparseTensor(_native.Sparse):
 
     def __repr__(self) -> str:
         return f"<SparseTensor of shape {self.shape}, {self.dtype}, {self.format}, nnz {self.nnz}>"
+
+
+def _restore(coordinates: Any, values: Any, shape: Shape, format: SparseFormat) -> SparseTensor:
+    """Undo `__reduce__`. Pickles name this function, and may come from another byte order."""
+    lists, data = index_lists(coordinates, "pickle"), value_list(values, "pickle", 1)
+    return _native.assemble_triplets(lists, data, shape, {"format": format})

@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from ricci import _native
-from ricci._hosts import adopt_any, adopt_native
+from ricci._hosts import Adopted, adopt_native
 from ricci._lists import value_list
 from ricci._native import DTypeError, Sparse
 from ricci._scipy import from_scipy
@@ -74,7 +74,9 @@ class Product:
 
 
 def _factors(a: Any, b: Any) -> tuple[Sparse, Sparse]:
-    left, right = adopt_any(a, "Product: operand 1"), adopt_any(b, "Product: operand 2")
+    if isinstance(a, Sparse) and isinstance(b, Sparse):
+        return a, b
+    left, right = Adopted("Product", (a, b), sparse=True).operands
     if not isinstance(left, Sparse) or not isinstance(right, Sparse):
         raise DTypeError("Product: both operands must be sparse")
     return left, right
