@@ -95,7 +95,7 @@ AnyPlan plan_within_limit(const Formula& formula, std::span<const Operand> input
   ProgressBar progress("searching");
   options.context.monitor = &progress;
   const bool sparse = involves_sparse(inputs, options);
-  // With sparse operands, `memory_limit` would count the result.
+  // `memory_limit` would count a sparse result.
   if (sparse) std::swap(options.memory_limit, options.workspace_limit);
   std::size_t& limit = sparse ? options.workspace_limit : options.memory_limit;
   const auto plan = [&]() -> AnyPlan {

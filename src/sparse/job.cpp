@@ -58,10 +58,9 @@ std::size_t Job::room() const {
   return memory_limit_ == unlimited ? unlimited : memory_limit_ - std::min(memory_limit_, taken());
 }
 
-void Job::set_limit(std::size_t limit, std::string_view name, std::size_t reserved) {
+void Job::set_limit(std::size_t limit, std::string_view name) {
   memory_limit_ = limit;
   limit_name_ = name;
-  reserved_ = reserved;
   if (limit != unlimited && !held_) held_ = std::make_shared<std::atomic<std::size_t>>(0);
 }
 

@@ -48,9 +48,9 @@ class Job {
 
   /// The bytes that are left under the limit, or `unlimited`.
   std::size_t room() const;
-  /// Replaces the limit, which refusals then call `name`, a literal. `reserved` bytes count against
-  /// it, as do those that the job holds if it had a limit when it took them.
-  void set_limit(std::size_t limit, std::string_view name, std::size_t reserved = 0);
+  /// Replaces the limit, which refusals then call `name`, a literal. The bytes that the job holds
+  /// count against it if it had a limit when it took them.
+  void set_limit(std::size_t limit, std::string_view name);
   /// Whether this much more would stay within the limit and the machine's memory.
   bool has_room(double bytes) const;
   /// Throws `Error`, with the size, if not, or if so much is not free.
@@ -93,7 +93,7 @@ class Job {
   }
 
  private:
-  std::size_t taken() const { return reserved_ + (held_ ? held_->load() : 0); }
+  std::size_t taken() const { return held_ ? held_->load() : 0; }
   void run_erased(Index count, int workers, const void* body,
                   void (*call)(const void*, Index, int));
 
@@ -102,7 +102,6 @@ class Job {
   double scale_;
   std::size_t memory_limit_ = unlimited;
   std::string_view limit_name_;
-  std::size_t reserved_ = 0;
   /// The bytes that are allocated, if there is a limit.
   std::shared_ptr<std::atomic<std::size_t>> held_;
   Progress own_progress_;

@@ -268,12 +268,10 @@ TEST(SparseEinsumScale, LimitsAreKeptOrRefusedWithTheSize) {
   }
   EXPECT_THAT(refusals, AllOf(testing::Gt(0), testing::Lt(11)));
 
-  EXPECT_THAT([&] { einsum({.memory_limit = 1000}, "ij,jk->ik", a, x); },
-              ThrowsMessage<Error>(
-                  HasSubstr("einsum: the result needs 160000 bytes, but memory_limit is 1000")));
+  // A sparse result counts against the limit, and a dense one does not.
   EXPECT_THAT([&] { einsum({.memory_limit = 100'000}, "ij,jk->ik", a, a); },
               ThrowsMessage<Error>(HasSubstr("memory_limit is 100000")));
-  EXPECT_NO_THROW(einsum({.memory_limit = 160'000}, "ij,jk->ik", a, x));
+  EXPECT_NO_THROW(einsum({.memory_limit = 1000}, "ij,jk->ik", a, x));
   EXPECT_NO_THROW(einsum({.workspace_limit = 0}, "ij,ik,jk->ij", a, x, x));
 }
 

@@ -47,7 +47,7 @@ c : array_like, optional
 precision : {'full', 'tf32', 'bfloat16', 'float64'}, optional
     'float64' sums in double precision; 'tf32' and 'bfloat16' allow rounded float32 factors.
 memory_limit : int, optional
-    The most bytes beside the operands and the result. Labels are sliced to keep it.
+    The most bytes beside the operands and a dense result. Labels are sliced to keep it.
 device : str, optional
     Where to compute: 'cpu'.
 format : {'auto', 'dense', 'sparse', 'csr', 'csc', 'coo'}, optional

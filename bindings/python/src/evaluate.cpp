@@ -263,16 +263,12 @@ class Call {
                                 .opaque = options_.opaque ? operands_[0] : nullptr});
   }
 
-  /// From here on the result counts as a given output, so its bytes come off a sparse limit.
   void make_column_major() {
     Layout& layout = output_.layout;
     std::ranges::reverse(layout.extents);
     layout = contiguous_layout(layout.dtype, layout.extents);
     std::ranges::reverse(layout.extents);
     std::ranges::reverse(layout.byte_strides);
-    if (options_.memory_limit == unlimited || !is_sparse_call()) return;
-    const auto bytes = static_cast<std::size_t>(contiguous_bytes(layout.dtype, layout.extents));
-    options_.memory_limit -= std::min(bytes, options_.memory_limit);
   }
 
   bool is_as_planned() const {

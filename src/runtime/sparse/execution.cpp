@@ -47,11 +47,9 @@ std::size_t tighter_limit(const Settings& settings) {
 void limit_workspace(const SharedSparsePlan& plan, sparse::Job& job) {
   const Settings& settings = plan.signature.settings;
   if (tighter_limit(settings) == unlimited) return;
-  if (settings.workspace_limit < settings.memory_limit - plan.result_bytes) {
-    job.set_limit(settings.workspace_limit, "workspace_limit");
-  } else {
-    job.set_limit(settings.memory_limit, "memory_limit", plan.result_bytes);
-  }
+  job.set_limit(tighter_limit(settings), settings.workspace_limit < settings.memory_limit
+                                             ? "workspace_limit"
+                                             : "memory_limit");
 }
 
 class Execution {

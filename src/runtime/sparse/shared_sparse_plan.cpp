@@ -140,10 +140,6 @@ SharedSparsePlan plan_sparse(const Request& request, Signature signature, Bindin
     throw DTypeError(fmt::format("a sparse result cannot be {}; set dtype to {}", name_of(dtype),
                                  name_of(sparse::stored_dtype(dtype))));
   }
-  if (result_bytes > options.memory_limit) {
-    throw Error(fmt::format("the result needs {} bytes, but memory_limit is {}", result_bytes,
-                            options.memory_limit));
-  }
 
   mixed::SparseProgram program = mixed::plan_steps(
       sketches_of(request, binding), labels_of(binding.output, binding), binding.extents, options);

@@ -32,7 +32,7 @@ struct SharedSparsePlan {
   Layout result;
   /// The same layout, if it is dense.
   std::optional<PlannedLayout> output;
-  /// What a dense result counts against the memory limit.
+  /// Of a new dense result.
   std::size_t result_bytes;
   mixed::SparseProgram program;
   std::optional<DirectProduct> direct;
