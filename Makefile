@@ -53,7 +53,7 @@ test-python: build-all
 test-sanitize: tools-test
 	$(cmake_env) cmake -B $(sanitize) $(cmake_flags) -DRICCI_SANITIZE=ON -DRICCI_BUILD_TESTS=ON \
 		-DRICCI_BUILD_CLI=OFF -DRICCI_INSTALL=OFF \
-		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1"
+		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1"
 	cmake --build $(sanitize)
 	UBSAN_OPTIONS=print_stacktrace=1 $(ctest) $(sanitize)
 

@@ -38,7 +38,7 @@ target_sources(ricci PRIVATE
 set(tile_options $<$<CONFIG:Release>:-O2>)
 if(RICCI_SANITIZE)
   # These checks would keep the sums out of registers, and make the build five times as long.
-  list(APPEND tile_options -fno-sanitize-address-use-after-scope
+  list(APPEND tile_options -O1 -fno-sanitize-address-use-after-scope
     -fno-sanitize=pointer-overflow,object-size,null,nonnull-attribute
     $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
 endif()
