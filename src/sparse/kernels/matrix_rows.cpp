@@ -21,7 +21,7 @@ using cpu::HWY_NAMESPACE::Vectors;
 
 constexpr int widest_panel = 4;
 /// Entries between the prefetch of a row of x and its use.
-constexpr Index rows_ahead = 8;
+constexpr Index rows_ahead = 16;
 /// Rows that take all panels in turn, so that their entries stay in level 1.
 constexpr Index block_rows = 16;
 
