@@ -37,6 +37,16 @@ class Network:
     def add(self, *axes: tuple[Hashable, int]) -> None:
         self.inputs.append([self.label(*axis) for axis in axes])
 
+    def pattern(self) -> str:
+        *terms, result = (
+            "".join(chr(FIRST_LETTER + label) for label in term)
+            for term in (*self.inputs, self.output)
+        )
+        return f"{','.join(terms)}->{result}"
+
+    def shapes(self) -> list[tuple[int, ...]]:
+        return [tuple(self.sizes[label] for label in term) for term in self.inputs]
+
 
 def graph(edges: Sequence[tuple[Hashable, Hashable]], bond: int) -> Network:
     """A tensor on each vertex, and a label on each edge."""
@@ -103,11 +113,7 @@ def markov_tree(rng: random.Random, nodes: int, states: int, batch: int) -> Netw
 
 def whole_network(name: str, network: Network, dtype: str = "float64") -> Case:
     sizes, output = network.sizes, network.output
-    *terms, result = (
-        "".join(chr(FIRST_LETTER + label) for label in term) for term in (*network.inputs, output)
-    )
-    pattern = f"{','.join(terms)}->{result}"
-    shapes = [tuple(sizes[label] for label in term) for term in network.inputs]
+    pattern, shapes = network.pattern(), network.shapes()
 
     def path() -> Any:
         """opt_einsum's greedy order. With integers for labels, every process finds the same."""

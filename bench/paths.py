@@ -2,7 +2,8 @@
 """Compare Ricci's contraction orders with opt_einsum's and cotengra's, on generated networks.
 
 `default` times the default search for about 1,000 tensors against opt_einsum's greedy one. The exit
-status is 1 if Ricci's takes longer or its order costs more. `timed` gives Ricci and cotengra the
+status is 1 if Ricci's takes longer or its order costs more. It also times a whole plan.
+`timed` gives Ricci and cotengra the
 same seconds on harder networks. Costs are log2 of the multiply-adds, counted here from the paths.
 """
 
@@ -86,6 +87,23 @@ def opt_einsum_greedy(network: Network) -> Path:
     return path
 
 
+def whole_plans(network: Network) -> str:
+    """The times of a first plan and of `opt_einsum.contract_path`, which also lists the steps."""
+    pattern, shapes = network.pattern(), network.shapes()
+    contract_path = import_module("opt_einsum").contract_path
+    ours = theirs = math.inf
+    for run in range(3):
+        start = time.perf_counter()
+        try:
+            ricci.plan(pattern + " " * run, *shapes)  # Other text, so that the cache misses.
+        except ricci.Error:
+            return "  too large to run"
+        middle = time.perf_counter()
+        contract_path(pattern, *shapes, shapes=True, optimize="greedy")
+        ours, theirs = min(ours, middle - start), min(theirs, time.perf_counter() - middle)
+    return f" {1e3 * ours:8.1f} {1e3 * theirs:14.1f}"
+
+
 def cotengra(network: Network, seconds: float) -> Path:
     search = import_module("cotengra").HyperOptimizer(
         minimize="flops", max_time=seconds, max_repeats=10**6, parallel=True
@@ -118,7 +136,9 @@ def compare_defaults(rng: random.Random) -> bool:
         "banded_formula": formula(rng, 400, 1000, 16),
         "kings_graph": kings_graph(rng, 20, 0.8),
     }
-    print(f"{'default':18} tensors  ricci cost      ms  greedy cost      ms")
+    print(
+        f"{'default':18} tensors  ricci cost      ms  greedy cost      ms  plan ms  contract_path"
+    )
     passed = True
     for name, network in networks.items():
         cost, seconds = measure(network, partial(ours, seconds=0, minimize="time"), 3)
@@ -127,7 +147,8 @@ def compare_defaults(rng: random.Random) -> bool:
         passed = passed and not lost
         print(
             f"{name:18} {len(network.inputs):7} {cost:11.2f} {1e3 * seconds:7.1f}"
-            f" {their_cost:12.2f} {1e3 * their_seconds:7.1f}{'  LOST' if lost else ''}"
+            f" {their_cost:12.2f} {1e3 * their_seconds:7.1f}{whole_plans(network)}"
+            f"{'  LOST' if lost else ''}"
         )
     return passed
 
