@@ -16,7 +16,8 @@
 namespace ricci::cpu {
 namespace {
 
-/// All that depends on the shape of a block.
+/// All that depends on the shape of a block. Of the shapes that differ only in loops that a tensor
+/// lacks, the first holds that tensor's tables.
 struct Shape {
   BlockProduct product;
   /// For the tensors that go through a buffer.
@@ -84,12 +85,20 @@ class ContractStep final : public PreparedStep {
     task_count_ = schedule.parts * batch_.count() * spans_ * sweeps_;
 
     const Order ragged = ragged_loops(nest_, schedule.block);
+    for (std::size_t i = 0; i < ragged.size(); ++i) {
+      for (const Role role : {X, Y, D, C}) {
+        const Order& loops = sides.loops_of[role == C ? D : role];
+        if (std::ranges::count(loops, ragged[i]) > 0) shape_bits_[role] |= 1U << i;
+      }
+    }
+    shapes_.reserve(std::size_t{1} << ragged.size());
     ByRole<Index> temporary_bytes{};
     for (unsigned index = 0; index < 1U << ragged.size(); ++index) {
       const PerLoop extents = block_shape(nest_, schedule.block, ragged, index);
       Shape& shape =
           shapes_.emplace_back(Shape{BlockProduct(sides, buffers, extents, machine_), {}, {}});
       for (const Role role : {X, Y, D, C}) {
+        if ((index & shape_bits_[role]) != index) continue;
         const bool streamed = role == D && schedule.streams && schedule.stage != Stage::none;
         if (role != C && schedule.prefetches[role] && !streamed) {
           shape.lines[role] = list_lines(nest_, role, sides.loops_of[role], extents);
@@ -98,11 +107,6 @@ class ContractStep final : public PreparedStep {
         const Route route = buffers.route(role, extents);
         temporary_bytes[role] = std::max(temporary_bytes[role], route.temporary_bytes());
         shape.transfers[role].emplace(route);
-      }
-    }
-    for (std::size_t i = 0; i < ragged.size(); ++i) {
-      for (const Role role : {X, Y}) {
-        if (std::ranges::count(sides.loops_of[role], ragged[i]) > 0) shape_bits_[role] |= 1U << i;
       }
     }
     lay_out_scratch(sides, buffers, temporary_bytes);
@@ -197,48 +201,47 @@ class ContractStep final : public PreparedStep {
 
     void run_block(const Task& task, const Position& at, const Position& following,
                    const Corner& corner, const Corner& next) {
-      const Shape& shape = step_.shapes_[corner.shape];
       const bool first = at.sum == task.begin.sum;
       const bool last = at.sum + 1 == task.end.sum;
       const bool keeps = step_.schedule_.span > 1;
       if (keeps && at.column == task.begin.column) {
-        shape.transfers[X]->run(data_.x + corner.offset[X], kept_at(task, at),
-                                scratch_ + step_.temporary_[X], false);
+        step_.transfer(X, corner)->run(data_.x + corner.offset[X], kept_at(task, at),
+                                       scratch_ + step_.temporary_[X], false);
       }
       const std::byte* x = keeps ? kept_at(task, at) : operand(X, data_.x, corner);
       const std::byte* y = operand(Y, data_.y, corner);
       std::byte* const d = data_.d + corner.offset[D];
-      const auto& unstage = shape.transfers[D];
+      const auto& unstage = step_.transfer(D, corner);
       std::byte* target = unstage ? stage_at(task, at) : d;
-      if (const auto& stage = shape.transfers[C]; stage && first && first_.accumulates) {
+      if (const auto& stage = step_.transfer(C, corner); stage && first && first_.accumulates) {
         stage->run(data_.c + corner.offset[C], target, scratch_ + step_.temporary_[C], false);
       }
 
       Prefetch prefetch;
-      const auto& lines = step_.shapes_[next.shape].lines;
-      if (unstage && last && !shape.lines[D].empty()) {
-        prefetch.add(d, shape.lines[D]);
+      if (unstage && last && !step_.lines(D, corner).empty()) {
+        prefetch.add(d, step_.lines(D, corner));
       } else if (unstage && step_.sum_.count() > 1) {
         prefetch.add(stage_at(task, following), step_.stage_lines_);
       }
       if (!unstage && next.offset[D] != corner.offset[D]) {
-        prefetch.add(data_.d + next.offset[D], lines[D]);
+        prefetch.add(data_.d + next.offset[D], step_.lines(D, next));
       }
-      if (next.offset[Y] != corner.offset[Y]) prefetch.add(data_.y + next.offset[Y], lines[Y]);
+      if (next.offset[Y] != corner.offset[Y])
+        prefetch.add(data_.y + next.offset[Y], step_.lines(Y, next));
       if (following.column != task.begin.column) {
         prefetch.add(kept_at(task, following), step_.kept_lines_);
       } else if (next.offset[X] != corner.offset[X]) {
-        prefetch.add(data_.x + next.offset[X], lines[X]);
+        prefetch.add(data_.x + next.offset[X], step_.lines(X, next));
       }
 
-      shape.product.run(x, y, target, first ? first_ : later_, prefetch);
+      step_.shapes_[corner.shape].product.run(x, y, target, first ? first_ : later_, prefetch);
       if (unstage && last) unstage->run(target, d, scratch_ + step_.temporary_[D], streams_);
     }
 
     /// Where the kernels find an operand's block. A pack is kept for as long as it is wanted.
     const std::byte* operand(Role role, const std::byte* tensor, const Corner& corner) {
       const std::byte* source = tensor + corner.offset[role];
-      const auto& pack = step_.shapes_[corner.shape].transfers[role];
+      const auto& pack = step_.transfer(role, corner);
       if (!pack) return source;
       std::byte* buffer = scratch_ + step_.buffer_[role];
       const std::pair content(source, corner.shape & step_.shape_bits_[role]);
@@ -258,6 +261,14 @@ class ContractStep final : public PreparedStep {
     bool streams_;
     std::array<std::pair<const std::byte*, unsigned>, 2> packed_{};
   };
+
+  const std::optional<Transfer>& transfer(Role role, const Corner& corner) const {
+    return shapes_[corner.shape & shape_bits_[role]].transfers[role];
+  }
+
+  const std::vector<Index>& lines(Role role, const Corner& corner) const {
+    return shapes_[corner.shape & shape_bits_[role]].lines[role];
+  }
 
   void lay_out_scratch(const Sides& sides, const Buffers& buffers,
                        const ByRole<Index>& temporary_bytes) {
@@ -317,8 +328,8 @@ class ContractStep final : public PreparedStep {
   Index spans_ = 1;
   Index task_count_ = 1;
   std::vector<Shape> shapes_;
-  /// For X and Y: the bits of a shape's index that bear on its block.
-  std::array<unsigned, 2> shape_bits_{};
+  /// The bits of a shape's index that bear on each tensor's block.
+  ByRole<unsigned> shape_bits_{};
   /// Offsets in a worker's scratch.
   ByRole<Index> buffer_{};
   ByRole<Index> temporary_{};

@@ -16,15 +16,15 @@ std::vector<Index> interleave(const std::vector<Index>& lines) {
   constexpr Index stretches = 8;
   const Index count = std::ssize(lines);
   const Index length = round_up(divide_up(count, stretches), 2);
-  std::vector<Index> dealt;
-  dealt.reserve(lines.size() + Prefetch::group);
+  std::vector<Index> dealt(static_cast<std::size_t>(round_up(count, Prefetch::group)));
+  Index* next = dealt.data();
   for (Index i = 0; i < length; i += 2) {
     for (Index at = i; at < count; at += length) {
-      dealt.push_back(lines[at]);
-      if (at + 1 < count) dealt.push_back(lines[at + 1]);
+      *next++ = lines[at];
+      if (at + 1 < count) *next++ = lines[at + 1];
     }
   }
-  while (std::ssize(dealt) % Prefetch::group != 0) dealt.push_back(dealt.back());
+  if (count > 0) std::fill(next, dealt.data() + dealt.size(), next[-1]);
   return dealt;
 }
 
