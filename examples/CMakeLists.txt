@@ -1,14 +1,15 @@
-add_executable(ricci_demo demo.cpp)
-target_link_libraries(ricci_demo PRIVATE ricci::ricci)
+# Builds ricci_<name> from <name>.cpp and the libraries that follow, and runs it as the test `test`.
+function(ricci_add_example name test)
+  add_executable(ricci_${name} ${name}.cpp)
+  target_link_libraries(ricci_${name} PRIVATE ${ARGN})
+  if(RICCI_BUILD_TESTS)
+    add_test(NAME ${test} COMMAND ricci_${name})
+    set_tests_properties(${test} PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+  endif()
+endfunction()
 
-add_executable(ricci_vision_transformer vision_transformer.cpp)
-target_link_libraries(ricci_vision_transformer PRIVATE ricci::ricci)
-
-if(RICCI_BUILD_TESTS)
-  add_test(NAME Demo COMMAND ricci_demo)
-  add_test(NAME VisionTransformer COMMAND ricci_vision_transformer)
-  set_tests_properties(Demo VisionTransformer PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
-endif()
+ricci_add_example(demo Demo ricci::ricci)
+ricci_add_example(vision_transformer VisionTransformer ricci::ricci)
 
 add_subdirectory(networks)
 add_subdirectory(sparse)
