@@ -44,12 +44,15 @@ constexpr double thorough_steps_if_kept = 1024;
 /// A run beside which planning twice does not count.
 constexpr double long_run_seconds = 1;
 
-Surroundings surroundings_of(const Call& call) {
+double effort_of(const Call& call) {
   const Optimize& optimize = call.options.optimize;
   const bool kept = optimize.path || optimize.seconds > 0;
   const double steps = kept ? thorough_steps_if_kept : thorough_steps;
-  Surroundings surroundings{.effort =
-                                std::min(1.0, steps / static_cast<double>(call.inputs.size()))};
+  return std::min(1.0, steps / static_cast<double>(call.inputs.size()));
+}
+
+Surroundings surroundings_of(const Call& call) {
+  Surroundings surroundings{.effort = effort_of(call)};
   for (const Operand& input : call.inputs) {
     auto bytes = static_cast<double>(size_of(input.layout.dtype));
     for (std::size_t axis = 0; axis < input.layout.extents.size(); ++axis) {
@@ -220,7 +223,7 @@ class Planner {
   bool is_worth_cutting_for_caches(const Tree& tree, const Program& program) const {
     return contracts_ && tree.leaves() > 2 && !call_.keeps_cuts && demand_.cuts.empty() &&
            demand_.min_slices == 1 &&
-           (surroundings_of(call_).effort == 1 || program.seconds() > long_run_seconds);
+           (effort_of(call_) == 1 || program.seconds() > long_run_seconds);
   }
 
   std::optional<Planned> plan_folded(const Order& order, Aim aim) {
