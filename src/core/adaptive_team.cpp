@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <exception>
 #include <optional>
-#include <system_error>
 #include <utility>
 
 #include "core/reserve.hpp"
@@ -43,7 +43,7 @@ Reserve* own_reserve() {
   std::optional<Reserve>& reserve = reserve_slot();
   try {
     return reserve ? &*reserve : &reserve.emplace();
-  } catch (const std::system_error&) {
+  } catch (const std::exception&) {
     return nullptr;
   }
 }

@@ -14,6 +14,12 @@
 #include "device/resources.hpp"
 
 namespace ricci::device {
+namespace {
+
+/// Until then, a pause need not make the register, which could fail.
+constinit thread_local bool has_leased = false;
+
+}  // namespace
 
 /// The leases of the process.
 class Lease::Register {
@@ -141,6 +147,7 @@ Lease::~Lease() {
 
 void Lease::take(const Need& need, const std::function<void()>& attempt) {
   auto& all = per_process<Register>();
+  has_leased = true;
   Progress progress(monitor_);
   const bool evicts = !device_.is_cpu();
   while (true) {
@@ -163,11 +170,11 @@ void Lease::take(const Need& need, const std::function<void()>& attempt) {
 }
 
 Lease::Pause::Pause() {
-  per_process<Register>().set_own_state(State::at_work, State::awaits_tasks);
+  if (has_leased) per_process<Register>().set_own_state(State::at_work, State::awaits_tasks);
 }
 
 Lease::Pause::~Pause() {
-  per_process<Register>().set_own_state(State::awaits_tasks, State::at_work);
+  if (has_leased) per_process<Register>().set_own_state(State::awaits_tasks, State::at_work);
 }
 
 }  // namespace ricci::device

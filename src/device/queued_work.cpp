@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <new>
 #include <thread>
 #include <utility>
 
@@ -19,7 +20,7 @@ constexpr std::chrono::microseconds polling_nap{100};
 bool is_over(const Queued& read) {
   try {
     return read.mark->is_done();
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     return true;
   }
 }
@@ -39,7 +40,12 @@ void QueuedWork::add_read(Queued read) {
   if (reads_.size() >= unasked_reads) {
     reads_.erase(reads_.begin(), std::ranges::find_if_not(reads_, is_over));
   }
-  reads_.push_back(std::move(read));
+  try {
+    reads_.push_back(read);
+  } catch (const std::bad_alloc&) {
+    // A read that is over needs no note.
+    while (!is_over(read)) std::this_thread::sleep_for(polling_nap);
+  }
 }
 
 void QueuedWork::precede_write(Driver& driver, Stream stream) const {
@@ -51,7 +57,7 @@ void QueuedWork::release(Driver& driver, Memory& block) noexcept {
   // The streams of the work may be gone by now, but the default stream never is.
   try {
     if (block.data() != nullptr) precede_write(driver, nullptr);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a device that is lost uses no memory.
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a device that is lost uses no memory.
   }
   block = {};
   add_write({});

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <new>
 #include <utility>
 #include <vector>
 
@@ -32,9 +33,13 @@ SpareStream::SpareStream(Device gpu) : driver_(driver_of(gpu)) {
 }
 
 SpareStream::~SpareStream() {
-  auto& idle = per_process<IdleStreams>();
-  const std::scoped_lock lock(idle.mutex);
-  idle.by_driver[&driver_].push_back(stream_);
+  try {
+    auto& idle = per_process<IdleStreams>();
+    const std::scoped_lock lock(idle.mutex);
+    idle.by_driver[&driver_].push_back(stream_);
+  } catch (const std::bad_alloc&) {
+    driver_.destroy_stream(stream_);
+  }
 }
 
 void destroy_spare_streams() {

@@ -8,6 +8,7 @@
 #include <ricci/core/error.hpp>
 
 #include "core/check_in.hpp"
+#include "device/drain.hpp"
 #include "device/lease.hpp"
 #include "device/scratch.hpp"
 #include "device/transfer.hpp"
@@ -177,7 +178,9 @@ Constants::Reading::~Reading() {
     device::Queued work = device::Queued::in(*constants_.driver_, stream_);
     const std::scoped_lock lock(constants_.lock_);
     constants_.readers_.add_read(std::move(work));
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a device that is lost reads nothing.
+  } catch (...) {
+    // A read that is over needs no mark.
+    drain(*constants_.driver_, stream_);
   }
 }
 

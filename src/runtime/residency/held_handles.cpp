@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "device/drain.hpp"
 #include "device/registry.hpp"
 #include "runtime/tasks/node.hpp"
 #include "runtime/tasks/turn.hpp"
@@ -18,7 +19,9 @@ HeldHandles::~HeldHandles() {
   device::Queued work;
   try {
     work = work_so_far();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a device that is lost does no work.
+  } catch (...) {
+    // Work that is over needs no mark.
+    drain(device::driver_of(device_), context_.stream);
   }
   for (const Held& held : list_) {
     if (held.state != State::loaded) continue;

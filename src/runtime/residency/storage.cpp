@@ -203,7 +203,8 @@ bool Storage::load(Device device, const Use& use, Stream stream) {
 /// Makes the other copies invalid, but for those on loan and, if `temporary`, those that were
 /// valid.
 bool Storage::spread(Copy& written, bool temporary) {
-  std::vector<Copy*> kept;
+  // In place, since a lack of memory here would leave stale copies valid.
+  SmallVector<Copy*, 32> kept;
   for_each_copy([&](Copy& copy) {
     if (&copy == &written) return;
     if (copy.loans > 0 || (temporary && copy.valid && !copy.unwanted)) kept.push_back(&copy);

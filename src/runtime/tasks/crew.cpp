@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <system_error>
+#include <exception>
 #include <thread>
 #include <utility>
 
@@ -32,7 +32,7 @@ struct Crews {
 
 int Crew::limit() const { return device_.is_cpu() ? num_threads() : tasks_on_a_gpu; }
 
-void Crew::summon(int count) {
+void Crew::summon(int count) noexcept {
   ++additions_;
   auto demand = busy_ + std::ssize(jobs_);
   for (const Region* const region : regions_) demand += region->workers - region->next;
@@ -40,15 +40,21 @@ void Crew::summon(int count) {
     for (; threads_ < limit() && threads_ < demand; ++threads_) {
       std::thread([this] { serve(); }).detach();
     }
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer will do.
   }
   if (count > 1) return wanted_.notify_all();
   wanted_.notify_one();
 }
 
-void Crew::post(std::uint64_t number, std::function<void()> job) {
+Crew::Job Crew::make_job(std::function<void()> function) {
+  Queue queue;
+  return queue.extract(queue.emplace(0, std::move(function)).first);
+}
+
+void Crew::post(std::uint64_t number, Job job) noexcept {
+  job.key() = number;
   std::unique_lock lock(mutex_);
-  const auto at = jobs_.emplace(number, std::move(job)).first;
+  const auto at = jobs_.insert(std::move(job)).position;
   summon(1);
   if (threads_ > 0) return;
   const auto own = jobs_.extract(at);

@@ -19,10 +19,16 @@ namespace ricci::detail {
 /// them gets more than `num_threads()`.
 class Crew final : public Executor {
  public:
+  using Queue = std::map<std::uint64_t, std::function<void()>>;
+  /// A function with its room in a queue, so that posting it cannot fail.
+  using Job = Queue::node_type;
+
   explicit Crew(Device device) : device_(device) {}
 
-  /// Jobs start in the order of their numbers. They throw nothing.
-  void post(std::uint64_t number, std::function<void()> job);
+  /// The function throws nothing.
+  static Job make_job(std::function<void()> function);
+  /// Jobs start in the order of their numbers.
+  void post(std::uint64_t number, Job job) noexcept;
 
   void run(int workers, Work work, void* state) override;
 
@@ -37,7 +43,7 @@ class Crew final : public Executor {
 
   int limit() const;
   /// Wakes or starts threads for what has been added.
-  void summon(int count);
+  void summon(int count) noexcept;
   void serve();
   void help(std::unique_lock<std::mutex>& lock);
 
@@ -45,7 +51,7 @@ class Crew final : public Executor {
   std::mutex mutex_;
   std::condition_variable wanted_;
   std::condition_variable helped_;
-  std::map<std::uint64_t, std::function<void()>> jobs_;
+  Queue jobs_;
   /// Those that have room for a helper.
   std::vector<Region*> regions_;
   int threads_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <set>
 
 #include <ricci/core/error.hpp>
@@ -36,6 +37,8 @@ bool in_conflict(const Node& left, const Node& right) {
 
 /// After a failure these stay in the ledger, for later readers to find, until it is collected.
 bool outlasts_failure(const Claim& claim) { return claim.borrowed && claim.writes; }
+
+void start(Node& task) { crew_of(task.device).post(task.number, std::move(task.job)); }
 
 }  // namespace
 
@@ -94,16 +97,39 @@ void Graph::submit(const NodePtr& task, std::span<const Task> after) {
     std::atexit([] { graph().wind_down(); });
   }
   for (const Task& earlier : after) Node::of(earlier);
+  crew_of(task->device);  // The first call allocates.
+  Crew::Job job = Crew::make_job([this, task] { execute(task); });
   device::count_submission(task->device);
 
   Lock held = lock();
-  task->number = ++count_;
-  task->submitted = Node::Clock::now();
-  open_.emplace_hint(open_.end(), task->number, task);
+  try {
+    enter(task, after);
+  } catch (...) {
+    // Those edges now lead to what looks like a turn that has ended.
+    open_.erase(task->number);
+    task->is_task = false;
+    task->over = true;
+    held.unlock();
+    task->payload = nullptr;
+    task->keep_alive = nullptr;
+    device::count_failure(task->device);
+    throw;
+  }
+  task->job = std::move(job);
   for (const auto& [storage, use] : task->payload->handles) {
     storage->add_task();
     if (use.rehomes()) storage->set_home(task->device);
   }
+  if (task->blockers > 0) return;
+  ++started_;
+  held.unlock();
+  start(*task);
+}
+
+void Graph::enter(const NodePtr& task, std::span<const Task> after) {
+  task->number = ++count_;
+  task->submitted = Node::Clock::now();
+  open_.emplace_hint(open_.end(), task->number, task);
   for (const Task& earlier : after) add_edge(*Node::of(earlier), task, true);
   for (const NodePtr& turn : turns_) {
     if (in_conflict(*turn, *task)) add_edge(*turn, task, false);
@@ -112,17 +138,7 @@ void Graph::submit(const NodePtr& task, std::span<const Task> after) {
     ledger_.for_each_conflict(claim,
                               [&](Node& earlier, bool wrote) { add_edge(earlier, task, wrote); });
   }
-  for (const Claim& claim : task->claims) ledger_.add(claim, *task);
-  if (task->blockers > 0) return;
-  ++started_;
-  held.unlock();
-  start({&task, 1});
-}
-
-void Graph::start(std::span<const NodePtr> tasks) {
-  for (const NodePtr& task : tasks) {
-    crew_of(task->device).post(task->number, [this, task] { execute(task); });
-  }
+  ledger_.add(*task);
 }
 
 void Graph::execute(const NodePtr& task) {
@@ -154,22 +170,25 @@ void Graph::execute(const NodePtr& task) {
   if (!error) open_.erase(task->number);
   task->error = std::move(error);
   --started_;
-  const std::vector<NodePtr> ready = conclude(*task);
-  held.unlock();
-  start(ready);
+  conclude(*task, held);
 }
 
-std::vector<Graph::NodePtr> Graph::conclude(Node& node) {
+void Graph::conclude(Node& node, Lock& lock) {
   node.over = true;
-  std::vector<NodePtr> ready;
-  for (auto& [later, passes_error] : std::exchange(node.edges, {})) {
+  std::vector<Node::Edge> edges = std::exchange(node.edges, {});
+  for (auto& [later, passes_error] : edges) {
     if (passes_error && !later->error) later->error = node.error;
-    if (--later->blockers > 0 || !later->is_task) continue;
-    ++started_;
-    ready.push_back(std::move(later));
+    if (--later->blockers == 0 && later->is_task) {
+      ++started_;
+    } else {
+      later = nullptr;
+    }
   }
   changed_->notify_all();
-  return ready;
+  lock.unlock();
+  for (const Node::Edge& edge : edges) {
+    if (edge.later) start(*edge.later);
+  }
 }
 
 /// Follows what cannot go on before this thread does: what comes after its turns, and after the
@@ -214,21 +233,19 @@ bool Graph::block(Lock& lock, const Node& node, Progress& progress, Deadline dea
           "on "
           "one of its tensors; let go of the guard first");
     }
-    waits_.push_back(own);
   }
+  const device::Lease::Pause pause;
+  if (!deadline && std::ranges::count(turns_, own.first, &Node::thread) > 0) waits_.push_back(own);
   lock.unlock();
-  {
-    const device::Lease::Pause pause;
-    for (bool late = false; !late && !progress.cancelled();) {
-      const auto tick = Node::Clock::now() + monitor_period;
-      late = deadline && *deadline <= tick;
-      const std::scoped_lock again(mutex_);
-      if (!deadline && !progress.is_watched()) changed_->wait(mutex_, done);
-      if (changed_->wait_until(mutex_, late ? *deadline : tick, done)) break;
-      mutex_.unlock();
-      progress.report(0);
-      mutex_.lock();
-    }
+  for (bool late = false; !late && !progress.cancelled();) {
+    const auto tick = Node::Clock::now() + monitor_period;
+    late = deadline && *deadline <= tick;
+    const std::scoped_lock again(mutex_);
+    if (!deadline && !progress.is_watched()) changed_->wait(mutex_, done);
+    if (changed_->wait_until(mutex_, late ? *deadline : tick, done)) break;
+    mutex_.unlock();
+    progress.report(0);
+    mutex_.lock();
   }
   lock.lock();
   std::erase(waits_, own);
@@ -258,10 +275,7 @@ void Graph::end_turn(Node& turn) noexcept {
   Lock held = lock();
   std::erase_if(turns_, [&](const NodePtr& other) { return other.get() == &turn; });
   turn.over = true;
-  if (turn.edges.empty()) return;
-  const std::vector<NodePtr> ready = conclude(turn);
-  held.unlock();
-  start(ready);
+  if (!turn.edges.empty()) conclude(turn, held);
 }
 
 bool Graph::wait(Node& task, Progress& progress, Deadline deadline) {
@@ -284,12 +298,10 @@ bool Graph::is_over(const Node& task) {
   return task.over;
 }
 
-std::vector<Graph::NodePtr> Graph::open_tasks() {
-  std::vector<NodePtr> tasks;
+Graph::NodePtr Graph::open_task(std::uint64_t below) {
   const Lock held = lock();
-  tasks.reserve(open_.size());
-  for (const auto& [number, task] : open_) tasks.push_back(task);
-  return tasks;
+  const auto next = open_.lower_bound(below);
+  return next != open_.begin() ? std::prev(next)->second : nullptr;
 }
 
 }  // namespace ricci::detail

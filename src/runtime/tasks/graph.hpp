@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -21,11 +22,15 @@ namespace ricci::detail {
 /// The order of the process's tasks and turns. A node starts when the earlier ones that conflict
 /// with it are over, but turns do not wait for each other. Nothing of the caller's, neither a
 /// monitor nor a destructor, runs under its lock.
+///
+/// A submission takes all the memory that the graph needs for a task. So a lack of memory cannot
+/// keep a task from starting or from ending, nor end the wait of a thread that has no turn.
 class Graph {
  public:
   using NodePtr = std::shared_ptr<Node>;
   using Deadline = std::optional<Node::Clock::time_point>;
 
+  /// If it throws, the task will not run.
   void submit(const NodePtr& task, std::span<const Task> after);
 
   /// Returns when the turn may start. If it throws, the turn has ended.
@@ -38,8 +43,9 @@ class Graph {
   std::exception_ptr collect(Node& task);
   /// Nothing of a task that is over changes any more.
   bool is_over(const Node& task);
-  /// Those that are not over, or have failed and have not been collected, oldest first.
-  std::vector<NodePtr> open_tasks();
+  /// The newest task below a number that is not over, or has failed and has not been collected.
+  /// Null if there is none.
+  NodePtr open_task(std::uint64_t below = std::numeric_limits<std::uint64_t>::max());
 
  private:
   using Mutex = ForkSafeMutex<Graph>;
@@ -49,10 +55,11 @@ class Graph {
   void recover_from_fork();
   void wind_down();
 
-  void start(std::span<const NodePtr> tasks);
+  /// Puts a task behind all that it must follow. If it throws, only edges lead to the task.
+  void enter(const NodePtr& task, std::span<const Task> after);
   void execute(const NodePtr& task);
-  /// Returns the tasks that can start now.
-  std::vector<NodePtr> conclude(Node& node);
+  /// Ends a node, lets go of the lock, and starts the tasks that have waited only for that.
+  void conclude(Node& node, Lock& lock);
 
   template <class Done>
   bool block(Lock& lock, const Node& node, Progress& progress, Deadline deadline, Done done);
@@ -66,7 +73,7 @@ class Graph {
   std::uint64_t count_ = 0;
   std::map<std::uint64_t, NodePtr> open_;
   std::vector<NodePtr> turns_;
-  /// The threads that wait with no deadline, and for what.
+  /// The threads with turns that wait with no deadline, and for what.
   std::vector<std::pair<std::thread::id, const Node*>> waits_;
   /// The tasks that have been given to a crew and are not over.
   int started_ = 0;

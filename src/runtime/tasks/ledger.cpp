@@ -31,21 +31,48 @@ void Ledger::split_at(std::uintptr_t address) {
   at->second.end = address;
 }
 
-void Ledger::add(const Claim& claim, Node& task) {
+void Ledger::add_reader(const Claim& claim, Node& task) {
   split_at(claim.begin);
   split_at(claim.end);
   auto at = segments_.lower_bound(claim.begin);
-  if (claim.exclusive) {
-    segments_.erase(at, segments_.lower_bound(claim.end));
-    segments_.emplace(claim.begin, Segment{claim.end, &task, claim.writes});
-    return;
-  }
   for (std::uintptr_t next = claim.begin; next < claim.end; next = (at++)->second.end) {
     if (at == segments_.end() || at->first > next) {
       const std::uintptr_t end = at == segments_.end() ? claim.end : std::min(at->first, claim.end);
       at = segments_.emplace_hint(at, next, Segment{end});
     }
     at->second.readers.insert(&task);
+  }
+}
+
+void Ledger::join_within(const Claim& claim) {
+  auto at = first_beyond(segments_, claim.begin);
+  for (auto next = std::next(at); next != segments_.end() && next->first < claim.end;) {
+    if (next->second.written != at->second.written) {
+      at = next++;
+      continue;
+    }
+    at->second.end = next->second.end;
+    next = segments_.erase(next);
+  }
+}
+
+void Ledger::add(Node& task) {
+  // As a reader it takes all the memory that it needs, and displaces nobody yet.
+  try {
+    for (const Claim& claim : task.claims) add_reader(claim, task);
+  } catch (...) {
+    for (const Claim& claim : task.claims) remove(claim, task);
+    throw;
+  }
+  for (const Claim& claim : task.claims) {
+    if (!claim.exclusive) continue;
+    const auto end = segments_.lower_bound(claim.end);
+    for (auto at = segments_.lower_bound(claim.begin); at != end; ++at) {
+      at->second = {at->second.end, &task, claim.writes};
+    }
+  }
+  for (const Claim& claim : task.claims) {
+    if (claim.exclusive) join_within(claim);
   }
 }
 

@@ -18,7 +18,8 @@ class Ledger {
   using Visit = std::function<void(Node& earlier, bool wrote)>;
 
   void for_each_conflict(const Claim& claim, const Visit& visit) const;
-  void add(const Claim& claim, Node& task);
+  /// Adds all the task's claims, or none if it throws.
+  void add(Node& task);
   void remove(const Claim& claim, Node& task);
 
  private:
@@ -32,6 +33,9 @@ class Ledger {
 
   /// Makes an address the border between two segments, if it lies within one.
   void split_at(std::uintptr_t address);
+  void add_reader(const Claim& claim, Node& task);
+  /// Makes one segment of the neighbours that an exclusive claim has left alike.
+  void join_within(const Claim& claim);
 
   /// By their first address. None overlaps another, and none is without a task.
   Segments segments_;

@@ -24,6 +24,15 @@ void check_handles(const HandleUses& handles) {
   }
 }
 
+/// `Interrupted`, or `std::bad_alloc` if there is no room for its message.
+std::exception_ptr interruption() {
+  try {
+    throw Interrupted();
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
 /// Returns when the function's work is done, in its stream too.
 void call(Node& node, const Payload& payload) {
   check_handles(payload.handles);
@@ -83,7 +92,7 @@ std::exception_ptr Node::run(std::exception_ptr inherited) {
   const Clock::time_point start = Clock::now();
   times.queued = std::chrono::duration<double>(start - submitted).count();
   if (inherited) return inherited;
-  if (cancelled) return std::make_exception_ptr(Interrupted());
+  if (cancelled) return interruption();
   reach(TaskStatus::started);
   Node* const outer = std::exchange(running, this);
   std::exception_ptr thrown;

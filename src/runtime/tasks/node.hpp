@@ -12,6 +12,7 @@
 #include <ricci/runtime/task.hpp>
 
 #include "runtime/residency/handle_uses.hpp"
+#include "runtime/tasks/crew.hpp"
 
 namespace ricci::detail {
 
@@ -89,6 +90,8 @@ struct Node final : Monitor {
   /// Before it is over, the error that it has inherited.
   std::exception_ptr error;
   std::shared_ptr<const void> keep_alive;
+  /// What runs it, for the thread that finds it free of blockers to post.
+  Crew::Job job;
   /// Only the thread that runs the task changes these two, until it is over.
   std::unique_ptr<Payload> payload;
   TaskTimes times;

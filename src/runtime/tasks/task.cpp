@@ -16,16 +16,11 @@ using detail::Node;
 /// Longer than any process runs, and short enough for the clock.
 constexpr double longest_wait = 1e9;
 
-void collect_all(std::span<const std::shared_ptr<Node>> tasks, Monitor* monitor) {
-  Progress progress(monitor);
-  // The newest first, so that a wait that could never end is refused before any other begins.
-  for (std::size_t i = tasks.size(); i-- > 0;) graph().wait(*tasks[i], progress);
-  std::exception_ptr first;
-  for (const std::shared_ptr<Node>& task : tasks) {
-    const std::exception_ptr error = graph().collect(*task);
-    if (!first) first = error;
-  }
-  if (first) std::rethrow_exception(first);
+/// From `newest` back to the oldest. It makes no list, since a caller whose wait failed for a lack
+/// of memory would free what the tasks have borrowed.
+template <class Visit>
+void for_each_open_task(std::shared_ptr<Node> newest, Visit visit) {
+  for (; newest; newest = graph().open_task(newest->number)) visit(*newest);
 }
 
 }  // namespace
@@ -40,7 +35,7 @@ TaskStatus Task::status() const {
 
 double Task::progress() const { return Node::of(*this)->progress; }
 
-void Task::wait(Monitor* monitor) const { collect_all({&Node::of(*this), 1}, monitor); }
+void Task::wait(Monitor* monitor) const { wait_all(std::span(this, 1), monitor); }
 
 bool Task::wait_for(double seconds, Monitor* monitor) const {
   if (std::isnan(seconds)) throw Error("Task: the time to wait is not a number");
@@ -61,16 +56,31 @@ void Task::cancel() const { Node::of(*this)->cancelled = true; }
 TaskTimes Task::times() const { return poll() ? Node::of(*this)->times : TaskTimes(); }
 
 void wait_all(std::span<const Task> tasks, Monitor* monitor) {
-  std::vector<std::shared_ptr<Node>> nodes;
-  nodes.reserve(tasks.size());
-  for (const Task& task : tasks) nodes.push_back(Node::of(task));
-  collect_all(nodes, monitor);
+  for (const Task& task : tasks) Node::of(task);
+  Progress progress(monitor);
+  // The newest first, so that a wait that could never end is refused before any other begins.
+  for (std::size_t i = tasks.size(); i-- > 0;) graph().wait(*Node::of(tasks[i]), progress);
+  std::exception_ptr first;
+  for (const Task& task : tasks) {
+    const std::exception_ptr error = graph().collect(*Node::of(task));
+    if (!first) first = error;
+  }
+  if (first) std::rethrow_exception(first);
 }
 
-void wait_all(Monitor* monitor) { collect_all(graph().open_tasks(), monitor); }
+void wait_all(Monitor* monitor) {
+  const std::shared_ptr<Node> newest = graph().open_task();
+  Progress progress(monitor);
+  for_each_open_task(newest, [&](Node& task) { graph().wait(task, progress); });
+  std::exception_ptr first;
+  for_each_open_task(newest, [&](Node& task) {
+    if (const std::exception_ptr error = graph().collect(task)) first = error;
+  });
+  if (first) std::rethrow_exception(first);
+}
 
 void cancel_all() {
-  for (const std::shared_ptr<Node>& task : graph().open_tasks()) task->cancelled = true;
+  for_each_open_task(graph().open_task(), [](Node& task) { task.cancelled = true; });
 }
 
 }  // namespace ricci

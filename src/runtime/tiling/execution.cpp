@@ -126,14 +126,16 @@ class Execution {
 
 void execute(const Agenda& agenda, const Situation& situation, const Values& values,
              const Context& context) {
+  // Made ahead, since its message needs memory too. A copy needs none.
+  const Error exhausted("the host ran out of memory during the call");
   Execution execution(agenda, situation, values, context);
   try {
     execution.run();
   } catch (const device::OutOfMemory& lack) {
-    // It is too late to try again.
-    throw Error(lack.what());
+    // Callers try again after a lack of memory, for which it is too late.
+    throw Error(static_cast<const Error&>(lack));
   } catch (const std::bad_alloc&) {
-    throw Error("the host ran out of memory during the call");
+    throw Error(exhausted);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "core/check_in.hpp"
 #include "core/memory.hpp"
 #include "core/relay.hpp"
+#include "device/drain.hpp"
 #include "device/queued_work.hpp"
 #include "device/registry.hpp"
 #include "runtime/step_clock.hpp"
@@ -14,14 +15,6 @@ namespace {
 
 /// On the CPU, the monitor is heard between chunks of this size.
 constexpr std::size_t unbuffered_chunk_bytes = 32 * mebibyte;
-
-/// For when another failure is on its way to the caller.
-void drain(device::Driver& driver, device::Stream stream) noexcept {
-  try {
-    driver.synchronize_stream(stream);
-  } catch (...) {  // NOLINT(bugprone-empty-catch)
-  }
-}
 
 }  // namespace
 
