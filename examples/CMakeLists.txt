@@ -1,6 +1,7 @@
-# Builds ricci_<name> from <name>.cpp and the libraries that follow, and runs it as the test `test`.
-function(ricci_add_example name test)
-  add_executable(ricci_${name} ${name}.cpp)
+# Builds ricci_<name> from the source <name>.* and the libraries that follow, and runs it as `test`.
+function(ricci_add_example source test)
+  cmake_path(GET source STEM name)
+  add_executable(ricci_${name} ${source})
   target_link_libraries(ricci_${name} PRIVATE ${ARGN})
   if(RICCI_BUILD_TESTS)
     add_test(NAME ${test} COMMAND ricci_${name})
@@ -8,8 +9,8 @@ function(ricci_add_example name test)
   endif()
 endfunction()
 
-ricci_add_example(demo Demo ricci::ricci)
-ricci_add_example(vision_transformer VisionTransformer ricci::ricci)
+ricci_add_example(demo.cpp Demo ricci::ricci)
+ricci_add_example(vision_transformer.cpp VisionTransformer ricci::ricci)
 
 add_subdirectory(networks)
 add_subdirectory(sparse)

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <random>
+#include <type_traits>
 #include <vector>
 
 #include <ricci/ricci.hpp>

@@ -1,6 +1,1 @@
-add_executable(ricci_ccd ccd.f90)
-target_link_libraries(ricci_ccd PRIVATE ricci::fortran)
-if(RICCI_BUILD_TESTS)
-  add_test(NAME Ccd COMMAND ricci_ccd)
-  set_tests_properties(Ccd PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
-endif()
+ricci_add_example(ccd.f90 Ccd ricci::fortran)

@@ -1,4 +1,4 @@
 find_package(Threads REQUIRED)
 
-ricci_add_example(poisson Poisson ricci::linalg Threads::Threads)
-ricci_add_example(cloth Cloth ricci::linalg)
+ricci_add_example(poisson.cpp Poisson ricci::linalg Threads::Threads)
+ricci_add_example(cloth.cpp Cloth ricci::linalg)
