@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("bench/*.md")])
+PAGES = sorted(
+    page for folder in (".", "docs", "bench", "examples") for page in (ROOT / folder).glob("*.md")
+)
 
 
 def prose(page):
