@@ -29,6 +29,7 @@ extern "C" {
 
 // ---- Errors
 
+/// `RICCI_OK`, or the kind of a failure, whose cause `ricci_error_message` gives.
 typedef int32_t ricci_status;
 enum {
   RICCI_OK = 0,
@@ -51,6 +52,7 @@ RICCI_API const char* ricci_version(void);
 
 // ---- Elements and devices
 
+/// The type of an element.
 typedef int32_t ricci_dtype;
 enum {
   RICCI_BOOL = 1,
@@ -90,6 +92,7 @@ enum {
   RICCI_CUDA = 0x20000  ///< The first GPU. `RICCI_CUDA + 1` is the second.
 };
 
+/// What a device is, and how much memory it has.
 typedef struct ricci_device_info {
   char model[256];
   uint64_t total_bytes;
@@ -112,16 +115,21 @@ typedef struct ricci_statistics {
 
 /// How many GPUs can be used.
 RICCI_API ricci_status ricci_gpu_count(int* count);
+/// It refuses, with the reason, a device that cannot be used.
 RICCI_API ricci_status ricci_get_device_info(ricci_device device, ricci_device_info* info);
+/// Counts a device's tasks and transfers.
 RICCI_API ricci_status ricci_get_statistics(ricci_device device, ricci_statistics* statistics);
+/// Sets the statistics of every device to zero.
 RICCI_API ricci_status ricci_reset_statistics(void);
 /// Waits for the work that is in a `cudaStream_t` by now. NULL is the default stream.
 RICCI_API ricci_status ricci_synchronize(ricci_device device, void* stream);
 /// Gives back the memory that is kept for reuse on a device.
 RICCI_API ricci_status ricci_release_memory(ricci_device device);
+/// Forgets the plans that verbs have made. Each `ricci_plan` stays valid.
 RICCI_API ricci_status ricci_clear_plan_cache(void);
 /// For later plans, in the whole process. 0 restores the default, which follows `OMP_NUM_THREADS`.
 RICCI_API ricci_status ricci_set_num_threads(int count);
+/// The most threads that a call uses, unless its options name a count.
 RICCI_API int ricci_num_threads(void);
 
 // ---- Views
@@ -132,6 +140,7 @@ RICCI_API int ricci_num_threads(void);
 typedef struct ricci_tensor ricci_tensor;
 /// A sparse matrix or tensor. It never changes.
 typedef struct ricci_sparse ricci_sparse;
+/// Work that runs while its caller goes on.
 typedef struct ricci_task ricci_task;
 
 enum {
@@ -171,6 +180,7 @@ typedef struct ricci_view {
   uint32_t reserved[7];
 } ricci_view;
 
+/// A dtype, and `rank` extents.
 typedef struct ricci_shape {
   ricci_dtype dtype;
   int32_t rank;
@@ -179,6 +189,7 @@ typedef struct ricci_shape {
 
 // ---- Options
 
+/// How exactly products and sums are formed.
 typedef int32_t ricci_precision;
 enum {
   RICCI_PRECISION_FULL = 0,      ///< In the compute dtype; in float32 for halves.
@@ -196,6 +207,7 @@ enum {
   RICCI_SEARCH_OPTIMAL = 3
 };
 
+/// How a sparse tensor is stored: compressed by rows or by columns, or as sorted coordinates.
 typedef int32_t ricci_format;
 enum { RICCI_FORMAT_AUTO = 0, RICCI_CSR = 1, RICCI_CSC = 2, RICCI_COO = 3 };
 
@@ -228,20 +240,22 @@ typedef struct ricci_options {
   void* stream;         ///< On a GPU, the `cudaStream_t` that the work is queued in.
   /// The most bytes that the call may take beside its inputs and output. 0 sets no limit.
   uint64_t memory_limit;
-  uint64_t workspace_limit;
-  int32_t
-      may_alias;  ///< Lets a plan's runs take an output that overlaps an input. Verbs always do.
-  uint32_t unused;
+  uint64_t workspace_limit;  ///< The same for the workspace alone.
+  /// Lets a plan's runs take an output that overlaps an input. Verbs always do.
+  int32_t may_alias;
+  uint32_t unused;  ///< It must be 0.
   ricci_progress progress;
   void* progress_state;
   /// Makes a verb return at once, with a task here. Until that has been waited for, it uses the
   /// memory at each view's `data`. It keeps dense and sparse tensors alive itself.
+  /// It never calls `progress`: see `ricci_task_get_info`.
   ricci_task** task;
   uint64_t reserved[15];
 } ricci_options;
 
 // ---- Verbs. Patterns are as in docs/notation.md. The output may overlap the inputs.
 
+/// What becomes of an axis that the result lacks.
 typedef int32_t ricci_reducer;
 enum {
   RICCI_SUM = 0,
@@ -256,6 +270,7 @@ enum {
   RICCI_NORM_MAX = 9
 };
 
+/// How `ricci_map` combines its inputs, from left to right.
 typedef int32_t ricci_join;
 enum { RICCI_JOIN_ADD = 0, RICCI_JOIN_MULTIPLY = 1, RICCI_JOIN_MIN = 2, RICCI_JOIN_MAX = 3 };
 
@@ -275,6 +290,7 @@ enum {
   RICCI_PAD_WRAP = 4
 };
 
+/// The elements that `ricci_pad` adds at the two ends of an axis.
 typedef struct ricci_margin {
   int64_t before;
   int64_t after;
@@ -286,11 +302,14 @@ RICCI_API ricci_status ricci_einsum(const char* pattern, const ricci_view* out, 
 /// Words and groups, "i k, k j -> i j", or an assignment to `out`, "D(a,b)+=L+(a,k)*R(k,b)".
 RICCI_API ricci_status ricci_contract(const char* pattern, const ricci_view* out, int count,
                                       const ricci_view* inputs, const ricci_options* options);
+/// Splits, permutes and merges axes: "b (h p) -> p b h".
 RICCI_API ricci_status ricci_rearrange(const char* pattern, const ricci_view* out,
                                        const ricci_view* input, const ricci_options* options);
+/// The same, and reduces the axes that the output lacks: "b (h p:2) -> b h".
 RICCI_API ricci_status ricci_reduce(const char* pattern, const ricci_view* out,
                                     const ricci_view* input, ricci_reducer reducer,
                                     const ricci_options* options);
+/// Rearranges, and repeats along the axes that only the output has: "h w -> h (w 2)".
 RICCI_API ricci_status ricci_repeat(const char* pattern, const ricci_view* out,
                                     const ricci_view* input, const ricci_options* options);
 /// Rearranges, reduces and repeats in one call.
@@ -303,12 +322,14 @@ RICCI_API ricci_status ricci_map(const char* pattern, const ricci_view* out, int
 /// Between views of one shape, at any strides, dtypes and devices.
 RICCI_API ricci_status ricci_copy(const ricci_view* out, const ricci_view* input,
                                   const ricci_options* options);
-/// A negative axis counts from the end.
+/// Joins the inputs along an axis that they have. A negative axis counts from the end.
 RICCI_API ricci_status ricci_concatenate(const ricci_view* out, int count, const ricci_view* inputs,
                                          int axis, const ricci_options* options);
+/// Joins inputs of one shape along a new axis, which is `axis` of the output.
 RICCI_API ricci_status ricci_stack(const ricci_view* out, int count, const ricci_view* inputs,
                                    int axis, const ricci_options* options);
-/// `margins` has one for each axis. `fill` is for `RICCI_PAD_CONSTANT`, and NULL is 0.
+/// Surrounds the input with `margins`, one for each axis. `fill` is for `RICCI_PAD_CONSTANT`, and
+/// NULL is 0.
 RICCI_API ricci_status ricci_pad(const ricci_view* out, const ricci_view* input,
                                  const ricci_margin* margins, ricci_pad_mode mode,
                                  const ricci_scalar* fill, const ricci_options* options);
@@ -324,6 +345,7 @@ RICCI_API ricci_status ricci_parse_shape(const char* pattern, const ricci_view* 
 
 // ---- Formulas: any verb as a value
 
+/// Which of the functions above a formula stands for.
 typedef int32_t ricci_verb;
 enum {
   RICCI_EINSUM = 0,
@@ -354,6 +376,7 @@ typedef struct ricci_formula {
   uint64_t reserved[9];
 } ricci_formula;
 
+/// Does what the function of the formula's verb does.
 RICCI_API ricci_status ricci_run(const ricci_formula* formula, const ricci_view* out, int count,
                                  const ricci_view* inputs, const ricci_options* options);
 /// The dtype and extents that the result would have. It reads no elements, so `data` may be NULL.
@@ -374,6 +397,7 @@ RICCI_API ricci_status ricci_evaluate_sparse(const ricci_formula* formula, int c
 /// A formula prepared for fixed dtypes, extents and strides. Many threads may run it at once.
 typedef struct ricci_plan ricci_plan;
 
+/// What one run of a plan takes.
 typedef struct ricci_plan_info {
   ricci_device device;
   int32_t input_count;
@@ -398,9 +422,9 @@ typedef struct ricci_run_options {
   uint64_t reserved[5];
 } ricci_run_options;
 
-/// It reads the elements of constants only, so any other `data` may be NULL. It keeps using the
-/// memory of C and the progress callback. With sparse inputs, its runs take no other factors, C or
-/// workspace.
+/// Plans a formula for views like these. It reads the elements of constants only, so any other
+/// `data` may be NULL. It keeps using the memory of C and the progress callback. With sparse
+/// inputs, its runs take no other factors, C or workspace.
 RICCI_API ricci_status ricci_plan_create(const ricci_formula* formula, const ricci_view* out,
                                          int count, const ricci_view* inputs,
                                          const ricci_options* options, ricci_plan** plan);
@@ -412,9 +436,11 @@ RICCI_API ricci_status ricci_plan_run(const ricci_plan* plan, const ricci_view* 
 RICCI_API ricci_status ricci_plan_execute(const ricci_plan* plan, void* out, int count,
                                           const void* const* inputs,
                                           const ricci_run_options* options);
+/// Where it runs, the workspace that it needs, and the cost of a run.
 RICCI_API ricci_status ricci_plan_get_info(const ricci_plan* plan, ricci_plan_info* info);
 /// A table of the steps. The text lasts as long as the plan.
 RICCI_API ricci_status ricci_plan_explain(const ricci_plan* plan, const char** text);
+/// Frees it. Its tasks go on.
 RICCI_API void ricci_plan_destroy(ricci_plan* plan);
 
 // ---- Tensors. They are contiguous and row-major; a view can arrange them otherwise.
@@ -422,10 +448,11 @@ RICCI_API void ricci_plan_destroy(ricci_plan* plan);
 /// Access to a tensor's elements, until `ricci_access_end`. It keeps them alive.
 typedef struct ricci_access ricci_access;
 
+/// Whether an access only reads, or may write too.
 typedef int32_t ricci_intent;
 enum { RICCI_READ = 0, RICCI_WRITE = 1 };
 
-/// Zero-filled.
+/// A new tensor of zeros, which lives on `device`.
 RICCI_API ricci_status ricci_tensor_create(ricci_dtype dtype, int rank, const int64_t* extents,
                                            ricci_device device, ricci_tensor** tensor);
 /// With unwritten elements, to which a GPU gives no memory before their first use.
@@ -438,6 +465,7 @@ RICCI_API ricci_status ricci_tensor_create_uninitialized(ricci_dtype dtype, int 
 RICCI_API ricci_status ricci_tensor_wrap(void* data, ricci_dtype dtype, int rank,
                                          const int64_t* extents, ricci_device device,
                                          ricci_tensor** tensor);
+/// Its dtype and extents.
 RICCI_API ricci_status ricci_tensor_get_shape(const ricci_tensor* tensor, ricci_shape* shape);
 /// Where it lives, and so where calls on it run: where it was made, or last placed or computed.
 RICCI_API ricci_status ricci_tensor_get_device(const ricci_tensor* tensor, ricci_device* device);
@@ -461,13 +489,15 @@ RICCI_API ricci_status ricci_tensor_access(const ricci_tensor* tensor, ricci_int
 RICCI_API ricci_status ricci_tensor_lend(const ricci_tensor* tensor, ricci_device device,
                                          ricci_intent intent, void* stream, void** data,
                                          ricci_access** access);
+/// Ends an access or a loan. Its address is then no longer valid.
 RICCI_API void ricci_access_end(ricci_access* access);
-/// Tasks, plans and accesses keep the elements for as long as they need them.
+/// Frees the handle. Tasks, plans and accesses keep the elements for as long as they need them.
 RICCI_API void ricci_tensor_destroy(ricci_tensor* tensor);
 
 // ---- Tasks. One that writes memory comes after all earlier ones that touch it, and one that reads
 // it after all that write it.
 
+/// How far a task is. It only grows, and may skip stages.
 typedef int32_t ricci_task_stage;
 enum {
   RICCI_TASK_SCHEDULED = 0,
@@ -496,11 +526,11 @@ typedef struct ricci_task_info {
 RICCI_API ricci_status ricci_task_wait(const ricci_task* task);
 /// The same, but gives up after so many seconds, and then sets `over` to 0.
 RICCI_API ricci_status ricci_task_wait_for(const ricci_task* task, double seconds, int* over);
-/// It never waits.
+/// Its stage, progress and times. It never waits.
 RICCI_API ricci_status ricci_task_get_info(const ricci_task* task, ricci_task_info* info);
 /// Asks it to fail with `RICCI_ERROR_INTERRUPTED`. It may still complete.
 RICCI_API ricci_status ricci_task_cancel(const ricci_task* task);
-/// The work goes on.
+/// Frees the handle. The work goes on.
 RICCI_API void ricci_task_destroy(ricci_task* task);
 /// Waits for every task that nobody has waited for, and gives the first error among them.
 RICCI_API ricci_status ricci_wait_all(void);
@@ -508,6 +538,7 @@ RICCI_API ricci_status ricci_wait_all(void);
 // ---- Sparse tensors. Indices start at 0. Of the options, these functions read `format`, `dtype`,
 // `device`, `stream`, `threads`, `memory_limit` and `progress`. For products, see the verbs.
 
+/// The shape, size and storage of a sparse tensor.
 typedef struct ricci_sparse_info {
   ricci_shape shape;
   int64_t entries;
@@ -549,18 +580,22 @@ RICCI_API ricci_status ricci_sparse_drop_zeros(const ricci_sparse* a, double tol
 RICCI_API ricci_status ricci_sparse_add(const ricci_sparse* a, const ricci_scalar* factor,
                                         const ricci_sparse* b, const ricci_options* options,
                                         ricci_sparse** result);
+/// Its shape, its number of entries, and how and where it is stored.
 RICCI_API ricci_status ricci_sparse_get_info(const ricci_sparse* a, ricci_sparse_info* info);
 /// An element, or 0 if it is absent.
 RICCI_API ricci_status ricci_sparse_get(const ricci_sparse* a, const int64_t* indices,
                                         ricci_scalar* value);
-// These three give arrays on the host, which last as long as the tensor.
+/// The value of each entry. The array is on the host, and lasts as long as the tensor.
 RICCI_API ricci_status ricci_sparse_values(const ricci_sparse* a, const void** values);
-/// Where each row of CSR, or column of CSC, starts, and then the number of entries.
+/// Where each row of CSR, or column of CSC, starts, and then the number of entries. The array is on
+/// the host, and lasts as long as the tensor.
 RICCI_API ricci_status ricci_sparse_offsets(const ricci_sparse* a, const void** offsets);
-/// Each entry's index on an axis that is not compressed.
+/// The same for each entry's index on an axis that is not compressed.
 RICCI_API ricci_status ricci_sparse_indices(const ricci_sparse* a, int axis, const void** indices);
+/// Frees the handle. Tasks keep the tensor for as long as they need it.
 RICCI_API void ricci_sparse_destroy(ricci_sparse* a);
 
+/// Sorts the indices of triplets, given as for `ricci_sparse_from_triplets`.
 RICCI_API ricci_status ricci_assembly_create(int rank, const int64_t* extents,
                                              const ricci_view* coordinates,
                                              const ricci_options* options,
@@ -568,11 +603,14 @@ RICCI_API ricci_status ricci_assembly_create(int rank, const int64_t* extents,
 /// What `ricci_sparse_from_triplets` gives for these values.
 RICCI_API ricci_status ricci_assemble(const ricci_assembly* assembly, const ricci_view* values,
                                       const ricci_options* options, ricci_sparse** result);
+/// Frees it. The tensors that it has made stay valid.
 RICCI_API void ricci_assembly_destroy(ricci_assembly* assembly);
 
 // ---- Solvers of `A x = b`, where `x` and `b` have shape (n) or (n, k) and may overlap. Of the
 // options, they read `threads` and `progress`, and the iterative ones `device` and `stream` too.
 
+/// LLT is for Hermitian positive definite matrices, LDLT for Hermitian ones that need no pivoting,
+/// and LU for any.
 typedef int32_t ricci_factorization;
 enum {
   RICCI_FACTOR_AUTO = 0,  ///< Cholesky if the matrix turns out to allow it, else LU.
@@ -581,6 +619,7 @@ enum {
   RICCI_FACTOR_LU = 3
 };
 
+/// The order of elimination. By default COLAMD for LU, else AMD.
 typedef int32_t ricci_ordering;
 enum { RICCI_ORDER_AUTO = 0, RICCI_ORDER_AMD = 1, RICCI_ORDER_COLAMD = 2, RICCI_ORDER_NATURAL = 3 };
 
@@ -588,6 +627,7 @@ enum { RICCI_ORDER_AUTO = 0, RICCI_ORDER_AMD = 1, RICCI_ORDER_COLAMD = 2, RICCI_
 typedef int32_t ricci_triangle;
 enum { RICCI_BOTH_TRIANGLES = 0, RICCI_LOWER = 1, RICCI_UPPER = 2 };
 
+/// How a direct solver reads and factorises its matrix.
 typedef struct ricci_direct_options {
   ricci_factorization method;
   ricci_ordering ordering;
@@ -595,6 +635,7 @@ typedef struct ricci_direct_options {
   uint32_t reserved[13];
 } ricci_direct_options;
 
+/// Of the factors: `size` is the order of the matrix, and `method` is never `RICCI_FACTOR_AUTO`.
 typedef struct ricci_solver_info {
   int64_t size;
   int64_t factor_entries;
@@ -606,15 +647,19 @@ typedef struct ricci_solver_info {
 /// The factors of a sparse matrix, with its own copy of that.
 typedef struct ricci_solver ricci_solver;
 
+/// Analyses and factorises a square matrix. `direct` may be NULL.
 RICCI_API ricci_status ricci_solver_create(const ricci_sparse* matrix,
                                            const ricci_direct_options* direct,
                                            const ricci_options* options, ricci_solver** solver);
 /// For new values in the same pattern. After a failure there are no factors.
 RICCI_API ricci_status ricci_solver_factorize(ricci_solver* solver, const ricci_sparse* matrix,
                                               const ricci_options* options);
+/// Writes `x`. Each column is checked by its residual, and refined if need be.
 RICCI_API ricci_status ricci_solver_solve(const ricci_solver* solver, const ricci_view* x,
                                           const ricci_view* b, const ricci_options* options);
+/// It refuses a solver that has no factors.
 RICCI_API ricci_status ricci_solver_get_info(const ricci_solver* solver, ricci_solver_info* info);
+/// Frees it, with its factors.
 RICCI_API void ricci_solver_destroy(ricci_solver* solver);
 
 /// A square matrix: stored, or else known by its product with a vector.
@@ -628,6 +673,7 @@ typedef struct ricci_operator {
   uint32_t reserved[7];
 } ricci_operator;
 
+/// Jacobi, incomplete Cholesky and incomplete LU need a stored matrix.
 typedef int32_t ricci_preconditioner;
 enum {
   RICCI_PRECONDITION_AUTO = 0,  ///< Jacobi for a stored matrix, else none.
@@ -637,6 +683,7 @@ enum {
   RICCI_PRECONDITION_ILU = 4
 };
 
+/// Where an iteration starts, when it ends, and its preconditioner.
 typedef struct ricci_iterative_options {
   /// The goal is `|b - A x| <= max(tolerance * |b|, absolute_tolerance)`. If both are 0, the first
   /// is 1e-8.
@@ -649,6 +696,7 @@ typedef struct ricci_iterative_options {
   uint32_t reserved[13];
 } ricci_iterative_options;
 
+/// What an iteration reached. For several columns, each is the largest.
 typedef struct ricci_convergence {
   int64_t iterations;
   double residual;  ///< `|b - A x| / |b|`
@@ -686,9 +734,11 @@ enum {
   RICCI_ABSORB_BOTH = 3
 };
 
+/// Which factor of `ricci_qr` is the isometry.
 typedef int32_t ricci_side;
 enum { RICCI_LEFT = 0, RICCI_RIGHT = 1 };
 
+/// Which singular values are kept, and which factor takes them in.
 typedef struct ricci_svd_options {
   int64_t max_rank;  ///< 0 sets no limit.
   double cutoff;
@@ -709,6 +759,7 @@ typedef struct ricci_svd_result {
   uint64_t reserved[5];
 } ricci_svd_result;
 
+/// The thin SVD, with `s` in descending order. With a NULL `truncation` it keeps every value.
 RICCI_API ricci_status ricci_svd(const char* pattern, const ricci_view* x,
                                  const ricci_svd_options* truncation, const ricci_options* options,
                                  ricci_svd_result* result);

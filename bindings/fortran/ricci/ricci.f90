@@ -175,6 +175,7 @@ module ricci
       type(*), dimension(..), intent(inout), optional :: errmsg
     end subroutine
 
+    !> The most threads that a call uses.
     integer(c_int) function ricci_num_threads() bind(c, name="ricci_fortran_num_threads")
       import
     end function

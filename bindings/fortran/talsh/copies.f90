@@ -23,7 +23,7 @@ module ricci_talsh_copies
       type(talsh_task_t), intent(inout), optional :: talsh_task
     end function
 
-    !> This and the next refuse to discard the last copy.
+    !> Lets go of the copy on a device. This and the next refuse to discard the last one.
     integer(c_int) function talsh_tensor_discard(tens, dev_id, dev_kind) bind(c, &
         name="ricci_talsh_tensor_discard")
       import
@@ -32,6 +32,7 @@ module ricci_talsh_copies
       integer(c_int), intent(in), optional :: dev_kind
     end function
 
+    !> Leaves only the copy on this device.
     integer(c_int) function talsh_tensor_discard_other(tens, dev_id, dev_kind) bind(c, &
         name="ricci_talsh_tensor_discard_other")
       import
@@ -50,6 +51,7 @@ module ricci_talsh_copies
       integer(c_int), intent(in), optional :: dev_kind, dev_id
     end function
 
+    !> The data kind of each copy, which is the same for all.
     integer(c_int) function talsh_tensor_data_kind(tens_block, num_images, data_kinds) bind(c, &
         name="ricci_talsh_tensor_data_kind")
       import
@@ -68,6 +70,7 @@ module ricci_talsh_copies
       integer(c_int), intent(in), optional :: dev_kind
     end function
 
+    !> The element of a tensor of rank 0.
     integer(c_int) function talsh_tensor_get_scalar(tens_block, scalar_complex) bind(c, &
         name="ricci_talsh_tensor_get_scalar")
       import
@@ -82,6 +85,7 @@ module ricci_talsh_copies
       type(talsh_tens_t), intent(in) :: talsh_tens
     end function
 
+    !> Prints its data kind, its extents and the devices that hold it.
     subroutine talsh_tensor_print_info(tens_block) bind(c, name="ricci_talsh_tensor_print_info")
       import
       type(talsh_tens_t), intent(in) :: tens_block

@@ -24,6 +24,7 @@ module ricci_talsh_devices
       import
     end function
 
+    !> The devices of a kind that the machine has. It needs no session.
     integer(c_int) function talsh_device_count(dev_kind, dev_count) bind(c, &
         name="ricci_talsh_device_count")
       import
@@ -54,12 +55,14 @@ module ricci_talsh_devices
       integer(c_int), intent(in), optional :: dev_kind
     end function
 
+    !> The number, within its kind, of the device with the fewest tasks that are not over.
     integer(c_int) function talsh_device_busy_least(dev_kind) bind(c, &
         name="ricci_talsh_device_busy_least")
       import
       integer(c_int), intent(in), optional :: dev_kind
     end function
 
+    !> This and the next two give bytes, or 0 for a device that cannot be used.
     integer(c_size_t) function talsh_device_memory_size(dev_num, dev_kind) bind(c, &
         name="ricci_talsh_device_memory_size")
       import
@@ -67,6 +70,7 @@ module ricci_talsh_devices
       integer(c_int), intent(in), optional :: dev_kind
     end function
 
+    !> The largest tensor to plan for: a quarter of the memory.
     integer(c_size_t) function talsh_device_tensor_size(dev_num, dev_kind) bind(c, &
         name="ricci_talsh_device_tensor_size")
       import
@@ -74,6 +78,7 @@ module ricci_talsh_devices
       integer(c_int), intent(in), optional :: dev_kind
     end function
 
+    !> The free memory, counting what is kept for reuse.
     integer(c_size_t) function talsh_device_buffer_free_size(dev_num, dev_kind) bind(c, &
         name="ricci_talsh_device_buffer_free_size")
       import

@@ -23,6 +23,7 @@ module ricci_talsh_operations
       type(talsh_task_t), intent(inout), optional :: talsh_task
     end function
 
+    !> Multiplies every element by val.
     integer(c_int) function talsh_tensor_scale(dtens, val, dev_id, dev_kind, copy_ctrl, &
         talsh_task) bind(c, name="ricci_talsh_tensor_scale")
       import

@@ -19,7 +19,7 @@ Status report(const char* procedure) noexcept {
   } catch (const Refusal& refusal) {
     return reported(refusal.status(), refusal);
   } catch (const fortran::Failure& error) {
-    // Not `try_later`: Ricci has waited for what memory other tasks could free.
+    // Not TRY_LATER: Ricci has waited for what memory other tasks could free.
     if (error.status() == RICCI_ERROR_MEMORY) return reported(device_unable, error);
     return reported(error.status() <= RICCI_ERROR_DTYPE ? invalid_args : failure, error);
   } catch (const Error& error) {

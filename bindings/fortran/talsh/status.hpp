@@ -24,7 +24,6 @@ enum Status : int {
   task_empty = 2000000,
   task_scheduled = 2000001,
   task_completed = 2000005,
-  try_later = -918273645,
   not_clean = -192837465,
   device_unable = -546372819,
 };

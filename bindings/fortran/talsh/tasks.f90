@@ -19,6 +19,7 @@ module ricci_talsh_tasks
       type(talsh_task_t), intent(inout) :: talsh_task
     end function
 
+    !> One of the TALSH_TASK_ constants. It never waits.
     integer(c_int) function talsh_task_status(talsh_task) bind(c, name="ricci_talsh_task_status")
       import
       type(talsh_task_t), intent(in) :: talsh_task
@@ -39,6 +40,7 @@ module ricci_talsh_tasks
       integer(c_int), intent(out) :: stats
     end function
 
+    !> The same for each of several tasks.
     integer(c_int) function talsh_tasks_wait(ntasks, talsh_tasks, stats) bind(c, &
         name="ricci_talsh_tasks_wait")
       import
@@ -64,6 +66,7 @@ module ricci_talsh_tasks
       integer(c_int), intent(out), optional :: dev_kind
     end function
 
+    !> Prints its device, its status and its times.
     subroutine talsh_task_print_info(talsh_task) bind(c, name="ricci_talsh_task_print_info")
       import
       type(talsh_task_t), intent(in) :: talsh_task

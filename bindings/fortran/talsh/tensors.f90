@@ -48,6 +48,7 @@ module ricci_talsh_tensors
       integer(c_int), intent(out) :: datk_size
     end function
 
+    !> Frees it, and leaves it empty. It may be empty already.
     integer(c_int) function talsh_tensor_destruct(tens_block) bind(c, &
         name="ricci_talsh_tensor_destruct")
       import
@@ -60,12 +61,14 @@ module ricci_talsh_tensors
       type(talsh_tens_t), intent(in) :: tens_block
     end function
 
+    !> The number of elements, or 0 if it is empty.
     integer(c_size_t) function talsh_tensor_volume(tens_block) bind(c, &
         name="ricci_talsh_tensor_volume")
       import
       type(talsh_tens_t), intent(in) :: tens_block
     end function
 
+    !> tens_dims needs room for an extent for each axis.
     integer(c_int) function talsh_tensor_dimensions(tens_block, tens_rank, tens_dims) bind(c, &
         name="ricci_talsh_tensor_dimensions")
       import
@@ -74,6 +77,7 @@ module ricci_talsh_tensors
       integer(c_int), intent(inout) :: tens_dims(*)
     end function
 
+    !> The shape needs no freeing, and may outlive the tensor.
     integer(c_int) function talsh_tensor_shape(tens_block, tens_shape) bind(c, &
         name="ricci_talsh_tensor_shape")
       import

@@ -15,11 +15,13 @@ extern "C" {
 /// 0 is success. 1 to 14 mean what they do in TAPP's reference implementation.
 typedef int TAPP_error;
 
+/// Whether the error is 0.
 bool TAPP_check_success(TAPP_error error);
 /// Writes at most `maxlen - 1` characters and a terminator, and returns how many. With a `maxlen`
 /// of 0 it returns the whole length.
 size_t TAPP_explain_error(TAPP_error error, size_t maxlen, char* message);
 
+/// The type of an element. The tensors of one product may differ in it.
 typedef int TAPP_datatype;
 enum {
   TAPP_F32 = 0,
@@ -45,42 +47,60 @@ enum {
   TAPP_BF16BF16_ACCUM_F32 = 6
 };
 
+/// What is done to each element of a tensor.
 typedef int TAPP_element_op;
 enum { TAPP_IDENTITY = 0, TAPP_CONJUGATE = 1 };
 
-// These three carry no state here, since a product is finished when its call returns. No function
-// looks at one, so it may be uninitialised.
+/// It carries no state here, since a product is finished when its call returns. No function looks
+/// at one, so it may be uninitialised.
 typedef intptr_t TAPP_handle;
+/// As `TAPP_handle`.
 typedef intptr_t TAPP_executor;
+/// As `TAPP_handle`.
 typedef intptr_t TAPP_status;
 
+/// It fails only for NULL.
 TAPP_error TAPP_create_handle(TAPP_handle* handle);
+/// It does nothing.
 TAPP_error TAPP_destroy_handle(TAPP_handle handle);
+/// It fails only for NULL.
 TAPP_error TAPP_create_executor(TAPP_executor* exec);
+/// It does nothing.
 TAPP_error TAPP_destroy_executor(TAPP_executor exec);
+/// It does nothing.
 TAPP_error TAPP_destroy_status(TAPP_status status);
 
-// This version of the standard defines no key, and neither does Ricci, so each is an error.
+/// An object whose attributes are asked for.
 typedef intptr_t TAPP_attr;
+/// This version of the standard defines no key, and neither does Ricci, so each is an error.
 typedef int TAPP_key;
 
+/// It refuses every key.
 TAPP_error TAPP_attr_set(TAPP_attr attr, TAPP_key key, void* value);
+/// It refuses every key, and sets `*value` to NULL.
 TAPP_error TAPP_attr_get(TAPP_attr attr, TAPP_key key, void** value);
+/// It refuses every key.
 TAPP_error TAPP_attr_clear(TAPP_attr attr, TAPP_key key);
 
 /// A datatype, extents and strides. Strides count elements, and may have any sign.
 typedef intptr_t TAPP_tensor_info;
 
+/// It copies `nmode` extents and as many strides. After a failure `*info` is 0.
 TAPP_error TAPP_create_tensor_info(TAPP_tensor_info* info, TAPP_datatype type, int nmode,
                                    const int64_t* extents, const int64_t* strides);
+/// Frees it. The products that were made from it stay valid.
 TAPP_error TAPP_destroy_tensor_info(TAPP_tensor_info info);
-/// -1 for an info that could not be made.
+/// The rank, or -1 for an info that could not be made.
 int TAPP_get_nmodes(TAPP_tensor_info info);
 /// Added modes have an extent of 1 and a stride of 0.
 TAPP_error TAPP_set_nmodes(TAPP_tensor_info info, int nmodes);
+/// Writes one for each mode.
 void TAPP_get_extents(TAPP_tensor_info info, int64_t* extents);
+/// Copies one for each mode. If one is negative, the info stays as it was.
 TAPP_error TAPP_set_extents(TAPP_tensor_info info, const int64_t* extents);
+/// Writes one for each mode.
 void TAPP_get_strides(TAPP_tensor_info info, int64_t* strides);
+/// Copies one for each mode.
 TAPP_error TAPP_set_strides(TAPP_tensor_info info, const int64_t* strides);
 
 /// A plan for `D = op_d(alpha * op_a(A) * op_b(B) + beta * op_c(C))`. Many threads may execute it.
@@ -98,6 +118,7 @@ TAPP_error TAPP_create_tensor_product(TAPP_tensor_product* plan, TAPP_handle han
                                       TAPP_element_op op_c, TAPP_tensor_info c,
                                       const int64_t* idx_c, TAPP_element_op op_d,
                                       TAPP_tensor_info d, const int64_t* idx_d, TAPP_prectype prec);
+/// Frees a plan, even one that has failed.
 TAPP_error TAPP_destroy_tensor_product(TAPP_tensor_product plan);
 
 /// Alpha and beta have the datatype of D, which may overlap the other tensors.
