@@ -13,6 +13,7 @@ add_library(ricci_c SHARED
   sparse.cpp
   tasks.cpp
   tensors.cpp
+  unpack.cpp
   verbs.cpp
   views.cpp)
 target_include_directories(ricci_c

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <utility>
 
 #include <ricci/core/error.hpp>
 #include <ricci/notation/assignment.hpp>
+#include <ricci/notation/dialect.hpp>
 #include <ricci/runtime/devices.hpp>
 #include <ricci/runtime/plan.hpp>
 #include <ricci/runtime/sparse_plan.hpp>
@@ -20,7 +22,18 @@ namespace {
 constexpr std::array pattern_verbs = {Verb::einsum, Verb::contract, Verb::rearrange, Verb::reduce,
                                       Verb::repeat, Verb::einops,   Verb::map};
 
-Operands to_operands(int count, const ricci_view* views, Elements elements) {
+/// Comes before the operands are described, which takes memory for each.
+void check_count(const ricci_formula& formula, int count) {
+  const auto verb = static_cast<std::size_t>(formula.verb);
+  if (verb >= pattern_verbs.size() || formula.stacked != 0) return;
+  if (std::cmp_less_equal(count, notation::max_operands)) return;
+  throw Error(fmt::format("{}: the call has {} operands, but the limit is {}",
+                          name_of(pattern_verbs[verb]), count, notation::max_operands));
+}
+
+Operands to_operands(const ricci_formula& formula, int count, const ricci_view* views,
+                     Elements elements) {
+  check_count(formula, count);
   Operands operands;
   for (const ricci_view& view : list_of(views, count, "inputs")) {
     operands.push_back(to_operand(&view, {"inputs", operands.size()}, elements));
@@ -154,9 +167,9 @@ void Recipe::run(const Output& output, std::span<const Operand> inputs,
 
 Call::Call(const ricci_formula* formula, int count, const ricci_view* views,
            const ricci_options* options, Serves serves, Elements elements)
-    : inputs(to_operands(count, views, elements)),
+    : inputs(to_operands(required(formula, "formula"), count, views, elements)),
       settings(options, serves, inputs.size(), elements),
-      recipe(required(formula, "formula"), settings.sizes, inputs.size(),
+      recipe(*formula, settings.sizes, inputs.size(),
              inputs.empty() ? 0 : inputs[0].layout.extents.size()) {
   if (recipe.verb == RICCI_CONTRACT && notation::read_assignment(recipe.pattern).present) {
     erased::apply_assignment(recipe.pattern, inputs, settings.options);

@@ -114,6 +114,24 @@ static void malformed_options_and_formulas(void) {
   CHECK(matches(out, before));
 }
 
+/// The views are all malformed, so the message tells whether any of them was read.
+static void too_many_operands(void) {
+  enum { limit = 200000 };
+  const ricci_view* out = &dense(RICCI_FLOAT64, "i")->view;
+  ricci_view* views = calloc(limit + 1, sizeof *views);
+  const char* words = "200001 operands, but the limit is 200000";
+  FAILS(ricci_einsum("i", out, limit + 1, views, NULL), RICCI_ERROR_REFUSED, words);
+  ricci_plan* plan = NULL;
+  const ricci_formula formula = {.verb = RICCI_CONTRACT, .pattern = "i"};
+  FAILS(ricci_plan_create(&formula, out, limit + 1, views, NULL, &plan), RICCI_ERROR_REFUSED,
+        words);
+  REFUSES(ricci_einsum("i", out, limit, views, NULL), "inputs[0]");
+  REFUSES(ricci_concatenate(out, limit + 1, views, 0, NULL), "inputs[0]");
+  const ricci_formula stacked = {.verb = RICCI_REARRANGE, .pattern = "n i -> (n i)", .stacked = 1};
+  REFUSES(ricci_run(&stacked, out, limit + 1, views, NULL), "inputs[0]");
+  free(views);
+}
+
 /// Makes a call once for each of its pointers: `P(x)` is NULL in one turn, and `x` in the others.
 static int countdown;
 #define P(pointer) (take_turn() ? NULL : (pointer))
@@ -305,6 +323,7 @@ int main(void) {
   CHECK(strcmp(ricci_error_message(), "") == 0);
   malformed_views();
   malformed_options_and_formulas();
+  too_many_operands();
   null_in_dense_calls();
   null_in_sparse_calls();
   destroying_null();
