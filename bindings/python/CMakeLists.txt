@@ -13,6 +13,7 @@ nanobind_add_module(ricci_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOM
   src/any_tensor.cpp
   src/arrays.cpp
   src/assembly.cpp
+  src/call.cpp
   src/casts.cpp
   src/cupy.cpp
   src/decompositions.cpp
@@ -32,11 +33,13 @@ nanobind_add_module(ricci_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOM
   src/module.cpp
   src/mpi.cpp
   src/mpi4py.cpp
+  src/objects.cpp
   src/paths.cpp
   src/plan.cpp
   src/plan_call.cpp
   src/plan_rehearsal.cpp
   src/plan_state.cpp
+  src/pool.cpp
   src/results.cpp
   src/settings.cpp
   src/shapes.cpp
@@ -49,6 +52,7 @@ nanobind_add_module(ricci_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE NB_DOM
   src/torch.cpp
   src/tracking.cpp
   src/turns.cpp
+  src/values.cpp
   src/word_arguments.cpp
   src/words.cpp)
 # This file alone defines the table of NumPy's functions.

@@ -48,6 +48,18 @@ def test_every_public_name_has_a_docstring() -> None:
         assert all(getattr(module, name).__doc__ for name in module.__all__)
 
 
+def test_every_public_method_and_property_has_a_docstring() -> None:
+    public = [getattr(m, name) for m in (ricci, ricci.linalg, ricci.sparse) for name in m.__all__]
+    classes = [*filter(inspect.isclass, public), _native.Sparse]
+    for owner in classes:
+        for name, member in vars(owner).items():
+            function = member.fget if isinstance(member, property) else getattr(owner, name, None)
+            if name[0] != "_" and callable(function):
+                # nanobind makes a `__doc__` of the signature alone.
+                native = getattr(function, "__nb_signature__", None)
+                assert native[0][1] if native else function.__doc__, f"{owner.__name__}.{name}"
+
+
 def assert_declares(body: list[ast.stmt], owner: Any) -> None:
     """The same public names, and for each callable the same parameters with the same defaults."""
     nodes = {node.name: node for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)}

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, SupportsInt
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -93,7 +93,7 @@ def pack(
         return run_tracked("pack", given, pattern, device)  # type: ignore[no-any-return]
     if any(map(needs_own_methods, given)):
         arrays = [np.asanyarray(plain(x)) for x in given]
-        packed, shapes = _native.pack(tuple(map(_hollow, arrays)), pattern, {})
+        packed, shapes = _native.pack(tuple(hollow(x.shape) for x in arrays), pattern, {})
         axis = star_axis(pattern)
         before, after = packed.shape[:axis], packed.shape[axis + 1 :]
         pairs = zip(arrays, shapes, strict=True)
@@ -118,7 +118,8 @@ def unpack(
         parts = unpack(plain(tensor), packed_shapes, pattern)
         return [keep_matrix(part, (tensor,)) for part in parts]
     if needs_own_methods(tensor) or isinstance(tensor, np.memmap):
-        shapes = [part.shape for part in _native.unpack(_hollow(tensor), packed_shapes, pattern)]
+        hollow_parts = _native.unpack(hollow(tensor.shape), packed_shapes, pattern)
+        shapes = [part.shape for part in hollow_parts]
         axis = star_axis(pattern)
         after = tensor.ndim - axis - 1
         lengths = [math.prod(shape[axis : len(shape) - after]) for shape in shapes]
@@ -146,7 +147,7 @@ def _join(
         refuse_gpu(verb, device)
         arrays = [np.asanyarray(plain(x)) for x in given]
         # NumPy's own errors would be no RuntimeError.
-        getattr(_native, verb)(tuple(map(_hollow, arrays)), axis, {})
+        getattr(_native, verb)(tuple(hollow(x.shape) for x in arrays), axis, {})
         masked = any(isinstance(x, np.ma.MaskedArray) for x in arrays)
         joined = getattr(np.ma if masked else np, verb)(arrays, axis)
         joined = store(verb, joined if dtype is None else joined.astype(dtype, copy=False), out)
@@ -160,10 +161,11 @@ def _join(
     return keep_matrix(joined, given) if out is None else joined
 
 
-def _hollow(array: NDArray[Any]) -> NDArray[Any]:
+def hollow(shape: Iterable[SupportsInt]) -> NDArray[Any]:
     """Give an array of this shape whose elements take no bytes, for the checks of a native call."""
-    return np.empty(array.shape, np.dtype([]))
+    return np.empty(tuple(map(int, shape)), np.dtype([]))
 
 
 def star_axis(pattern: str) -> int:
+    """Give the position of `*` in a pattern of `pack`."""
     return len(pattern.partition("*")[0].split())

@@ -65,6 +65,13 @@ def _assemble(
     return _native.assemble_triplets(lists, data, extents(shape, verb), settings)
 
 
+def _sort(
+    coordinates: Iterable[object], shape: Shape, format: SparseFormat, device: object
+) -> _native.Assembly:
+    lists = index_lists(coordinates, "Assembly")
+    return _native.Assembly(lists, extents(shape, "Assembly"), {"format": format, "device": device})
+
+
 class Assembly:
     """Triplets whose indices are sorted once, so that reassembly takes only new values.
 
@@ -84,10 +91,7 @@ class Assembly:
         format: SparseFormat = None,
         device: object = None,
     ) -> None:
-        lists = index_lists((rows, columns), "Assembly")
-        self._state = _native.Assembly(
-            lists, extents(shape, "Assembly"), {"format": format, "device": device}
-        )
+        self._state = _sort((rows, columns), shape, format, device)
 
     @classmethod
     def from_coordinates(
@@ -99,12 +103,7 @@ class Assembly:
         device: object = None,
     ) -> Assembly:
         """Make one at any rank, from a list of indices for each axis."""
-        lists = index_lists(coordinates, "Assembly")
-        return cls._of(
-            _native.Assembly(
-                lists, extents(shape, "Assembly"), {"format": format, "device": device}
-            )
-        )
+        return cls._of(_sort(coordinates, shape, format, device))
 
     @classmethod
     def _of(cls, state: _native.Assembly) -> Assembly:
@@ -113,6 +112,7 @@ class Assembly:
         return assembly
 
     def __call__(self, values: object) -> SparseTensor:
+        """Give the tensor with one value for each triplet, or with one number for all."""
         return self._state(value_list(values, "Assembly", self._state.triplets))
 
     @property

@@ -59,8 +59,7 @@ def matmul(left: Any, right: Any) -> Any:
         return _product(left, right)
     if not all(isinstance(x, Sparse) or is_scipy(x) or _is_dense(x) for x in (left, right)):
         return NotImplemented
-    adopted = Adopted("matmul", (left, right), sparse=True)
-    return adopted.hand_back(_product(*adopted.operands))
+    return _product(*Adopted("matmul", (left, right), sparse=True).operands)
 
 
 def as_operator(verb: str, a: Sparse, x: Any, adjoint: bool) -> NDArray[Any]:
@@ -83,8 +82,7 @@ def as_operator(verb: str, a: Sparse, x: Any, adjoint: bool) -> NDArray[Any]:
     return result
 
 
-def _product(*operands: Any) -> Any:
-    left, right = operands
+def _product(left: Any, right: Any) -> Any:
     a, b = left.shape, right.shape
     # einsum would broadcast an extent of 1.
     if not a or not b or a[-1] != b[-2 if len(b) > 1 else 0]:

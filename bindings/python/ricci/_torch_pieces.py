@@ -7,12 +7,11 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from ricci import _native
-from ricci._assembly import star_axis
+from ricci._assembly import hollow, star_axis
 from ricci._torch_autograd import Step, Tensors
 from ricci._torch_labels import Extent, Shape, is_symbolic
 from ricci._torch_operator import Call
@@ -34,7 +33,7 @@ class Joining(Step):
         shape, stacks = list(self.shapes[0]), self.verb == "stack"
         rank = len(shape) + stacks
         if not -rank <= self.axis < rank or any(len(x) != len(shape) for x in self.shapes):
-            getattr(_native, self.verb)(tuple(map(_hollow, self.shapes)), self.axis, {})
+            getattr(_native, self.verb)(tuple(map(hollow, self.shapes)), self.axis, {})
         axis = self.axis % rank
         length = len(self.shapes) if stacks else sum(x[axis] for x in self.shapes)
         return (*shape[:axis], length, *shape[axis + (not stacks) :])
@@ -121,7 +120,7 @@ def unpacked(
     if is_symbolic(tensor.shape, *shapes):
         _native.labelling("unpack", pattern, [map(_number_or_none, tensor.shape)], {})
     else:
-        _native.unpack(_hollow(tensor.shape), shapes, pattern)
+        _native.unpack(hollow(tensor.shape), shapes, pattern)
     axis = star_axis(pattern)
     lengths = [None if -1 in shape else math.prod(shape) for shape in shapes]
     rest = tensor.shape[axis] - sum(length for length in lengths if length is not None)
@@ -150,8 +149,3 @@ def _extent(given: Any) -> Extent:
 
 def _number_or_none(extent: Extent) -> int | None:
     return extent if isinstance(extent, int) else None
-
-
-def _hollow(shape: Shape) -> Any:
-    """Give an array whose elements take no bytes, for the checks of a native call."""
-    return np.empty(tuple(map(int, shape)), np.dtype([]))

@@ -75,6 +75,7 @@ class Product:
         self._state = _native.Product(*_factors(a, b))
 
     def __call__(self, a: object, b: object) -> SparseTensor:
+        """Give ``a @ b`` for matrices with the patterns that it was made from."""
         return self._state(*_factors(a, b))
 
     @property

@@ -35,9 +35,7 @@ that it needs, and a write leaves no stale one. Calls and tasks on it run in the
 constexpr auto copies_names =
     std::to_array<std::string_view>({"keep", "move", "temporary", "drop"});
 
-Copies read_copies(nb::handle value) {
-  return static_cast<Copies>(read_position("copies", value, copies_names));
-}
+Copies read_copies(nb::handle value) { return read_named<Copies>("copies", value, copies_names); }
 
 /// An array in native byte order, of anything dense.
 nb::object adopt_source(nb::handle given, const char* role) {
@@ -200,11 +198,16 @@ void bind_handles(nb::module_& module) {
           "wrap", wrap_array, arg("array"),
           "A handle whose copy on the array's device is that C-contiguous array itself. "
           "After a write on another device the array is stale, until `place` names its own.")
-      .def_prop_ro("shape", [](const Handle& self) { return tuple_of(self.handle.extents()); })
-      .def_prop_ro("ndim", [](const Handle& self) { return self.handle.rank(); })
-      .def_prop_ro("size", [](const Handle& self) { return self.handle.size(); })
-      .def_prop_ro("dtype",
-                   [](const Handle& self) { return checked(new_descr(self.handle.dtype())); })
+      .def_prop_ro(
+          "shape", [](const Handle& self) { return tuple_of(self.handle.extents()); },
+          "The extent of each axis.")
+      .def_prop_ro(
+          "ndim", [](const Handle& self) { return self.handle.rank(); }, "The number of axes.")
+      .def_prop_ro(
+          "size", [](const Handle& self) { return self.handle.size(); }, "The number of elements.")
+      .def_prop_ro(
+          "dtype", [](const Handle& self) { return checked(new_descr(self.handle.dtype())); },
+          "As NumPy's. bfloat16 needs the package ml_dtypes.")
       .def_prop_ro(
           "device", [](const Handle& self) { return str_of(name_of(self.handle.device())); },
           "Where calls on it run: where it was made, or last placed, moved or computed.")

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include <ricci/core/error.hpp>
 #include <ricci/runtime/devices.hpp>
@@ -49,30 +48,6 @@ bool is_writeable(PyObject* array) {
 
 std::string Role::text() const {
   return number == 0 ? std::string(noun) : std::string(noun) + ' ' + std::to_string(number);
-}
-
-nb::tuple tuple_of(std::span<const Index> values) {
-  nb::object tuple = checked(PyTuple_New(std::ssize(values)));
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    PyTuple_SET_ITEM(tuple.ptr(), i, checked(PyLong_FromLongLong(values[i])).release().ptr());
-  }
-  return nb::steal<nb::tuple>(tuple.release());
-}
-
-nb::list list_of(const Path& path) {
-  nb::list entries;
-  for (const std::vector<int>& entry : path) {
-    SmallVector<Index> positions;
-    positions.assign(entry.begin(), entry.end());
-    entries.append(tuple_of(positions));
-  }
-  return entries;
-}
-
-nb::list list_of(std::span<const Cut> cuts) {
-  nb::list entries;
-  for (const Cut& cut : cuts) entries.append(nb::make_tuple(cut.operand, cut.axis, cut.length));
-  return entries;
 }
 
 bool are_opaque(Objects arrays, PyObject* out) {

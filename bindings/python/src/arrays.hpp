@@ -2,14 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <string_view>
 
 #include <ricci/core/operand.hpp>
-#include <ricci/core/options.hpp>
 
-#include "numpy_api.hpp"
+#include "objects.hpp"
 
 namespace ricci::python {
 
@@ -25,18 +23,6 @@ struct Role {
 };
 
 enum class Order : std::uint8_t { row_major, column_major };
-
-using Objects = std::span<PyObject* const>;
-
-inline Objects items_of(const nb::tuple& tuple) {
-  return {PySequence_Fast_ITEMS(tuple.ptr()), tuple.size()};
-}
-
-nb::tuple tuple_of(std::span<const Index> values);
-
-// Lists of tuples.
-nb::list list_of(const Path& path);
-nb::list list_of(std::span<const Cut> cuts);
 
 /// The class `Foreign`, once the module has been imported.
 inline PyTypeObject* foreign_type = nullptr;

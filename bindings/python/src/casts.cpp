@@ -15,7 +15,8 @@ namespace {
 /// NumPy's size never makes a call fail, and slicing a workspace below this would only cost time.
 constexpr double least_workspace_limit = 1 << 20;
 
-DType promotion(std::span<const Operand> inputs, const Layout* output, const Options& options) {
+DType compute_dtype(std::span<const Operand> inputs, const Layout* output, const Options& options) {
+  if (options.dtype) return *options.dtype;
   SmallVector<DType> dtypes;
   for (const Operand& input : inputs) dtypes.push_back(input.layout.dtype);
   if (options.c) dtypes.push_back(options.c->layout.dtype);
@@ -38,7 +39,7 @@ void check_casts(std::span<const Operand> inputs, const Layout* output, Settings
   // Promotion alone makes only safe casts.
   if (!options.dtype && output == nullptr && casting >= Casting::safe) return;
 
-  const DType compute = options.dtype ? *options.dtype : promotion(inputs, output, options);
+  const DType compute = compute_dtype(inputs, output, options);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     check_cast({.noun = "operand", .number = i + 1}, inputs[i].layout.dtype, compute, casting);
   }
@@ -55,7 +56,7 @@ void limit_elements(std::span<const Operand> inputs, const Layout* output, Setti
   // Fewer operands have no intermediates.
   if (!settings.most_elements || inputs.size() <= 2) return;
   Options& options = settings.options;
-  const DType compute = options.dtype ? *options.dtype : promotion(inputs, output, options);
+  const DType compute = compute_dtype(inputs, output, options);
   const auto element = static_cast<double>(size_of(partial_dtype(compute, options.precision)));
   const double bytes = std::max(least_workspace_limit, *settings.most_elements * element);
   if (bytes < static_cast<double>(unlimited)) {

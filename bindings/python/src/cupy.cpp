@@ -5,7 +5,7 @@
 
 #include "dtypes.hpp"
 #include "foreign.hpp"
-#include "settings.hpp"
+#include "values.hpp"
 
 namespace ricci::python {
 namespace {

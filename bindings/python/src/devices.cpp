@@ -4,7 +4,7 @@
 #include <ricci/runtime/streams.hpp>
 
 #include "gil.hpp"
-#include "settings.hpp"
+#include "values.hpp"
 #include "verbs.hpp"
 
 namespace ricci::python {

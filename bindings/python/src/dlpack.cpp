@@ -8,7 +8,7 @@
 
 #include "handles.hpp"
 #include "results.hpp"
-#include "settings.hpp"
+#include "values.hpp"
 
 namespace ricci::python {
 namespace {

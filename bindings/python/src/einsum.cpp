@@ -79,9 +79,8 @@ TypeError
 )";
 
 nb::object evaluate_interleaved(Objects arguments, Settings& settings) {
-  nb::list given;
-  for (PyObject* argument : arguments) given.append(nb::handle(argument));
-  const nb::object spelled = nb::module_::import_("ricci._labels").attr("spell")(given);
+  const nb::object spelled =
+      nb::module_::import_("ricci._labels").attr("spell")(list_of(arguments));
   const nb::object pattern = spelled.attr("pattern");
   const auto operands = nb::borrow<nb::tuple>(spelled.attr("operands"));
   try {

@@ -30,7 +30,7 @@ std::filesystem::path read_file_name(const nb::bytes& name) {
 
 std::optional<FileFormat> read_file_format(nb::handle format) {
   if (format.is_none()) return std::nullopt;
-  return static_cast<FileFormat>(read_position("format", format, file_formats));
+  return read_named<FileFormat>("format", format, file_formats);
 }
 
 nb::object load_file(const nb::bytes& name, nb::handle format, nb::handle shape,
@@ -63,7 +63,7 @@ void save_file(const nb::bytes& name, nb::handle tensor, nb::handle format, nb::
   PyObject* watcher = on_behalf_of("save", [&] {
     path = read_file_name(name);
     options.format = read_file_format(format);
-    options.symmetry = static_cast<Symmetry>(read_position("symmetry", symmetry, symmetries));
+    options.symmetry = read_named<Symmetry>("symmetry", symmetry, symmetries);
     if (is_sparse(tensor.ptr())) held = as_sparse(tensor.ptr());
     operand = held.is_null() ? resident_operand(tensor, {.noun = "the array"}) : Operand(held);
     return read_progress(progress);

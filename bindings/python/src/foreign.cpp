@@ -11,7 +11,7 @@
 #include "dlpack.hpp"
 #include "dtypes.hpp"
 #include "handles.hpp"
-#include "settings.hpp"
+#include "values.hpp"
 
 namespace ricci::python {
 namespace {

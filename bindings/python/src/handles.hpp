@@ -13,8 +13,8 @@ using Handle = WithCopies<AnyTensor>;
 
 inline bool is_handle(PyObject* object) { return nb::isinstance<Handle>(object); }
 
-inline nb::object object_of_handle(AnyTensor tensor, Copies copies = Copies::keep) {
-  return nb::cast(Handle{std::move(tensor), copies});
+inline nb::object object_of_handle(AnyTensor tensor) {
+  return nb::cast(Handle{std::move(tensor), Copies::keep});
 }
 
 /// How handles take part in calls.

@@ -8,7 +8,7 @@
 #include <ricci/core/error.hpp>
 
 #include "core/adaptive_team.hpp"
-#include "settings.hpp"
+#include "values.hpp"
 
 namespace ricci::python {
 namespace {

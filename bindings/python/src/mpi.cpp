@@ -92,7 +92,7 @@ class CollectiveCall {
   nb::object finish() {
     if (settings.out != nullptr) return written_output(settings.out);
     if (model_ != nullptr) return finished(std::move(result_), model_);
-    return checked(PyArray_Return(as_ndarray(result_.release().ptr())));
+    return scalar_of(std::move(result_));
   }
 
   void with_gil(const std::function<void()>& work) {

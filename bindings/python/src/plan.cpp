@@ -145,10 +145,6 @@ Planned make_plan(const nb::str& pattern, const nb::tuple& operands, nb::handle 
           .plan = std::move(plan)};
 }
 
-nb::list cuts_of(const Planned& self) {
-  return list_of(self.dense() != nullptr ? self.dense()->cuts() : std::span<const Cut>());
-}
-
 nb::tuple constants_of(const Planned& self) {
   AxisValues positions;
   if (const Plan* plan = self.dense()) {
@@ -237,11 +233,13 @@ void bind_plan(nb::module_& module) {
           "path", [](const Planned& self) { return list_of(self.path()); },
           "The order, as tuples of positions in the shrinking list of operands. `optimize` takes "
           "it, and also the plan itself.")
-      .def_prop_ro("cuts", cuts_of,
-                   "The sliced labels: for each an operand and an axis that has it, and the length "
-                   "of a piece.")
+      .def_prop_ro(
+          "cuts", [](const Planned& self) { return list_of(self.cuts()); },
+          "The sliced labels: for each an operand and an axis that has it, and the length "
+          "of a piece.")
       .def_prop_ro("constants", constants_of, "The positions of the operands that calls leave out.")
-      .def_prop_ro("slices", slices_of, "How many slices a call runs: 1 if nothing is sliced.")
+      .def_prop_ro("slices", &Planned::slices,
+                   "How many slices a call runs: 1 if nothing is sliced.")
       .def_prop_ro(
           "slicing_overhead",
           [](const Planned& self) {

@@ -80,7 +80,7 @@ nb::object call_as_planned(Planned& planned, Objects operands, const Settings& s
     Output output = {.layout = plan->result_layout()};
     result = new_result(output, {});
     run_plan(*plan, output, inputs, settings);
-    result = checked(PyArray_Return(as_ndarray(result.release().ptr())));
+    result = scalar_of(std::move(result));
   }
   planned.spare_inputs = std::move(inputs);
   return result;
@@ -110,8 +110,8 @@ void read_run_keywords(const Planned& planned, const nb::dict& keywords, Setting
     } else if (name != "slices") {
       throw DTypeError("unexpected keyword argument '" + std::string(name) + "'");
     } else if (!value.is_none()) {
-      const SliceRange range = read_slices(value, slices_of(planned));
-      if (range.end - range.begin == slices_of(planned)) continue;
+      const SliceRange range = read_slices(value, planned.slices());
+      if (range.end - range.begin == planned.slices()) continue;
       if (planned.dense() == nullptr) refuse<Error>("slices", "0 for a sparse plan", value);
       settings.slices = range;
     }
@@ -123,10 +123,8 @@ void check_count(const Planned& planned, std::size_t given) {
       std::ranges::count_if(items_of(planned.kept), [](PyObject* x) { return x != Py_None; }));
   const std::size_t wanted = planned.inputs.size() - kept;
   if (given == wanted) return;
-  const bool has_constants =
-      kept > 0 || (planned.dense() != nullptr && !planned.dense()->constants().empty());
   throw Error("plan: planned for " + std::to_string(wanted) + " operands" +
-              (has_constants ? " besides its constants" : "") + ", but given " +
+              (planned.has_constants() ? " besides its constants" : "") + ", but given " +
               std::to_string(given));
 }
 

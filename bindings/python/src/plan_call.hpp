@@ -5,10 +5,6 @@
 
 namespace ricci::python {
 
-inline Index slices_of(const Planned& planned) {
-  return planned.dense() != nullptr ? planned.dense()->slices() : 1;
-}
-
 /// Reads the keywords of a call. No message names the verb.
 void read_run_keywords(const Planned& planned, const nb::dict& keywords, Settings& settings);
 

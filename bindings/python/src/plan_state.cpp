@@ -21,12 +21,6 @@
 namespace ricci::python {
 namespace {
 
-nb::tuple tuple_of_positions(std::span<const int> positions) {
-  AxisValues values;
-  values.assign(positions.begin(), positions.end());
-  return tuple_of(values);
-}
-
 nb::tuple state_of_layout(const Layout& layout) {
   return nb::make_tuple(str_of(name_of(layout.dtype)), tuple_of(layout.extents),
                         tuple_of(layout.byte_strides));
@@ -39,7 +33,7 @@ Layout layout_from_state(nb::handle state) {
 
 nb::dict state_of_fold(const FoldRecord& fold) {
   nb::dict state;
-  state["operands"] = tuple_of_positions(fold.operands);
+  state["operands"] = tuple_of(fold.operands);
   state["axes"] = list_of(fold.axes);
   state["dtype"] = str_of(name_of(fold.dtype));
   state["conjugate"] = fold.conjugate;
@@ -63,12 +57,12 @@ nb::dict state_of_record(const PlanRecord& record) {
   nb::list folds;
   for (const FoldRecord& fold : record.folds) folds.append(state_of_fold(fold));
   nb::list merges;
-  for (const auto& pair : record.merges) merges.append(tuple_of_positions(pair));
+  for (const auto& pair : record.merges) merges.append(tuple_of(pair));
   nb::dict state;
   state["dtype"] = str_of(name_of(record.dtype));
   state["minimize"] = str_of(name_of(record.optimize.minimize));
   state["cuts"] = list_of(record.optimize.cuts);
-  state["constants"] = tuple_of_positions(record.constants);
+  state["constants"] = tuple_of(record.constants);
   state["folds"] = folds;
   state["merges"] = merges;
   return state;
@@ -197,12 +191,7 @@ nb::dict keywords_of(const Planned& planned) {
   if (options.dtype) keywords["dtype"] = str_of(name_of(*options.dtype));
   if (options.memory_limit != unlimited) keywords["memory_limit"] = options.memory_limit;
   if (options.format != Format::automatic) keywords["format"] = str_of(name_of(options.format));
-  if (options.device) {
-    nb::list devices;
-    devices.append(str_of(name_of(*options.device)));
-    for (const Device device : options.extra_devices) devices.append(str_of(name_of(device)));
-    keywords["device"] = devices;
-  }
+  if (options.device) keywords["device"] = device_keyword(options);
   return keywords;
 }
 

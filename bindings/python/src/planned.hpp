@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -38,6 +39,16 @@ struct Planned {
 
   const Path& path() const {
     return std::visit([](const auto& any) -> const Path& { return any.path(); }, plan);
+  }
+
+  std::span<const Cut> cuts() const {
+    return dense() != nullptr ? dense()->cuts() : std::span<const Cut>();
+  }
+
+  Index slices() const { return dense() != nullptr ? dense()->slices() : 1; }
+
+  bool has_constants() const {
+    return dense() != nullptr ? !dense()->constants().empty() : !kept.empty();
   }
 
   nb::str pattern;

@@ -1,19 +1,15 @@
 #include "results.hpp"
 
-#include <algorithm>
 #include <cstddef>
-#include <cstring>
-#include <limits>
-#include <memory>
-#include <new>
+#include <utility>
 
-#include <ricci/core/context.hpp>
 #include <ricci/runtime/devices.hpp>
 
 #include "dlpack.hpp"
 #include "dtypes.hpp"
 #include "foreign.hpp"
 #include "handles.hpp"
+#include "pool.hpp"
 
 namespace ricci::python {
 namespace {
@@ -22,72 +18,6 @@ static_assert(sizeof(npy_intp) == sizeof(Index), "extents are handed to NumPy as
 
 /// Below this, NumPy's cache of small blocks gains more than aligned stores do.
 constexpr std::size_t least_pooled_bytes = 4096;
-
-// NumPy does not tell `realloc` the old size, so each block records its own in a leading cache
-// line.
-constexpr std::size_t header_bytes = Allocator::alignment;
-
-std::size_t* header_of(void* data) {
-  return reinterpret_cast<std::size_t*>(static_cast<std::byte*>(data) - header_bytes);
-}
-
-void* allocate(void* /*state*/, std::size_t bytes) noexcept {
-  if (bytes > std::numeric_limits<std::size_t>::max() - header_bytes) return nullptr;
-  try {
-    void* block = default_allocator().allocate(header_bytes + bytes);
-    new (block) std::size_t(bytes);
-    return static_cast<std::byte*>(block) + header_bytes;
-  } catch (const std::bad_alloc&) {
-    return nullptr;
-  }
-}
-
-void release(void* data) noexcept {
-  if (data == nullptr) return;
-  default_allocator().deallocate(header_of(data), header_bytes + *header_of(data));
-}
-
-void* allocate_zeroed(void* state, std::size_t count, std::size_t size) noexcept {
-  if (size != 0 && count > std::numeric_limits<std::size_t>::max() / size) return nullptr;
-  void* data = allocate(state, count * size);
-  return data == nullptr ? nullptr : std::memset(data, 0, count * size);
-}
-
-void* reallocate(void* state, void* old, std::size_t bytes) noexcept {
-  void* data = allocate(state, bytes);
-  if (data != nullptr && old != nullptr) {
-    std::memcpy(data, old, std::min(bytes, *header_of(old)));
-    release(old);
-  }
-  return data;
-}
-
-/// Ricci's allocator as a NumPy memory handler, so that a result owns its data like any array.
-PyObject* pool_handler() {
-  static PyDataMem_Handler handler = {
-      .name = "ricci",
-      .version = 1,
-      .allocator = {.ctx = nullptr,
-                    .malloc = allocate,
-                    .calloc = allocate_zeroed,
-                    .realloc = reallocate,
-                    .free = [](void*, void* data, std::size_t) { release(data); }}};
-  static PyObject* const capsule =
-      checked(PyCapsule_New(&handler, "mem_handler", nullptr)).release().ptr();
-  return capsule;
-}
-
-/// While it lives, NumPy takes this thread's new arrays from Ricci's allocator.
-class PoolScope {
- public:
-  PoolScope() : previous_(checked(PyDataMem_SetHandler(pool_handler()))) {}
-  PoolScope(const PoolScope&) = delete;
-  PoolScope& operator=(const PoolScope&) = delete;
-  ~PoolScope() { Py_XDECREF(PyDataMem_SetHandler(previous_.ptr())); }
-
- private:
-  nb::object previous_;
-};
 
 /// The planner has refused sizes that overflow.
 std::size_t bytes_of(const Layout& layout) {
@@ -132,11 +62,8 @@ PyObject* model_of(Objects arrays) {
 }
 
 nb::object new_pooled_dlpack(Output& output) {
-  std::unique_ptr<void, decltype(&release)> block(allocate(nullptr, bytes_of(output.layout)),
-                                                  release);
-  if (!block) throw std::bad_alloc();
-  const nb::capsule owner(block.get(), release);
-  output.data = block.release();
+  const nb::capsule owner = pooled_block(bytes_of(output.layout));
+  output.data = owner.data();
   return export_dlpack(output, owner, true);
 }
 

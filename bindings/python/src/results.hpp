@@ -40,6 +40,11 @@ inline nb::object finished(nb::object result, PyObject* model) {
   return finisher ? finisher(result) : result;
 }
 
+/// A NumPy array as it is, or its element as a scalar if it has rank 0.
+inline nb::object scalar_of(nb::object array) {
+  return checked(PyArray_Return(as_ndarray(array.release().ptr())));
+}
+
 /// An object with `__dlpack__` in Ricci's pool on the host. It sets `output.data`.
 nb::object new_pooled_dlpack(Output& output);
 

@@ -29,9 +29,9 @@ class SharedSolver {
  public:
   SharedSolver(nb::handle method, nb::handle ordering, nb::handle triangle)
       : solver_(linalg::DirectOptions{
-            static_cast<linalg::Factorization>(read_position("method", method, factorizations)),
-            static_cast<linalg::Ordering>(read_position("ordering", ordering, orderings)),
-            static_cast<linalg::Triangle>(read_position("triangle", triangle, triangles))}) {}
+            read_named<linalg::Factorization>("method", method, factorizations),
+            read_named<linalg::Ordering>("ordering", ordering, orderings),
+            read_named<linalg::Triangle>("triangle", triangle, triangles)}) {}
 
   void analyze(const SparseTensor& matrix) {
     const Turns::Turn turn = turns_.alone();
@@ -108,8 +108,8 @@ linalg::IterativeOptions read_iterative_options(const nb::dict& keywords) {
     options.device = read_device(device);
   }
   if (const nb::object given = keywords["preconditioner"]; nb::isinstance<nb::str>(given)) {
-    options.preconditioner = static_cast<linalg::Preconditioner>(
-        read_position("preconditioner", given, preconditioners));
+    options.preconditioner =
+        read_named<linalg::Preconditioner>("preconditioner", given, preconditioners);
   } else {
     options.preconditioner = read_operator(given);
   }

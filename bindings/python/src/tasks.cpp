@@ -148,8 +148,9 @@ void bind_tasks(nb::module_& module) {
       .def_prop_ro(
           "progress", [](const Submitted& self) { return self.task.progress(); },
           "An estimate that grows from 0 to 1.")
-      .def_prop_ro("device",
-                   [](const Submitted& self) { return str_of(name_of(self.task.device())); })
+      .def_prop_ro(
+          "device", [](const Submitted& self) { return str_of(name_of(self.task.device())); },
+          "Where it runs: 'cpu' or 'cuda:N'.")
       .def_prop_ro("times", times_of_task, "Its `TaskTimes`, which are 0 until it is over.")
       .def("__repr__", [](const Submitted& self) {
         return nb::str("<ricci.Task on {}: {}>")

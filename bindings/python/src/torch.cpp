@@ -12,7 +12,7 @@
 #include "dlpack.hpp"
 #include "foreign.hpp"
 #include "results.hpp"
-#include "settings.hpp"
+#include "values.hpp"
 
 namespace ricci::python {
 namespace {

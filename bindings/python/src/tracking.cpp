@@ -32,12 +32,6 @@ nb::object run_tracked(std::string_view verb, nb::handle positional, nb::handle 
   return nb::module_::import_("ricci._torch_verbs").attr("run")(str_of(verb), positional, keywords);
 }
 
-nb::list list_of_objects(Objects objects) {
-  nb::list list;
-  for (PyObject* object : objects) list.append(nb::handle(object));
-  return list;
-}
-
 notation::Dialect dialect_named(nb::handle verb) {
   if (text_of(verb) == "word_einsum") return notation::dialect_of(Verb::word_einsum);
   for (const notation::Dialect& dialect :
@@ -104,7 +98,6 @@ nb::object signs_of_assignment(const nb::str& pattern) {
 nb::dict describe_plan(const Planned& planned) {
   nb::list shapes;
   for (const Operand& input : planned.inputs) shapes.append(tuple_of(input.layout.extents));
-  const Plan* dense = planned.dense();
   nb::dict fields;
   fields["verb"] = str_of(name_of(planned.verb));
   fields["pattern"] = planned.pattern;
@@ -112,8 +105,8 @@ nb::dict describe_plan(const Planned& planned) {
   fields["shapes"] = shapes;
   fields["settings"] = keywords_of(planned);
   fields["path"] = list_of(planned.path());
-  fields["cuts"] = list_of(dense != nullptr ? dense->cuts() : std::span<const Cut>());
-  fields["has_constants"] = dense != nullptr ? !dense->constants().empty() : !planned.kept.empty();
+  fields["cuts"] = list_of(planned.cuts());
+  fields["has_constants"] = planned.has_constants();
   return fields;
 }
 
@@ -147,11 +140,11 @@ nb::object call_tracked(std::string_view verb, const Arguments& arguments) {
   for (std::size_t i = 0; i < arguments.names.size(); ++i) {
     keywords[nb::handle(arguments.names[i])] = nb::handle(arguments.values[i]);
   }
-  return run_tracked(verb, list_of_objects(arguments.positional), keywords);
+  return run_tracked(verb, list_of(arguments.positional), keywords);
 }
 
 nb::object call_tracked(const Planned& planned, Objects operands, PyObject* keywords) {
-  nb::list positional = list_of_objects(operands);
+  nb::list positional = list_of(operands);
   positional.insert(0, describe_plan(planned));
   return run_tracked("plan", positional,
                      keywords != nullptr ? nb::borrow<nb::dict>(keywords) : nb::dict());

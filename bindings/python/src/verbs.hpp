@@ -1,5 +1,7 @@
 #pragma once
 
+// Each adds the functions and classes of one file to the module.
+
 #include "numpy_api.hpp"
 
 namespace ricci::python {

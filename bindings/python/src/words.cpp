@@ -2,8 +2,6 @@
 
 #include <optional>
 
-#include <ricci/runtime/devices.hpp>
-
 #include "dtypes.hpp"
 #include "evaluate.hpp"
 #include "fast_function.hpp"
@@ -47,14 +45,10 @@ nb::object delegate(const WordArguments& call) {
   const nb::handle out = settings.out != nullptr ? settings.out : Py_None;
   nb::object copy = nb::none();
   if (settings.copy != Copy::if_needed) copy = nb::bool_(settings.copy == Copy::always);
-  nb::list devices;
-  if (settings.options.device) devices.append(str_of(name_of(*settings.options.device)));
-  for (const Device device : settings.options.extra_devices)
-    devices.append(str_of(name_of(device)));
   const nb::object reshaping =
       nb::module_::import_("ricci._reshaping")
           .attr("Reshaping")(str_of(name_of(formula.verb)), str_of(formula.pattern), reduction,
-                             sizes, out, copy, devices.empty() ? nb::none() : nb::object(devices));
+                             sizes, out, copy, device_keyword(settings.options));
   return reshaping(nb::handle(call.operands[0]));
 }
 
