@@ -1,21 +1,15 @@
 target_sources(ricci PRIVATE
-  algebra.cpp
-  assembly.cpp
-  builder.cpp
-  call.cpp
+  checks.cpp
   conversions.cpp
   dense.cpp
   dense_product.cpp
   filter.cpp
-  held_lists.cpp
   interleaving.cpp
   job.cpp
   kernels/columns.cpp
   kernels/matrix_rows.cpp
   kernels/vector_rows.cpp
-  listing.cpp
   lists.cpp
-  matmul.cpp
   merge.cpp
   numeric.cpp
   ordering.cpp
@@ -23,12 +17,11 @@ target_sources(ricci PRIVATE
   record_sort.cpp
   row_product.cpp
   sparse_product.cpp
-  sparse_tensor.cpp
   sums.cpp
   symbolic.cpp
   tuples.cpp
-  wrap.cpp
 )
+add_subdirectory(calls)
 
 # Loops that are unrolled by hand are compiled as the dense tiles are.
 get_source_file_property(kernel_options ../cpu/kernels/real_tiles.cpp TARGET_DIRECTORY ricci

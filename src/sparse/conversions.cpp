@@ -2,6 +2,8 @@
 #include <numeric>
 #include <utility>
 
+#include <ricci/core/operators.hpp>
+
 #include "sparse/lists.hpp"
 #include "sparse/operations.hpp"
 #include "sparse/ordering.hpp"
@@ -11,17 +13,20 @@ namespace ricci::sparse {
 namespace {
 
 constexpr double scaling_cycles = 1;
+constexpr double division_cycles = 8;
 constexpr double switching_cycles = 8;
-
-SparseTensor on_pattern(const SparseTensor& a, SharedPattern pattern) {
-  return {std::move(pattern), a.dtype(), a.shared_values(), a.is_borrowed()};
-}
 
 /// How many last axes of one order are the first axes of the other.
 std::size_t common_ends(std::span<const Index> order, std::span<const Index> sorted_by) {
   std::size_t count = order.size();
   while (!std::ranges::equal(order.last(count), sorted_by.first(count))) --count;
   return count;
+}
+
+/// The dtype in which values meet a number. A real one meets each part of a complex value by
+/// itself, so that an infinite part does not make the other NaN.
+DType unit_for(DType dtype, const Scalar& number) {
+  return number.value().imag() == 0 ? real_dtype(dtype) : dtype;
 }
 
 template <class T>
@@ -95,15 +100,30 @@ SparseTensor convert(const SparseTensor& a, DType dtype, Job& job, bool conjugat
       casts ? copy_list(a.values(), dtype, job, conjugate) : job.allocate(count, size_of(dtype));
   const void* from = casts ? values.get() : a.values().data;
   if (!factor.is_one()) {
-    // A real factor scales each part, so that an infinite part does not make the other NaN.
-    const bool by_parts = kind_of(dtype) == Kind::complex && factor.value().imag() == 0;
-    const DType unit = by_parts ? detail::dtype_with(Kind::real, size_of(dtype) / 2) : dtype;
+    const DType unit = unit_for(dtype, factor);
     visit_value(unit, [&]<class T>(std::type_identity<T>) {
       scale_values(static_cast<const T*>(from), static_cast<T*>(values.get()),
-                   by_parts ? 2 * count : count, factor.as<T>(), job);
+                   count * (size_of(dtype) / size_of(unit)), factor.as<T>(), job);
     });
   }
   return {a.pattern(), dtype, values};
+}
+
+SparseTensor divided(const SparseTensor& a, Scalar divisor, DType dtype, Job& job) {
+  const Storage values = copy_list(a.values(), dtype, job);
+  const DType unit = unit_for(dtype, divisor);
+  const Index count = a.entries() * (size_of(dtype) / size_of(unit));
+  job.for_ranges(count, division_cycles, [&](Index begin, Index end) {
+    visit_value(unit, [&]<class T>(std::type_identity<T>) {
+      const T by = divisor.as<T>();
+      for (Index i = begin; i < end; ++i) static_cast<T*>(values.get())[i] /= by;
+    });
+  });
+  return {a.pattern(), dtype, values};
+}
+
+SparseTensor revalued(const SparseTensor& a, const ArrayView& values, DType dtype, Job& job) {
+  return {a.pattern(), dtype, copy_list(values, dtype, job)};
 }
 
 SparseTensor permute_axes(const SparseTensor& a, std::span<const Index> axes, Format format,

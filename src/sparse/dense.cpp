@@ -1,8 +1,10 @@
 // Element-wise traffic between sparse and dense tensors.
 
+#include <array>
 #include <numeric>
 
 #include "core/layout.hpp"
+#include "sparse/checks.hpp"
 #include "sparse/lists.hpp"
 #include "sparse/operations.hpp"
 
@@ -163,6 +165,25 @@ void densify(const Output& out, const SparseTensor& a, Job& job) {
   });
 }
 
+void write_diagonal(const Output& out, const SparseTensor& a, Job& job) {
+  // `find` would ask a GPU for each element.
+  const SparseTensor here(a.pattern(), a.dtype(), a.shared_values());
+  const ArrayView values = here.values();
+  const Index bytes = size_of(out.layout.dtype);
+  const Cast cast(values.dtype, out.layout.dtype, false, job);
+  constexpr double search_cycles = 60;
+  job.for_ranges(out.layout.extents[0], search_cycles, [&](Index i, Index end) {
+    Indices element = a.extents();
+    for (std::fill_n(byte_at(out.data, i * bytes), (end - i) * bytes, std::byte{0}); i < end; ++i) {
+      std::ranges::fill(element, i);
+      const Index entry = here.find(element);
+      if (entry < 0) continue;
+      cast.run(byte_at(values.data, entry * values.byte_stride), values.byte_stride,
+               byte_at(out.data, i * bytes), bytes, 1);
+    }
+  });
+}
+
 SparseTensor mask_dense(const SparseTensor& a, const Operand& dense, DType dtype, Job& job) {
   const SparseTensor factors = convert(a, dtype, job);
   const Storage products = job.allocate(a.entries(), size_of(dtype));
@@ -182,6 +203,18 @@ SparseTensor mask_dense(const SparseTensor& a, const Operand& dense, DType dtype
                  });
                });
   return {a.pattern(), dtype, products};
+}
+
+SparseTensor diagonal_matrix(const ArrayView& values, DType dtype, Job& job) {
+  const std::array extents = {values.size, values.size};
+  const Storage copy = copy_list(values, dtype, job);
+  const NewPattern made(Format::csr, extents, values.size, false, job);
+  visit_index(made.wide(), [&]<class I>(std::type_identity<I>) {
+    std::iota(made.offsets<I>(), made.offsets<I>() + values.size, I{0});
+    made.offsets<I>()[values.size] = static_cast<I>(values.size);
+    std::copy_n(made.offsets<I>(), values.size, made.indices<I>());
+  });
+  return {made.finish(), dtype, copy};
 }
 
 }  // namespace ricci::sparse

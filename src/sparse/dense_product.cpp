@@ -1,3 +1,5 @@
+#include <ricci/core/operators.hpp>
+
 #include "sparse/lists.hpp"
 #include "sparse/operations.hpp"
 #include "sparse/row_product.hpp"
@@ -81,8 +83,8 @@ void multiply_dense(const DenseProduct& product, Job& job) {
     return multiply_by_columns(plain, convert(a, dtype, job, product.conjugate_a), rows, job);
   }
   const bool stays_real = kind_of(dtype) == Kind::complex && kind_of(a.dtype()) != Kind::complex;
-  const SparseTensor values = convert(
-      a, stays_real ? detail::dtype_with(Kind::real, bytes / 2) : dtype, job, product.conjugate_a);
+  const SparseTensor values =
+      convert(a, stays_real ? real_dtype(dtype) : dtype, job, product.conjugate_a);
   multiply_by_rows(plain, values, job);
 }
 

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "sparse/lists.hpp"
@@ -8,6 +10,7 @@ namespace ricci::sparse {
 namespace {
 
 constexpr double filter_cycles = 3;
+constexpr double magnitude_cycles = 2;
 
 template <class I>
 SparseTensor filter_entries(const SparseTensor& a, const std::uint8_t* keep, Job& job) {
@@ -58,6 +61,16 @@ SparseTensor filter_entries(const SparseTensor& a, const std::uint8_t* keep, Job
   return {made.finish(), a.dtype(), values};
 }
 
+template <class T>
+bool exceeds(T value, double tolerance) {
+  if (tolerance == 0) return value != T{};
+  if constexpr (std::is_integral_v<T>) {
+    return std::abs(static_cast<double>(static_cast<std::int64_t>(value))) > tolerance;
+  } else {
+    return !(std::abs(value) <= tolerance);
+  }
+}
+
 }  // namespace
 
 SparseTensor filter(const SparseTensor& a, const std::uint8_t* keep, Job& job) {
@@ -65,6 +78,18 @@ SparseTensor filter(const SparseTensor& a, const std::uint8_t* keep, Job& job) {
     return filter_entries<std::int64_t>(reindex(a, true, job), keep, job);
   }
   return filter_entries<std::int32_t>(a, keep, job);
+}
+
+SparseTensor without_small(const SparseTensor& a, double tolerance, Job& job) {
+  const Array<std::uint8_t> keep = job.allocate<std::uint8_t>(a.entries());
+  visit_value(a.dtype(), [&]<class T>(std::type_identity<T>) {
+    const T* values = values_of<T>(a);
+    job.for_ranges(a.entries(), magnitude_cycles, [&](Index begin, Index end) {
+      std::transform(values + begin, values + end, keep.get() + begin,
+                     [=](T value) { return exceeds(value, tolerance); });
+    });
+  });
+  return filter(a, keep.get(), job);
 }
 
 }  // namespace ricci::sparse

@@ -1,10 +1,6 @@
 #include "sparse/lists.hpp"
 
-#include <fmt/format.h>
-
 #include <cstring>
-
-#include "core/layout.hpp"
 
 namespace ricci::sparse {
 namespace {
@@ -36,54 +32,7 @@ void scatter_sized(const void* from, const Index* positions, void* to, Index cou
   }
 }
 
-void check_dtype(DType dtype, std::string_view name) {
-  if (static_cast<std::size_t>(dtype) >= dtype_count) {
-    throw DTypeError(fmt::format("there is no valid dtype for {}", name));
-  }
-}
-
-void check_readable(const ArrayView& list) {
-  if (list.residence.is_plain()) return;
-  throw Error("the list is on a GPU or in an AnyTensor, so the host needs a guard to read it");
-}
-
 }  // namespace
-
-ArrayView::ArrayView(const Operand& vector) {
-  if (vector.sparse != nullptr || vector.conjugate) {
-    throw Error("a list of indices or values must be dense, and not conjugated");
-  }
-  if (vector.layout.extents.size() != 1 || vector.layout.byte_strides.size() != 1) {
-    throw Error(fmt::format("a list of indices or values must have rank 1, but has shape {}",
-                            format_tuple(vector.layout.extents)));
-  }
-  data = vector.data;
-  dtype = vector.layout.dtype;
-  size = vector.layout.extents[0];
-  byte_stride = vector.layout.byte_strides[0];
-  residence = vector.residence;
-}
-
-Index ArrayView::operator[](Index position) const {
-  check_readable(*this);
-  const std::byte* element = byte_at(data, position * byte_stride);
-  return visit(dtype, [&]<class T>(std::type_identity<T>) -> Index {
-    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-      return static_cast<Index>(cpu::read<T>(element));
-    } else {
-      throw DTypeError(fmt::format("a list of {} holds no indices", name_of(dtype)));
-    }
-  });
-}
-
-void ArrayView::expect(DType wanted) const {
-  check_readable(*this);
-  if (wanted != dtype) {
-    throw DTypeError(
-        fmt::format("a list of {} was asked for as {}", name_of(dtype), name_of(wanted)));
-  }
-  if (!is_plain(*this, wanted)) throw Error("the list is not contiguous and aligned");
-}
 
 void copy_elements(const void* from, Index from_stride, void* to, Index to_stride, Index count,
                    Index element_bytes) {
@@ -178,6 +127,12 @@ bool is_plain(const ArrayView& list, DType dtype) {
          (list.size <= 1 || list.byte_stride == size_of(dtype));
 }
 
+Operand operand_of(const ArrayView& list) {
+  return {.data = list.data,
+          .layout = {list.dtype, {list.size}, {list.byte_stride}},
+          .residence = list.residence};
+}
+
 Storage copy_list(const ArrayView& list, DType dtype, Job& job, bool conjugate) {
   Storage copy = job.allocate(list.size, size_of(dtype));
   copy_matrix({list.data, list.dtype, list.byte_stride, 0}, {copy.get(), dtype, size_of(dtype), 0},
@@ -188,54 +143,6 @@ Storage copy_list(const ArrayView& list, DType dtype, Job& job, bool conjugate) 
 std::shared_ptr<const void> plain_list(const ArrayView& list, DType dtype, Job& job) {
   if (is_plain(list, dtype) && list.data != nullptr) return unowned(list.data);
   return copy_list(list, dtype, job);
-}
-
-void check_list(const ArrayView& list, std::string_view name) {
-  check_dtype(list.dtype, name);
-  if (list.size < 0) throw Error(fmt::format("the {} have the size {}", name, list.size));
-  if (list.size > 0 && list.data == nullptr) throw Error(fmt::format("the {} are null", name));
-}
-
-void check_index_list(const ArrayView& list, std::string_view name) {
-  check_list(list, name);
-  const Kind kind = kind_of(list.dtype);
-  if (list.size > 0 && kind != Kind::signed_integer && kind != Kind::unsigned_integer) {
-    throw DTypeError(fmt::format("the {} must be integers, but are {}", name, name_of(list.dtype)));
-  }
-}
-
-void check_value_list(const ArrayView& list, DType dtype) {
-  check_list(list, "values");
-  // No GPU stores int64.
-  if (list.dtype != DType::uint64 || dtype != DType::int64 || !list.residence.is_plain()) return;
-  for (Index i = 0; i < list.size; ++i) {
-    const auto value = cpu::read<std::uint64_t>(byte_at(list.data, i * list.byte_stride));
-    if (static_cast<Index>(value) < 0) {
-      throw DTypeError(fmt::format("the value {} is too large for int64", value));
-    }
-  }
-}
-
-void check_dense(const void* data, const Layout& layout, std::string_view name) {
-  check_dtype(layout.dtype, name);
-  check_extents(layout.extents);
-  if (layout.byte_strides.size() != layout.extents.size()) {
-    throw Error(fmt::format("{} has {} extents, but {} strides", name, layout.extents.size(),
-                            layout.byte_strides.size()));
-  }
-  const std::optional<ByteRange> range = byte_range(layout);
-  if (!range) throw Error(fmt::format("{} reaches across more bytes than memory has", name));
-  if (data == nullptr && !range->empty()) {
-    throw Error(fmt::format("{} has elements, but its data pointer is null", name));
-  }
-}
-
-void check_fits(const Scalar& number, DType dtype, std::string_view name) {
-  if (number.fits(dtype)) return;
-  const std::complex<double> value = number.value();
-  throw DTypeError(fmt::format("{} is {}{}, which {} cannot hold", name, value.real(),
-                               value.imag() == 0 ? "" : fmt::format("{:+}i", value.imag()),
-                               name_of(dtype)));
 }
 
 }  // namespace ricci::sparse

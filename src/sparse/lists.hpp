@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <string_view>
 
 #include <ricci/sparse/array_view.hpp>
 
@@ -57,23 +56,17 @@ void copy_matrix(const Strided<const void*>& from, const Strided<void*>& to, Ind
 bool is_aligned(const void* data, DType dtype, Index stride = 0);
 /// Whether a list is contiguous and aligned, and has this dtype.
 bool is_plain(const ArrayView& list, DType dtype);
+/// Whether a list's dtype has integers that int32 lacks.
+inline bool is_wider_than_int32(const ArrayView& list) {
+  return size_of(list.dtype) > 4 || list.dtype == DType::uint32;
+}
+
+/// The list as a tensor of rank 1.
+Operand operand_of(const ArrayView& list);
 
 /// A contiguous copy.
 Storage copy_list(const ArrayView& list, DType dtype, Job& job, bool conjugate = false);
 /// The list itself if it is plain, and otherwise a copy.
 std::shared_ptr<const void> plain_list(const ArrayView& list, DType dtype, Job& job);
-
-// These throw `Error`, or `DTypeError`, with a message about `name`.
-
-/// For a list that cannot be read.
-void check_list(const ArrayView& list, std::string_view name);
-/// Also for one that does not hold integers.
-void check_index_list(const ArrayView& list, std::string_view name);
-/// Also for unsigned values that `dtype` would wrap.
-void check_value_list(const ArrayView& list, DType dtype);
-/// For a dense tensor that cannot be read.
-void check_dense(const void* data, const Layout& layout, std::string_view name);
-/// For a number that `dtype` cannot hold.
-void check_fits(const Scalar& number, DType dtype, std::string_view name);
 
 }  // namespace ricci::sparse

@@ -30,8 +30,15 @@ SparseTensor transposed(const SparseTensor& a, Job& job);
 /// Copies whatever is borrowed, so that a result outlasts any change to wrapped arrays.
 SparseTensor detached(const SparseTensor& a, Job& job);
 
+/// `a / divisor` in a stored dtype that is not int64.
+SparseTensor divided(const SparseTensor& a, Scalar divisor, DType dtype, Job& job);
+/// The pattern of `a` with a copy of other values, in a stored dtype.
+SparseTensor revalued(const SparseTensor& a, const ArrayView& values, DType dtype, Job& job);
+
 /// The entries for which `keep` is 1 rather than 0.
 SparseTensor filter(const SparseTensor& a, const std::uint8_t* keep, Job& job);
+/// The entries whose magnitude is above `tolerance`, or is NaN.
+SparseTensor without_small(const SparseTensor& a, double tolerance, Job& job);
 
 enum class Merge : std::uint8_t { add, subtract, multiply };
 
@@ -42,6 +49,11 @@ SparseTensor merge(Merge how, const SparseTensor& a, const SparseTensor& b, DTyp
 SparseTensor sparsify(const Operand& dense, Format format, Job& job);
 /// `out = a`, cast to the dtype of `out`, which overlaps neither itself nor `a`.
 void densify(const Output& out, const SparseTensor& a, Job& job);
+
+/// The csr matrix with these values on its diagonal, in a stored dtype.
+SparseTensor diagonal_matrix(const ArrayView& values, DType dtype, Job& job);
+/// The elements whose indices are all equal, into a contiguous vector.
+void write_diagonal(const Output& out, const SparseTensor& a, Job& job);
 
 /// The element-wise product in a stored dtype, with a dense operand of the same shape.
 SparseTensor mask_dense(const SparseTensor& a, const Operand& dense, DType dtype, Job& job);

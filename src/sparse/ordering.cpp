@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sparse/checks.hpp"
 #include "sparse/lists.hpp"
 #include "sparse/operations.hpp"
 #include "sparse/record_sort.hpp"

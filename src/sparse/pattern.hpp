@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include <ricci/sparse/sparse_tensor.hpp>
 
@@ -74,6 +75,11 @@ const T* values_of(const SparseTensor& tensor) {
   return static_cast<const T*>(tensor.shared_values().get());
 }
 
+/// The values of `a`, where they lie on the host, under a pattern with as many entries.
+inline SparseTensor on_pattern(const SparseTensor& a, SharedPattern pattern) {
+  return {std::move(pattern), a.dtype(), a.shared_values(), a.is_borrowed()};
+}
+
 /// `a * b` by the schoolbook rule, without the library call that `std::complex` makes on NaN.
 template <class T>
 inline T times(T a, T b) {
@@ -121,8 +127,6 @@ class NewPattern {
     return coordinates<I>(pattern_->inner_axis());
   }
 
-  /// For a pattern that turned out to have fewer entries. It keeps the room.
-  void shrink(Index entries) { pattern_->entries = entries; }
   SharedPattern finish() const { return pattern_; }
 
  private:
@@ -135,10 +139,6 @@ std::shared_ptr<const void> expand_axis(const SparsePattern& pattern, std::size_
 
 /// Whether both have the same format and extents, and their entries in the same places.
 bool equal_patterns(const SparsePattern& a, const SparsePattern& b, Job& job);
-inline bool equal_patterns(const SparsePattern& a, const SparsePattern& b) {
-  Job job;
-  return equal_patterns(a, b, job);
-}
 
 /// The pattern itself, or a copy if it is borrowed.
 SharedPattern owned(const SharedPattern& pattern, Job& job);

@@ -19,7 +19,7 @@ SparseTensor relabelled(const SparseTensor& a, std::size_t axis, const Index* in
   auto pattern = std::make_shared<SparsePattern>(*reindexed(a.pattern(), wide, job));
   pattern->extents[axis] = extent;
   pattern->coordinates[axis] = copy_list({indices, a.entries()}, pattern->index_dtype(), job);
-  return {pattern, a.dtype(), a.shared_values(), a.is_borrowed()};
+  return on_pattern(a, pattern);
 }
 
 Numbering number_indices(const ArrayView& indices, Index extent, Job& job) {
@@ -168,8 +168,7 @@ SparseTensor PreparedProduct::run(const SparseTensor& a, const SparseTensor& b, 
 }
 
 SparseTensor PreparedProduct::Reordered::apply(const SparseTensor& original, Job& job) const {
-  if (sources == nullptr)
-    return {pattern, original.dtype(), original.shared_values(), original.is_borrowed()};
+  if (sources == nullptr) return on_pattern(original, pattern);
   const Index bytes = size_of(original.dtype());
   const Storage values = job.allocate(pattern->entries, bytes);
   constexpr double gather_cycles = 3;

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/layout.hpp"
+#include "sparse/checks.hpp"
 #include "sparse/lists.hpp"
 
 namespace ricci::sparse {
@@ -97,7 +98,7 @@ Tuples checked_tuples(std::span<const ArrayView> coordinates, Index count,
   tuples.count = count;
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     const ArrayView& list = coordinates[axis];
-    const bool wide = size_of(list.dtype) > 4 || list.dtype == DType::uint32;
+    const bool wide = is_wider_than_int32(list);
     std::shared_ptr<const void> plain = plain_list(list, wide ? DType::int64 : DType::int32, job);
     const Key used = visit_index(wide, [&]<class I>(std::type_identity<I>) {
       return bits_in_use(static_cast<const I*>(plain.get()), count, extents[axis], job);
@@ -121,16 +122,6 @@ Tuples tuples_of(const SparsePattern& pattern, std::span<const Index> axes, Job&
 
 int bits_for(Index extent) {
   return static_cast<int>(std::bit_width(static_cast<Key>(std::max<Index>(extent, 1) - 1)));
-}
-
-void check_element(std::span<const Index> extents, std::span<const Index> element) {
-  bool inside = element.size() == extents.size();
-  for (std::size_t axis = 0; inside && axis < extents.size(); ++axis) {
-    inside = element[axis] >= 0 && element[axis] < extents[axis];
-  }
-  if (inside) return;
-  throw Error(
-      fmt::format("shape {} has no element {}", format_tuple(extents), format_tuple(element)));
 }
 
 }  // namespace ricci::sparse

@@ -53,7 +53,4 @@ Tuples tuples_of(const SparsePattern& pattern, std::span<const Index> axes, Job&
 /// Enough bits for the indices below an extent.
 int bits_for(Index extent);
 
-/// Throws `Error` unless there is one index for each axis, within its extent.
-void check_element(std::span<const Index> extents, std::span<const Index> element);
-
 }  // namespace ricci::sparse

@@ -55,8 +55,8 @@ def test_each_wrong_include_is_named_with_its_place(tree, edit):
         "include/ricci/core/b.hpp": ("<fmt/format.h>", "outside header fmt/format.h"),
         "bindings/python/src/new.cpp": ('"core/memory.hpp"', "layer python may not include"),
         # An exception serves neither another file nor another header.
-        "src/sparse/new.cpp": ("<ricci/runtime/hold.hpp>", "of layer runtime"),
-        "src/sparse/held_lists.hpp": ("<ricci/runtime/plan.hpp>", "of layer runtime"),
+        "src/linalg/new.cpp": ("<omp.h>", "outside header omp.h"),
+        "src/linalg/batch.cpp": ("<immintrin.h>", "outside header immintrin.h"),
     }
     for file, (header, _) in wrong.items():
         edit(file, lambda text, header=header: f"\n #  include {header}\n{text}")

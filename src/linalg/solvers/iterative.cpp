@@ -13,7 +13,7 @@
 #include "linalg/solvers/preconditioners.hpp"
 #include "linalg/solvers/properties.hpp"
 #include "linalg/solvers/vectors.hpp"
-#include "sparse/call.hpp"
+#include "sparse/calls/call.hpp"
 
 namespace ricci::linalg {
 namespace solvers {

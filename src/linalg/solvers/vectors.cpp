@@ -11,7 +11,7 @@
 #include "linalg/solvers/gpu_passes.hpp"
 #include "linalg/solvers/naming.hpp"
 #include "linalg/solvers/numbers.hpp"
-#include "sparse/call.hpp"
+#include "sparse/calls/call.hpp"
 
 namespace ricci::linalg::solvers {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "sparse/gpu/operations.hpp"
 #include "sparse/gpu/selection.hpp"
+#include "sparse/lists.hpp"
 
 namespace ricci::sparse {
 namespace {

@@ -1,8 +1,10 @@
 #include <array>
 
+#include <ricci/runtime/hold.hpp>
+
 #include "sparse/gpu/operations.hpp"
 #include "sparse/gpu/selection.hpp"
-#include "sparse/held_lists.hpp"
+#include "sparse/lists.hpp"
 #include "sparse/tuples.hpp"
 
 namespace ricci::sparse {
@@ -11,8 +13,10 @@ namespace {
 /// Throws the host's refusal, which names the index and its position.
 void refuse_indices(std::span<const ArrayView> coordinates, Index count,
                     std::span<const Index> extents, GpuJob& job) {
-  const HeldLists held(Device::cpu(), coordinates, job.context());
-  checked_tuples(held.lists(), count, extents, job.host());
+  const std::array given = {operand_of(coordinates[0]), operand_of(coordinates[1])};
+  const Hold hold(Device::cpu(), given, {}, job.context());
+  const std::array<ArrayView, 2> lists = {hold.inputs()[0], hold.inputs()[1]};
+  checked_tuples(lists, count, extents, job.host());
   throw Error("the indices changed while they were read");
 }
 

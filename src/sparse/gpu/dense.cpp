@@ -91,12 +91,6 @@ void apply_matrix(const Scalar& alpha, const Csr& a, const DenseMatrix& x, const
 
 }  // namespace
 
-Operand operand_of(const ArrayView& list) {
-  return {.data = list.data,
-          .layout = {list.dtype, {list.size}, {list.byte_stride}},
-          .residence = list.residence};
-}
-
 Fitted::Fitted(const Operand& operand, DType dtype, GpuJob& job, bool always_copy)
     : data(operand.data) {
   Layout layout = operand.layout;

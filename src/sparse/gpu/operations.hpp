@@ -49,8 +49,6 @@ struct Fitted {
   Block copy;
 };
 
-Operand operand_of(const ArrayView& list);
-
 /// What sorting did to a list of triplets, so that it can be done to any values.
 struct GpuOrdering {
   GpuOrdering() = default;

@@ -1,4 +1,4 @@
-#include "sparse/call.hpp"
+#include "sparse/calls/call.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "sparse/listing.hpp"
+#include "sparse/calls/listing.hpp"
 
 #include <fmt/format.h>
 

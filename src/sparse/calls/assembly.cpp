@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "sparse/call.hpp"
+#include "sparse/calls/call.hpp"
 #include "sparse/ordering.hpp"
 
 namespace ricci::sparse {

@@ -8,11 +8,11 @@
 #include <ricci/core/refusal.hpp>
 
 #include "core/layout.hpp"
+#include "sparse/checks.hpp"
 #include "sparse/gpu/operations.hpp"
 #include "sparse/lists.hpp"
 #include "sparse/operations.hpp"
 #include "sparse/rows.hpp"
-#include "sparse/tuples.hpp"
 
 namespace ricci {
 namespace sparse {

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "core/layout.hpp"
-#include "sparse/call.hpp"
+#include "sparse/calls/call.hpp"
 #include "sparse/ordering.hpp"
 #include "sparse/rows.hpp"
 
@@ -42,10 +42,6 @@ class Borrower {
 ArrayView first_of(ArrayView list, Index count) {
   list.size = count;
   return list;
-}
-
-bool is_wider_than_int32(const ArrayView& list) {
-  return size_of(list.dtype) > 4 || list.dtype == DType::uint32;
 }
 
 /// Returns the last offset.

@@ -1,8 +1,8 @@
-#include "sparse/held_lists.hpp"
+#include "sparse/calls/held_lists.hpp"
 
 #include <algorithm>
 
-#include "sparse/gpu/operations.hpp"
+#include "sparse/checks.hpp"
 #include "sparse/lists.hpp"
 
 namespace ricci::sparse {

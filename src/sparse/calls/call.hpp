@@ -9,8 +9,9 @@
 #include <ricci/runtime/devices.hpp>
 #include <ricci/sparse/algebra.hpp>
 
+#include "sparse/calls/held_lists.hpp"
+#include "sparse/checks.hpp"
 #include "sparse/gpu/operations.hpp"
-#include "sparse/held_lists.hpp"
 #include "sparse/lists.hpp"
 #include "sparse/operations.hpp"
 
@@ -78,6 +79,13 @@ SparseTensor made_on_host(std::string_view name, const Options& options, Device 
       return placed(body(job.host()), job);
     }
   });
+}
+
+/// A call on one sparse tensor.
+template <class Body>
+auto call_on(std::string_view name, const SparseTensor& a, const Options& options,
+             const Body& body) {
+  return public_call(name, options, Placement(options, a).device(), body);
 }
 
 /// The stored dtype in which operands of these dtypes are computed with.

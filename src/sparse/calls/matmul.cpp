@@ -3,7 +3,7 @@
 #include <ricci/sparse/algebra.hpp>
 
 #include "core/overlap.hpp"
-#include "sparse/call.hpp"
+#include "sparse/calls/call.hpp"
 #include "sparse/sparse_product.hpp"
 
 namespace ricci::sparse {

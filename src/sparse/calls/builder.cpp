@@ -8,8 +8,8 @@
 #include <ricci/sparse/assembly.hpp>
 
 #include "core/layout.hpp"
-#include "sparse/call.hpp"
-#include "sparse/listing.hpp"
+#include "sparse/calls/call.hpp"
+#include "sparse/calls/listing.hpp"
 #include "sparse/tuples.hpp"
 
 namespace ricci::sparse {
