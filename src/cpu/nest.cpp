@@ -7,6 +7,7 @@
 
 #include "cpu/convert.hpp"
 #include "plan/element_path.hpp"
+#include "plan/loops.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -39,35 +40,11 @@ void turn_forwards(Nest& nest) {
   }
 }
 
-bool continues(const Loop& inner, const Loop& outer) {
-  Index product = 0;
-  if (inner.summed != outer.summed) return false;
-  if (__builtin_mul_overflow(inner.extent, outer.extent, &product)) return false;
-  return std::ranges::all_of(std::array{X, Y, D, C}, [&](Role role) {
-    return !__builtin_mul_overflow(inner.stride[role], inner.extent, &product) &&
-           product == outer.stride[role];
-  });
-}
-
 void merge_loops(Nest& nest) {
-  auto& loops = nest.loops;
-  // In this order a loop directly follows the one that it continues, or is near it.
-  const auto key = [](const Loop& loop) {
+  sort_and_merge(nest.loops, [](const Loop& loop) {
     return std::tuple(loop.summed, std::abs(loop.stride[D]), std::abs(loop.stride[Y]),
                       std::abs(loop.stride[X]), loop.extent);
-  };
-  std::ranges::sort(loops, {}, key);
-  std::size_t kept = 0;
-  for (const Loop& loop : loops) {
-    Loop* const end = loops.begin() + kept;
-    Loop* inner = std::find_if(loops.begin(), end, [&](Loop& l) { return continues(l, loop); });
-    if (inner != end) {
-      inner->extent *= loop.extent;
-    } else {
-      loops[kept++] = loop;
-    }
-  }
-  loops.resize(kept);
+  });
 }
 
 }  // namespace
@@ -118,33 +95,15 @@ Nest Nest::swapped() const {
   return other;
 }
 
-Order Nest::order_of(Role role) const {
-  Order order;
-  for (int l = 0; std::cmp_less(l, loops.size()); ++l) {
-    if (loops[l].stride[role] != 0) order.push_back(l);
-  }
-  std::ranges::sort(order, {},
-                    [&](int l) { return std::pair(std::abs(loops[l].stride[role]), l); });
-  return order;
-}
+Order Nest::order_of(Role role) const { return loops_by_stride(loops, role); }
 
-double Nest::elements(Role role) const {
-  double count = 1;
-  for (const Loop& loop : loops) {
-    if (loop.stride[role] != 0) count *= static_cast<double>(loop.extent);
-  }
-  return count;
-}
+double Nest::elements(Role role) const { return distinct_elements(loops, role); }
 
 double Nest::bytes(Role role) const {
   return elements(role) * static_cast<double>(size_of(dtype[role]));
 }
 
-double Nest::volume() const {
-  double count = 1;
-  for (const Loop& loop : loops) count *= static_cast<double>(loop.extent);
-  return count;
-}
+double Nest::volume() const { return loop_volume(loops); }
 
 bool Nest::is_native(Role role) const {
   return same_bits(dtype[role], lane) && same_bits(via[role], lane);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "plan/element_path.hpp"
+#include "plan/loops.hpp"
 
 namespace ricci::cuda {
 namespace {
@@ -61,15 +62,6 @@ Rules rules_in(DType lane) {
   return rules;
 }
 
-bool continues(const Loop& inner, const Loop& outer) {
-  Index product = 0;
-  return inner.summed == outer.summed &&
-         !__builtin_mul_overflow(inner.extent, outer.extent, &product) &&
-         std::ranges::equal(inner.stride, outer.stride, [&](Index in, Index out) {
-           return !__builtin_mul_overflow(in, inner.extent, &product) && product == out;
-         });
-}
-
 }  // namespace
 
 Port plain_port(DType dtype, DType lane) {
@@ -117,34 +109,13 @@ Nest::Nest(const Step& step)
 }
 
 void Nest::merge_loops() {
-  // In this order a loop follows the one that it continues.
-  std::ranges::sort(loops, {}, [](const Loop& loop) {
+  sort_and_merge(loops, [](const Loop& loop) {
     return std::tuple(loop.summed, std::abs(loop.stride[D]), std::abs(loop.stride[X]),
                       std::abs(loop.stride[Y]), loop.stride, loop.extent);
   });
-  std::size_t kept = 0;
-  for (const Loop& loop : loops) {
-    if (loop.extent == 1) continue;
-    Loop* const end = loops.begin() + kept;
-    Loop* inner = std::find_if(loops.begin(), end, [&](Loop& l) { return continues(l, loop); });
-    if (inner != end) {
-      inner->extent *= loop.extent;
-    } else {
-      loops[kept++] = loop;
-    }
-  }
-  loops.resize(kept);
 }
 
-Order Nest::order_of(Role role) const {
-  Order order;
-  for (int l = 0; std::cmp_less(l, loops.size()); ++l) {
-    if (loops[l].stride[role] != 0) order.push_back(l);
-  }
-  std::ranges::sort(order, {},
-                    [&](int l) { return std::pair(std::abs(loops[l].stride[role]), l); });
-  return order;
-}
+Order Nest::order_of(Role role) const { return loops_by_stride(loops, role); }
 
 Order Nest::order_of(Role first, Role second) const {
   Order order = order_of(first);
@@ -172,16 +143,10 @@ double Nest::extent_of(Group group) const {
 }
 
 double Nest::bytes(Role role) const {
-  double count = real(element_bytes(role));
-  for (const Loop& loop : loops) count *= loop.stride[role] != 0 ? real(loop.extent) : 1;
-  return count;
+  return real(element_bytes(role)) * distinct_elements(loops, role);
 }
 
-double Nest::volume() const {
-  double count = 1;
-  for (const Loop& loop : loops) count *= real(loop.extent);
-  return count;
-}
+double Nest::volume() const { return loop_volume(loops); }
 
 bool Nest::is_product() const {
   return rules.inputs == 2 && !is_scaled && !is_empty && kind_of(rules.lane) >= Kind::real &&
