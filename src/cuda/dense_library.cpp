@@ -11,7 +11,10 @@
 #include <type_traits>
 #include <vector>
 
+#include <ricci/core/operators.hpp>
+
 #include "cuda/current_device.hpp"
+#include "cuda/data_type.hpp"
 #include "cuda/handle_pool.hpp"
 #include "cuda/libraries.hpp"
 
@@ -35,19 +38,6 @@ cusolverDnHandle_t create_handle() {
   cusolverDnHandle_t handle = nullptr;
   check(cusolverDnCreate(&handle), "cusolverDnCreate");
   return handle;
-}
-
-cudaDataType data_type(DType dtype) {
-  switch (dtype) {
-    case DType::float32: return CUDA_R_32F;
-    case DType::float64: return CUDA_R_64F;
-    case DType::complex64: return CUDA_C_32F;
-    default: return CUDA_C_64F;
-  }
-}
-
-cudaDataType real_data_type(DType dtype) {
-  return dtype == DType::float32 || dtype == DType::complex64 ? CUDA_R_32F : CUDA_R_64F;
 }
 
 /// An argument of the routines that have a name for each dtype.
@@ -128,7 +118,7 @@ class Session {
   std::vector<double> polar(const MatrixList& u, const MatrixList& v) {
     const auto& [dtype, m, n, count, a, s] = batch_;
     const cudaDataType type = data_type(dtype);
-    const cudaDataType real = real_data_type(dtype);
+    const cudaDataType real = data_type(real_dtype(dtype));
     constexpr int thin = 1;
     std::size_t on_device = 0;
     std::size_t on_host = 0;
@@ -150,7 +140,7 @@ class Session {
   std::vector<double> qr_iteration(const MatrixList& u, const MatrixList& vh) {
     const auto& [dtype, m, n, count, a, s] = batch_;
     const cudaDataType type = data_type(dtype);
-    const cudaDataType real = real_data_type(dtype);
+    const cudaDataType real = data_type(real_dtype(dtype));
     std::size_t on_device = 0;
     std::size_t on_host = 0;
     check(cusolverDnXgesvd_bufferSize(handle(), params_.get(), 'S', 'S', m, n, type, a[0],

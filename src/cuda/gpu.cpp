@@ -184,7 +184,7 @@ class Gpu final : public device::Driver {
     return make_backend(*launcher_.get([&] { return make_launcher(index_); }), tuning);
   }
   device::SparseLibrary& sparse_library() override {
-    return *sparse_.get([&] { return make_sparse_library(*this, index_); });
+    return *sparse_.get([&] { return make_sparse_library(index_); });
   }
   device::DenseLibrary& dense_library() override {
     return *dense_.get([&] { return make_dense_library(*this, index_); });

@@ -3,6 +3,7 @@
 #include "cuda/dense/launcher.hpp"
 
 #include "cuda/current_device.hpp"
+#include "cuda/data_type.hpp"
 #include "cuda/handle_pool.hpp"
 #include "cuda/kernels/entries.hpp"
 #include "cuda/libraries.hpp"
@@ -17,17 +18,6 @@ cublasHandle_t create_blas() {
   check(cublasSetMathMode(handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
         "cublasSetMathMode");
   return handle;
-}
-
-cudaDataType blas_type(DType dtype) {
-  switch (dtype) {
-    case DType::float16: return CUDA_R_16F;
-    case DType::bfloat16: return CUDA_R_16BF;
-    case DType::float32: return CUDA_R_32F;
-    case DType::float64: return CUDA_R_64F;
-    case DType::complex64: return CUDA_C_32F;
-    default: return CUDA_C_64F;
-  }
 }
 
 cublasComputeType_t blas_arithmetic(const GemmCall& call) {
@@ -89,12 +79,12 @@ class GpuLauncher final : public Launcher {
     // shared among streams, and its results would not be reproducible.
     check(cublasSetStream(handle, static_cast<cudaStream_t>(stream)), "cublasSetStream");
     check(cublasSetWorkspace(handle, data.workspace, call.workspace_bytes), "cublasSetWorkspace");
-    const cudaDataType input = blas_type(call.input);
+    const cudaDataType input = data_type(call.input);
     if (call.batch == 1) {
       check(
           cublasGemmEx_64(handle, blas_operation(call.a), blas_operation(call.b), call.rows,
                           call.columns, call.depth, &data.alpha, data.a, input, call.a.leading,
-                          data.b, input, call.b.leading, &data.beta, data.d, blas_type(call.output),
+                          data.b, input, call.b.leading, &data.beta, data.d, data_type(call.output),
                           call.d.leading, blas_arithmetic(call), CUBLAS_GEMM_DEFAULT),
           "cublasGemmEx");
       return;
@@ -103,7 +93,7 @@ class GpuLauncher final : public Launcher {
                                         call.rows, call.columns, call.depth, &data.alpha, data.a,
                                         input, call.a.leading, call.a.batch_stride, data.b, input,
                                         call.b.leading, call.b.batch_stride, &data.beta, data.d,
-                                        blas_type(call.output), call.d.leading, call.d.batch_stride,
+                                        data_type(call.output), call.d.leading, call.d.batch_stride,
                                         call.batch, blas_arithmetic(call), CUBLAS_GEMM_DEFAULT),
           "cublasGemmStridedBatchedEx");
   }

@@ -1,7 +1,6 @@
 #pragma once
 
-// What a `Gpu` makes on first use. Each works on the GPU of that index, and takes its memory from
-// that driver.
+// What a `Gpu` makes on first use. Each works on the GPU of that index.
 
 #include <memory>
 
@@ -12,7 +11,8 @@ namespace ricci::cuda {
 class Launcher;
 
 std::shared_ptr<Launcher> make_launcher(int index);
-std::shared_ptr<device::SparseLibrary> make_sparse_library(device::Driver& driver, int index);
+std::shared_ptr<device::SparseLibrary> make_sparse_library(int index);
+/// It takes its memory from the driver.
 std::shared_ptr<device::DenseLibrary> make_dense_library(device::Driver& driver, int index);
 
 }  // namespace ricci::cuda

@@ -66,7 +66,7 @@ class DirectSearch {
   void offer_cells(Cells cells, const Nest& nest) {
     const bool is_swapped = nest.is_swapped != nest_.is_swapped;
     const Role large = is_swapped ? static_cast<Role>(1 - largest_) : largest_;
-    const int lane = kind_of(nest.rules.lane) < Kind::real ? 8 : size_of(nest.rules.lane);
+    const auto lane = static_cast<int>(nest.lane_bytes());
     DirectWay way{is_product_, cells, shape_of(cells, is_product_, lane), {}, ones_, ones_, {}, {}};
     // They come from the outer loops, so that the inner ones are left to the threads.
     const Order outer = reversed(nest.order_of(D));

@@ -21,10 +21,6 @@ constexpr double general_load_instructions = 9;
 constexpr double call_instructions = 45;
 constexpr double cell_instructions = 12;
 
-Index lane_bytes(const Nest& nest) {
-  return kind_of(nest.rules.lane) < Kind::real ? 8 : size_of(nest.rules.lane);
-}
-
 /// Odd, so that a team's members are in different banks.
 Index pitch_of(const DirectWay& way) { return (volume_of(way.threads) / way.team) | 1; }
 
@@ -32,7 +28,7 @@ Index pitch_of(const DirectWay& way) { return (volume_of(way.threads) / way.team
 
 Index shared_bytes_of(const Nest& nest, const DirectWay& way) {
   if (way.team == 1) return 0;
-  return way.team * pitch_of(way) * way.shape.rows * way.shape.columns * lane_bytes(nest);
+  return way.team * pitch_of(way) * way.shape.rows * way.shape.columns * nest.lane_bytes();
 }
 
 Effort effort_of(const Nest& nest, const DirectWay& way, const Machine& machine) {
@@ -73,7 +69,7 @@ Effort effort_of(const Nest& nest, const DirectWay& way, const Machine& machine)
   const double missed = request.sector_bytes - (request.run * request.pieces);
   effort.l2_written_bytes = stores * (request.sector_bytes + (missed / 3));
   const double rounds = std::ceil(std::log2(real(way.team)));
-  const double handed = way.team > 1 ? rounds * cells * real(lane_bytes(nest)) / 2 : 0;
+  const double handed = way.team > 1 ? rounds * cells * real(nest.lane_bytes()) / 2 : 0;
   effort.turns += (stores * request.lines) + (effort.blocks * warps * handed);
 
   const double products = cells * (kind_of(nest.rules.lane) == Kind::complex ? 4 : 1);

@@ -60,6 +60,8 @@ struct Nest {
   double volume() const;
 
   Index element_bytes(Role role) const { return rules.ports[role].bytes; }
+  /// Of a number as the kernels hold it, which for integers is in 64 bits.
+  Index lane_bytes() const { return kind_of(rules.lane) < Kind::real ? 8 : size_of(rules.lane); }
   bool is_map() const { return rules.inputs == 1 && extent_of(Group::summed) == 1 && !is_empty; }
   /// A floating-point `sum(X * Y)`, with no unary or scale.
   bool is_product() const;

@@ -26,8 +26,7 @@ struct Permutation {
 
 /// Of an element in shared memory.
 Index slot_bytes(const Nest& nest, int word_bytes) {
-  if (word_bytes > 0) return word_bytes;
-  return kind_of(nest.rules.lane) < Kind::real ? 8 : size_of(nest.rules.lane);
+  return word_bytes > 0 ? word_bytes : nest.lane_bytes();
 }
 
 Index warps_of(const Permutation& way) { return std::max(way.read.warps, way.write.warps); }
@@ -63,12 +62,7 @@ double estimate(const Nest& nest, const Permutation& way, const Machine& machine
 Pass build_permute(const Nest& nest, const Setting& setting, const Permutation& way,
                    double seconds) {
   const Index slot = slot_bytes(nest, way.word_bytes);
-  const auto access_of = [&](const Share& share) {
-    const Index count = volume_of(share.threads);
-    return WarpAccess{slot}.along(share.threads, share.order,
-                                  [&](Index lane) { return std::min(lane, count - 1); });
-  };
-  const std::array accesses = {access_of(way.read), access_of(way.write)};
+  const std::array accesses = {way.read.access(slot, 1), way.write.access(slot, 1)};
   const SharedLayout layout =
       lay_out(way.box, way.read.order, slot, std::max<Index>(slot, 4), accesses);
 

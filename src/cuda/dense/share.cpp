@@ -72,6 +72,12 @@ class ShareSearch {
 
 }  // namespace
 
+WarpAccess Share::access(Index element_bytes, double weight) const {
+  const Index count = volume_of(threads);
+  return WarpAccess{element_bytes, weight}.along(
+      threads, order, [&](Index lane) { return std::min(lane, count - 1); });
+}
+
 std::optional<Share> find_share(const Nest& nest, Role role, const PerLoop& box, Index most_threads,
                                 Index most_steps) {
   return ShareSearch(nest, role, box, most_steps).run(most_threads);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "cuda/dense/banks.hpp"
 #include "cuda/dense/walks.hpp"
 
 namespace ricci::cuda {
@@ -18,6 +19,8 @@ struct Share {
   Footprint request;
 
   double requests() const { return real(steps * warps); }
+  /// How the first warp meets shared memory in one step.
+  WarpAccess access(Index element_bytes, double weight) const;
 };
 
 /// The share with the fewest and widest requests, if there is any. `box` is 1 along the loops that

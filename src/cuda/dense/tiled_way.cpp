@@ -67,12 +67,6 @@ struct Tile {
   Index stages = 0;
 };
 
-WarpAccess access_of(const Share& share, Index element) {
-  const Index count = volume_of(share.threads);
-  return WarpAccess{element, share.requests()}.along(
-      share.threads, share.order, [&](Index lane) { return std::min(lane, count - 1); });
-}
-
 /// An operand's place in a stage: its own loops, and the terms as one more dimension.
 struct Staged {
   /// For each loop, in bytes.
@@ -92,8 +86,9 @@ Staged stage_operand(const TiledWay& way, const Tile& tile, Role role, const Ord
 
   const double warps = real(way.row_warps * way.column_warps);
   const double reads = real(role == X ? tile.warp_rows / 8 : way.column_groups) * warps;
+  const Share& share = (*way.shares)[role];
   std::array<WarpAccess, 2> accesses = {
-      access_of((*way.shares)[role], tile.element),
+      share.access(tile.element, share.requests()),
       WarpAccess{tile.is_double ? tile.element : vector_bytes, reads * real(tile.depth) / 4}};
   for (PerLoop& at : accesses[0].coordinates) {
     Index term = 0;
@@ -221,7 +216,7 @@ Pass build_tiled(const Nest& nest, const Setting& setting, const TiledWay& way, 
   const Staged x = stage_operand(way, tile, X, rows, summed);
   const Staged y = stage_operand(way, tile, Y, columns, summed);
   const std::array accesses = {
-      access_of(d_share, tile.element),
+      d_share.access(tile.element, d_share.requests()),
       WarpAccess{tile.element, d_share.requests()}
           .along(way.box, rows, [](Index lane) { return lane / 4; })
           .along(way.box, columns, [](Index lane) { return 2 * (lane % 4); })};

@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "cuda/check.hpp"
+#include "cuda/data_type.hpp"
 #include "device/sparse_library.hpp"
 
 namespace ricci::cuda {
@@ -24,15 +25,6 @@ inline void check(cusparseStatus_t status, const char* call) {
 namespace sparse {
 
 inline constexpr cusparseOperation_t as_it_is = CUSPARSE_OPERATION_NON_TRANSPOSE;
-
-inline cudaDataType type_of(DType dtype) {
-  switch (dtype) {
-    case DType::float32: return CUDA_R_32F;
-    case DType::float64: return CUDA_R_64F;
-    case DType::complex64: return CUDA_C_32F;
-    default: return CUDA_C_64F;
-  }
-}
 
 /// A factor in the host's memory. A real number is the first part of a complex one.
 class Factor {
@@ -67,14 +59,14 @@ inline SparseDescriptor describe(const device::Csr& a) {
   cusparseSpMatDescr_t made = nullptr;
   check(cusparseCreateCsr(&made, a.rows, a.columns, a.entries, a.offsets.get(), a.indices.get(),
                           a.values.get(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                          CUSPARSE_INDEX_BASE_ZERO, type_of(a.dtype)),
+                          CUSPARSE_INDEX_BASE_ZERO, data_type(a.dtype)),
         "cusparseCreateCsr");
   return SparseDescriptor(made);
 }
 
 inline MatrixDescriptor describe(const device::DenseMatrix& x, DType dtype) {
   cusparseDnMatDescr_t made = nullptr;
-  check(cusparseCreateDnMat(&made, x.rows, x.columns, x.leading, x.data, type_of(dtype),
+  check(cusparseCreateDnMat(&made, x.rows, x.columns, x.leading, x.data, data_type(dtype),
                             x.by_rows ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL),
         "cusparseCreateDnMat");
   return MatrixDescriptor(made);
@@ -82,7 +74,7 @@ inline MatrixDescriptor describe(const device::DenseMatrix& x, DType dtype) {
 
 inline VectorDescriptor describe_column(const device::DenseMatrix& x, DType dtype) {
   cusparseDnVecDescr_t made = nullptr;
-  check(cusparseCreateDnVec(&made, x.rows, x.data, type_of(dtype)), "cusparseCreateDnVec");
+  check(cusparseCreateDnVec(&made, x.rows, x.data, data_type(dtype)), "cusparseCreateDnVec");
   return VectorDescriptor(made);
 }
 

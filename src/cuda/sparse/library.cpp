@@ -81,7 +81,7 @@ class Cusparse final : public device::SparseLibrary {
 
 }  // namespace
 
-std::shared_ptr<device::SparseLibrary> make_sparse_library(device::Driver& /*driver*/, int index) {
+std::shared_ptr<device::SparseLibrary> make_sparse_library(int index) {
   return std::make_shared<Cusparse>(index);
 }
 

@@ -32,7 +32,7 @@ device::Csr multiply_in_chunks(const Call& call, const device::Csr& a, const dev
   const Factor zero(0, a.dtype);
   const auto phase = [&](auto routine, const char* name, auto... rest) {
     check(routine(call.handle, as_it_is, as_it_is, one.get(), left.get(), right.get(), zero.get(),
-                  result.get(), type_of(a.dtype), algorithm, state, rest...),
+                  result.get(), data_type(a.dtype), algorithm, state, rest...),
           name);
   };
 
@@ -97,7 +97,7 @@ void apply(const Call& call, const Scalar& alpha, const device::Csr& a, const De
     const VectorDescriptor to = describe_column(y, a.dtype);
     const auto with_tensors = [&](auto routine, auto last) {
       return routine(call.handle, as_it_is, first.get(), matrix.get(), from.get(), second.get(),
-                     to.get(), type_of(a.dtype), CUSPARSE_SPMV_CSR_ALG2, last);
+                     to.get(), data_type(a.dtype), CUSPARSE_SPMV_CSR_ALG2, last);
     };
     check(with_tensors(cusparseSpMV_bufferSize, &bytes), "cusparseSpMV_bufferSize");
     return check(with_tensors(cusparseSpMV, call.place.allocate(bytes).get()), "cusparseSpMV");
@@ -112,7 +112,7 @@ void apply(const Call& call, const Scalar& alpha, const device::Csr& a, const De
     const auto with_tensors = [&](auto routine, auto last) {
       return routine(call.handle, as_it_is, turns ? CUSPARSE_OPERATION_TRANSPOSE : as_it_is,
                      first.get(), matrix.get(), from.get(), second.get(), to.get(),
-                     type_of(a.dtype), CUSPARSE_SPMM_CSR_ALG3, last);
+                     data_type(a.dtype), CUSPARSE_SPMM_CSR_ALG3, last);
     };
     check(with_tensors(cusparseSpMM_bufferSize, &bytes), "cusparseSpMM_bufferSize");
     check(with_tensors(cusparseSpMM, call.place.allocate(bytes).get()), "cusparseSpMM");
@@ -134,7 +134,7 @@ device::Block sample(const Call& call, const DenseMatrix& left, const DenseMatri
   const Factor zero(0, a.dtype);
   const auto with_tensors = [&](auto routine, auto last) {
     return routine(call.handle, as_it_is, as_it_is, one.get(), first.get(), second.get(),
-                   zero.get(), result.get(), type_of(a.dtype), CUSPARSE_SDDMM_ALG_DEFAULT, last);
+                   zero.get(), result.get(), data_type(a.dtype), CUSPARSE_SDDMM_ALG_DEFAULT, last);
   };
   std::size_t bytes = 0;
   check(with_tensors(cusparseSDDMM_bufferSize, &bytes), "cusparseSDDMM_bufferSize");

@@ -81,7 +81,7 @@ Csr transpose(const Call& call, const Csr& a) {
     return routine(call.handle, static_cast<int>(a.rows), static_cast<int>(a.columns),
                    static_cast<int>(a.entries), a.values.get(), positions_of(a.offsets),
                    positions_of(a.indices), t.values.get(), positions_of(t.offsets),
-                   positions_of(t.indices), type_of(a.dtype), CUSPARSE_ACTION_NUMERIC,
+                   positions_of(t.indices), data_type(a.dtype), CUSPARSE_ACTION_NUMERIC,
                    CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1, last);
   };
   std::size_t bytes = 0;
