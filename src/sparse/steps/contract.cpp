@@ -22,12 +22,8 @@ std::vector<Elements> values_of(std::span<const Factor> factors) {
 
 /// The element-wise product of two plain sparse factors with the same labels.
 Outcome intersect(const Factor& left, const Factor& right, Run& run) {
-  SmallVector<Index> axes;
-  for (const int label : left.axes) {
-    axes.push_back(std::ranges::find(right.axes, label) - right.axes.begin());
-  }
-  const SparseTensor aligned =
-      sparse::permute_axes(right.tensor(), axes, left.pattern->format, run.job());
+  const SparseTensor aligned = sparse::permute_axes(right.tensor(), right.positions_of(left.axes),
+                                                    left.pattern->format, run.job());
   return run.adopt(
       sparse::merge(sparse::Merge::multiply, left.tensor(), aligned, run.dtype(), run.job()),
       left.axes);

@@ -45,6 +45,12 @@ Labels Factor::order() const {
   return is_sparse() && pattern->format == Format::csc ? Labels{axes[1], axes[0]} : axes;
 }
 
+SmallVector<Index> Factor::positions_of(const Labels& labels) const {
+  SmallVector<Index> positions;
+  for (const int label : labels) positions.push_back(std::ranges::find(axes, label) - axes.begin());
+  return positions;
+}
+
 bool Factor::is_compressed_by(const Labels& labels) const {
   return is_sparse() && pattern->is_compressed() && labels == Labels{order()[0]};
 }

@@ -51,6 +51,8 @@ struct Factor {
   bool is_plain_sparse() const { return is_sparse() && values.modes.size() == 1; }
   /// The axes, in the order by which the entries are sorted.
   Labels order() const;
+  /// The position of each label among the axes.
+  SmallVector<Index> positions_of(const Labels& labels) const;
   /// Whether it is csr or csc, and `labels` is the axis that has the offsets.
   bool is_compressed_by(const Labels& labels) const;
   /// Of one that `is_plain_sparse`.

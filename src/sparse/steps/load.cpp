@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "sparse/lists.hpp"
 #include "sparse/steps/keys.hpp"
 
 namespace ricci::mixed {
@@ -51,9 +52,7 @@ Outcome dissolve_axes(const SparseTensor& tensor, std::span<const Labels> parts,
   Labels labels;
   for (const Column& column : columns) labels = united(labels, {column.label});
   if (labels.size() == columns.size()) {
-    return run.adopt({pattern_of(columns, terms.count, job), tensor.dtype(), tensor.shared_values(),
-                      tensor.is_borrowed()},
-                     labels);
+    return run.adopt(sparse::on_pattern(tensor, pattern_of(columns, terms.count, job)), labels);
   }
 
   const sparse::Array<Index> picks = job.allocate<Index>(terms.count);
@@ -66,10 +65,8 @@ Outcome dissolve_axes(const SparseTensor& tensor, std::span<const Labels> parts,
   const Index element = size_of(tensor.dtype());
   const sparse::Storage values = job.allocate(count, element);
   job.for_ranges(count, move_cycles, [&](Index first, Index end) {
-    for (Index t = first; t < end; ++t) {
-      std::copy_n(factor->values.data + (picks[t] * element), element,
-                  static_cast<std::byte*>(values.get()) + (t * element));
-    }
+    sparse::gather_elements(factor->values.data, picks.get() + first,
+                            sparse::byte_at(values.get(), first * element), end - first, element);
   });
   return run.adopt({pattern_of(kept, count, job), tensor.dtype(), values}, labels);
 }

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "sparse/operations.hpp"
+#include "sparse/rows.hpp"
 
 namespace ricci::mixed {
 namespace {
@@ -21,31 +22,23 @@ constexpr Index row_cost = 16;
 constexpr Index rows_ahead = 4;
 
 template <class I>
-struct CompressedRows {
-  explicit CompressedRows(const SparseTensor& matrix)
-      : offsets(matrix.pattern()->offsets_as<I>()),
-        columns(matrix.pattern()->coordinates_as<I>(1)) {}
-
-  Index length(Index row) const { return offsets[row + 1] - offsets[row]; }
-
-  const I* offsets;
-  const I* columns;
-};
-
-template <class I>
 class MaskedProduct {
  public:
   MaskedProduct(const SparseTensor& a, const SparseTensor& b, const SparseTensor& mask,
                 sparse::Job& job)
-      : a_(a), b_(b), mask_(mask), tensors_{a, b, mask}, rows_(a.extent(0)), job_(job) {}
+      : a_(*a.pattern()),
+        b_(*b.pattern()),
+        mask_(*mask.pattern()),
+        tensors_{a, b, mask},
+        job_(job) {}
 
   SparseTensor run() {
     const SparseTensor& mask = tensors_[2];
     const DType dtype = mask.dtype();
     const Index columns = mask.extent(1);
     const sparse::Array<double> work = cumulative_work();
-    const int workers = job_.workers(work[rows_]);
-    const Index chunks = job_.chunks(work[rows_]);
+    const int workers = job_.workers(work[a_.count]);
+    const Index chunks = job_.chunks(work[a_.count]);
     sums_ = job_.allocate(mask.entries(), size_of(dtype));
     hits_ = job_.allocate<std::uint8_t>(mask.entries());
     const sparse::Array<I> tables = job_.allocate<I>(workers * columns);
@@ -54,9 +47,9 @@ class MaskedProduct {
     const auto multiply = sparse::visit_value(
         dtype, []<class T>(std::type_identity<T>) { return &MaskedProduct::multiply_rows<T>; });
     const auto first_row = [&](Index chunk) -> Index {
-      if (chunk == chunks) return rows_;
-      const double done = work[rows_] * static_cast<double>(chunk) / static_cast<double>(chunks);
-      return std::lower_bound(work.get(), work.get() + rows_, done) - work.get();
+      if (chunk == chunks) return a_.count;
+      const double done = work[a_.count] * static_cast<double>(chunk) / static_cast<double>(chunks);
+      return std::lower_bound(work.get(), work.get() + a_.count, done) - work.get();
     };
     job_.run(chunks, workers, [&](Index chunk, int worker) {
       (this->*multiply)(first_row(chunk), first_row(chunk + 1), tables.get() + (worker * columns));
@@ -67,20 +60,20 @@ class MaskedProduct {
  private:
   /// The cycles of all rows before each.
   sparse::Array<double> cumulative_work() const {
-    sparse::Array<double> work = job_.allocate<double>(rows_ + 1);
-    const auto mean = static_cast<double>(tensors_[0].entries()) / static_cast<double>(rows_);
-    job_.for_ranges(rows_, try_cycles * (mean + 1), [&](Index first, Index end) {
+    sparse::Array<double> work = job_.allocate<double>(a_.count + 1);
+    const auto mean = static_cast<double>(a_.entries) / static_cast<double>(a_.count);
+    job_.for_ranges(a_.count, try_cycles * (mean + 1), [&](Index first, Index end) {
       for (Index row = first; row < end; ++row) {
         const Index searches = search_cost * mask_.length(row);
         Index tries = mask_.length(row) + 1;
         for (Index p = a_.offsets[row]; searches > 0 && p < a_.offsets[row + 1]; ++p) {
-          tries += row_cost + std::min(searches, b_.length(a_.columns[p]));
+          tries += row_cost + std::min(searches, b_.length(a_.indices[p]));
         }
         work[row + 1] = try_cycles * static_cast<double>(tries);
       }
     });
     work[0] = 0;
-    std::partial_sum(work.get(), work.get() + rows_ + 1, work.get());
+    std::partial_sum(work.get(), work.get() + a_.count + 1, work.get());
     return work;
   }
 
@@ -89,7 +82,6 @@ class MaskedProduct {
   void multiply_rows(Index first_row, Index end_row, I* table) const {
     const T* a_values = sparse::values_of<T>(tensors_[0]);
     const T* b_values = sparse::values_of<T>(tensors_[1]);
-    const Index a_entries = tensors_[0].entries();
     T* sums = static_cast<T*>(sums_.get());
     std::uint8_t* hits = hits_.get();
     const auto [a, b, mask] = std::tuple(a_, b_, mask_);
@@ -98,23 +90,23 @@ class MaskedProduct {
       const I last = mask.offsets[row + 1];
       if (first == last) continue;
       for (I e = first; e < last; ++e) {
-        table[mask.columns[e]] = e;
+        table[mask.indices[e]] = e;
         sums[e] = T{};
         hits[e] = 0;
       }
       for (Index p = a.offsets[row]; p < a.offsets[row + 1]; ++p) {
-        if (p + (2 * rows_ahead) < a_entries) {
-          __builtin_prefetch(b.offsets + a.columns[p + (2 * rows_ahead)]);
-          const I* later = b.offsets + a.columns[p + rows_ahead];
-          __builtin_prefetch(b.columns + later[0]);
-          __builtin_prefetch(b.columns + std::midpoint(later[0], later[1]));
-          __builtin_prefetch(b.columns + later[1]);
+        if (p + (2 * rows_ahead) < a.entries) {
+          __builtin_prefetch(b.offsets + a.indices[p + (2 * rows_ahead)]);
+          const I* later = b.offsets + a.indices[p + rows_ahead];
+          __builtin_prefetch(b.indices + later[0]);
+          __builtin_prefetch(b.indices + std::midpoint(later[0], later[1]));
+          __builtin_prefetch(b.indices + later[1]);
         }
         const T factor = a_values[p];
-        const I* next = b.columns + b.offsets[a.columns[p]];
-        const I* end = b.columns + b.offsets[a.columns[p] + 1];
+        const I* next = b.indices + b.offsets[a.indices[p]];
+        const I* end = b.indices + b.offsets[a.indices[p] + 1];
         const auto add = [&](I e) {
-          sums[e] += sparse::times(factor, b_values[next - b.columns]);
+          sums[e] += sparse::times(factor, b_values[next - b.indices]);
           hits[e] = 1;
         };
         if (end - next <= search_cost * (last - first)) {
@@ -124,20 +116,19 @@ class MaskedProduct {
           continue;
         }
         for (I e = first; e < last; ++e) {
-          next = std::lower_bound(next, end, mask.columns[e]);
+          next = std::lower_bound(next, end, mask.indices[e]);
           if (next == end) break;
-          if (*next == mask.columns[e]) add(e);
+          if (*next == mask.indices[e]) add(e);
         }
       }
-      for (I e = first; e < last; ++e) table[mask.columns[e]] = -1;
+      for (I e = first; e < last; ++e) table[mask.indices[e]] = -1;
     }
   }
 
-  CompressedRows<I> a_;
-  CompressedRows<I> b_;
-  CompressedRows<I> mask_;
+  sparse::Rows<I> a_;
+  sparse::Rows<I> b_;
+  sparse::Rows<I> mask_;
   SparseTensor tensors_[3];
-  Index rows_;
   sparse::Job& job_;
   /// For each entry of the mask: its sum, and whether that has any term.
   sparse::Storage sums_;

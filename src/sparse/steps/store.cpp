@@ -72,12 +72,8 @@ SparseTensor store(const Outcome& factor, const Binding::Term& term, std::span<c
   if (!factor) return without_entries(shape, format, run);
   const Labels plain = plain_axes(term, run);
   if (factor->is_plain_sparse() && plain.size() == term.size()) {
-    SmallVector<Index> axes;
-    for (const int label : plain) {
-      axes.push_back(std::ranges::find(factor->axes, label) - factor->axes.begin());
-    }
     const Format chosen = sparse::choose_format(format, shape, factor->pattern->entries);
-    return sparse::permute_axes(factor->tensor(), axes, chosen, job);
+    return sparse::permute_axes(factor->tensor(), factor->positions_of(plain), chosen, job);
   }
 
   Labels labels;

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "cpu/kernels/factors.hpp"
+#include "sparse/rows.hpp"
 
 namespace ricci::mixed {
 namespace {
@@ -153,18 +154,10 @@ void SweepNest::Stream::offsets(Index first, Index count, Index* out) const {
 }
 
 Index SweepNest::range_start(Index chunk, const Schedule& schedule) const {
-  Index low = sparse::Job::share(terms_.count, chunk, schedule.chunks);
+  const Index low = sparse::Job::share(terms_.count, chunk, schedule.chunks);
   if (schedule.deal != Deal::ranges || low == 0) return low;
   const Index place = output().offset(low - 1);
-  for (Index high = terms_.count; low < high;) {
-    const Index middle = std::midpoint(low, high);
-    if (output().offset(middle) == place) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return sparse::bisect(low, terms_.count, [&](Index t) { return output().offset(t) == place; });
 }
 
 Index SweepNest::address(Index first, Index count, Index chunk, const Schedule& schedule,

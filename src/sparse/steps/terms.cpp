@@ -101,14 +101,6 @@ Column pick(const Column& column, Index total, const sparse::Array<Index>& picks
   return picked;
 }
 
-void write_indices(const sparse::NewPattern& pattern, std::size_t axis, Index first, Index count,
-                   const Index* values) {
-  sparse::visit_index(pattern.wide(), [&]<class I>(std::type_identity<I>) {
-    I* out = pattern.coordinates<I>(axis) + first;
-    for (Index t = 0; t < count; ++t) out[t] = static_cast<I>(values[t]);
-  });
-}
-
 sparse::SharedPattern pattern_of(std::span<const Column> columns, Index count, sparse::Job& job) {
   SmallVector<Index> extents;
   for (const Column& column : columns) extents.push_back(column.extent);
@@ -118,7 +110,9 @@ sparse::SharedPattern pattern_of(std::span<const Column> columns, Index count, s
     std::array<Index, batch_size> values;
     for (std::size_t axis = 0; axis < columns.size(); ++axis) {
       columns[axis].read(first, size, 1, false, values.data());
-      write_indices(pattern, axis, first, size, values.data());
+      sparse::visit_index(pattern.wide(), [&]<class I>(std::type_identity<I>) {
+        std::copy_n(values.data(), size, pattern.coordinates<I>(axis) + first);
+      });
     }
   });
   return pattern.finish();

@@ -71,10 +71,6 @@ sparse::Array<Index> list_of(const Column& column, Index count, sparse::Job& job
 Column pick(const Column& column, Index total, const sparse::Array<Index>& picks, Index count,
             sparse::Job& job);
 
-/// Writes up to a batch of indices on one axis of a coo pattern.
-void write_indices(const sparse::NewPattern& pattern, std::size_t axis, Index first, Index count,
-                   const Index* values);
-
 /// The coo pattern with an axis for each column, of `count` terms that are sorted and distinct.
 sparse::SharedPattern pattern_of(std::span<const Column> columns, Index count, sparse::Job& job);
 
