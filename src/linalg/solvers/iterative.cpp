@@ -20,6 +20,16 @@ namespace solvers {
 namespace {
 
 struct KrylovCall {
+  /// The caller's own preconditioner, or null.
+  const LinearOperator* given() const {
+    return std::get_if<LinearOperator>(&options.preconditioner);
+  }
+  /// The one that the solver is to make.
+  Preconditioner wanted() const {
+    return given() != nullptr ? Preconditioner::none
+                              : std::get<Preconditioner>(options.preconditioner);
+  }
+
   std::string_view name;
   bool is_cg;
   const LinearOperator& matrix;
@@ -42,13 +52,12 @@ void check_call(const KrylovCall& call) {
                             format_tuple(options.guess->layout.extents),
                             format_tuple(b.layout.extents)));
   }
-  if (const auto* given = std::get_if<LinearOperator>(&options.preconditioner)) {
+  if (const LinearOperator* given = call.given()) {
     if (given->size() == matrix.size()) return;
     throw Error(fmt::format("{}: the preconditioner has {} rows, but the matrix has {}", name,
                             given->size(), matrix.size()));
   }
-  if (matrix.matrix() == nullptr &&
-      std::get<Preconditioner>(options.preconditioner) > Preconditioner::none) {
+  if (matrix.matrix() == nullptr && call.wanted() > Preconditioner::none) {
     throw Error(
         fmt::format("{}: this preconditioner is made from a stored matrix, but the "
                     "operator is matrix-free",
@@ -58,7 +67,7 @@ void check_call(const KrylovCall& call) {
 
 /// The solution is complex if the guess or the preconditioner is.
 DType dtype_of_call(const KrylovCall& call) {
-  const auto* given = std::get_if<LinearOperator>(&call.options.preconditioner);
+  const LinearOperator* given = call.given();
   const DType dtype = solution_dtype(call.matrix.dtype(), call.b.layout.dtype);
   const bool is_widened = (given != nullptr && is_complex(given->dtype())) ||
                           (call.options.guess && is_complex(call.options.guess->layout.dtype));
@@ -68,10 +77,8 @@ DType dtype_of_call(const KrylovCall& call) {
 /// Checks a stored matrix, and makes the preconditioner that is asked for.
 template <class T>
 Action<T> prepare(const KrylovCall& call, sparse::Job& job) {
-  const auto* given = std::get_if<LinearOperator>(&call.options.preconditioner);
-  const Preconditioner wanted = given != nullptr
-                                    ? Preconditioner::none
-                                    : std::get<Preconditioner>(call.options.preconditioner);
+  const LinearOperator* given = call.given();
+  const Preconditioner wanted = call.wanted();
   if (const SparseTensor* stored = call.matrix.matrix()) {
     const Rows<T> a(
         sparse::convert(canonical_rows(*stored, Triangle::both, job), dtype_of<T>, job));
@@ -89,10 +96,8 @@ Action<T> prepare(const KrylovCall& call, sparse::Job& job) {
 /// The same on a GPU. What that finds doubtful is left to the host, which can say what is wrong.
 template <class T>
 GpuAction<T> prepare(const KrylovCall& call, const GpuAction<T>& a, GpuPasses<T>& passes) {
-  const auto* given = std::get_if<LinearOperator>(&call.options.preconditioner);
-  const Preconditioner wanted = given != nullptr
-                                    ? Preconditioner::none
-                                    : std::get<Preconditioner>(call.options.preconditioner);
+  const LinearOperator* given = call.given();
+  const Preconditioner wanted = call.wanted();
   if (const SparseTensor* stored = call.matrix.matrix()) {
     const sparse::Array<T> inverse =
         wanted <= Preconditioner::jacobi

@@ -129,14 +129,6 @@ sparse::Array<T> inverse_diagonal(const Rows<T>& a, sparse::Job& job) {
 }
 
 template <class T>
-void check_cholesky_input(const Rows<T>& a, DType stored, sparse::Job& job) {
-  std::optional<Fault> fault = find_asymmetry(a, stored, "add the other one", job);
-  if (!fault) fault = find_nonpositive_diagonal(a, job);
-  if (!fault) fault = find_nonpositive_minor(a, job);
-  if (fault) throw Fault(*fault);
-}
-
-template <class T>
 LinearOperator incomplete_factors(const Rows<T>& a, DType stored, bool cholesky, sparse::Job& job) {
   // Either way the factors get a pattern of their own, with all the diagonal.
   const Options options = {.context = job.context()};
@@ -162,8 +154,6 @@ LinearOperator incomplete_factors(const Rows<T>& a, DType stored, bool cholesky,
 
 template sparse::Array<double> inverse_diagonal(const Rows<double>&, sparse::Job&);
 template sparse::Array<Complex> inverse_diagonal(const Rows<Complex>&, sparse::Job&);
-template void check_cholesky_input(const Rows<double>&, DType, sparse::Job&);
-template void check_cholesky_input(const Rows<Complex>&, DType, sparse::Job&);
 template LinearOperator incomplete_factors(const Rows<double>&, DType, bool, sparse::Job&);
 template LinearOperator incomplete_factors(const Rows<Complex>&, DType, bool, sparse::Job&);
 

@@ -13,11 +13,6 @@ namespace ricci::linalg::solvers {
 template <class T>
 sparse::Array<T> inverse_diagonal(const Rows<T>& a, sparse::Job& job);
 
-/// `stored` is the dtype that the matrix came in. Throws `Fault` unless the matrix is Hermitian
-/// with a positive diagonal.
-template <class T>
-void check_cholesky_input(const Rows<T>& a, DType stored, sparse::Job& job);
-
 /// IC(0) of a matrix that has passed `check_cholesky_input`, or ILU(0). Throws `Fault`.
 template <class T>
 LinearOperator incomplete_factors(const Rows<T>& a, DType stored, bool cholesky, sparse::Job& job);

@@ -46,6 +46,34 @@ std::optional<std::string_view> only_triangle(const RowPattern& a) {
   return lower ? "lower" : "upper";
 }
 
+/// The matrix is Hermitian, and its diagonal is positive.
+template <class T>
+std::optional<Fault> find_nonpositive_minor(const Rows<T>& a, sparse::Job& job) {
+  constexpr double rounding = 8 * epsilon;
+  std::vector<double> scales(a.size);
+  job.for_ranges(a.size, 4 * cycles_to_inspect, [&](Index i, Index end) {
+    for (; i < end; ++i) scales[i] = 1 / std::sqrt(std::real(a.at(i, i)));
+  });
+  // Under these scales the diagonal is 1.
+  const auto minor_at = [&](Index i, Index k) {
+    return 1 - std::norm(a.values[k] * scales[i] * scales[a.columns[k]]);
+  };
+  const auto first_faulty = [&](Index i) {
+    Index k = a.offsets[i];
+    while (a.columns[k] < i && minor_at(i, k) > rounding) ++k;
+    return k;
+  };
+  const auto row = find_row(a, job, [&](Index i) { return a.columns[first_faulty(i)] < i; });
+  if (!row) return std::nullopt;
+  const Index k = first_faulty(*row);
+  const bool is_zero = minor_at(*row, k) >= -rounding;
+  return Fault(is_zero ? Status::singular : Status::indefinite,
+               fmt::format("the matrix is {}, not positive definite: rows and columns {} and {} "
+                           "have a determinant that is {}",
+                           is_zero ? "singular or indefinite" : "indefinite", a.columns[k], *row,
+                           is_zero ? "zero" : "negative"));
+}
+
 }  // namespace
 
 template <class T>
@@ -124,30 +152,11 @@ std::optional<Fault> find_nonpositive_diagonal(const Rows<T>& a, sparse::Job& jo
 }
 
 template <class T>
-std::optional<Fault> find_nonpositive_minor(const Rows<T>& a, sparse::Job& job) {
-  constexpr double rounding = 8 * epsilon;
-  std::vector<double> scales(a.size);
-  job.for_ranges(a.size, 4 * cycles_to_inspect, [&](Index i, Index end) {
-    for (; i < end; ++i) scales[i] = 1 / std::sqrt(std::real(a.at(i, i)));
-  });
-  // Under these scales the diagonal is 1.
-  const auto minor_at = [&](Index i, Index k) {
-    return 1 - std::norm(a.values[k] * scales[i] * scales[a.columns[k]]);
-  };
-  const auto first_faulty = [&](Index i) {
-    Index k = a.offsets[i];
-    while (a.columns[k] < i && minor_at(i, k) > rounding) ++k;
-    return k;
-  };
-  const auto row = find_row(a, job, [&](Index i) { return a.columns[first_faulty(i)] < i; });
-  if (!row) return std::nullopt;
-  const Index k = first_faulty(*row);
-  const bool is_zero = minor_at(*row, k) >= -rounding;
-  return Fault(is_zero ? Status::singular : Status::indefinite,
-               fmt::format("the matrix is {}, not positive definite: rows and columns {} and {} "
-                           "have a determinant that is {}",
-                           is_zero ? "singular or indefinite" : "indefinite", a.columns[k], *row,
-                           is_zero ? "zero" : "negative"));
+void check_cholesky_input(const Rows<T>& a, DType stored, sparse::Job& job) {
+  std::optional<Fault> fault = find_asymmetry(a, stored, "add the other one", job);
+  if (!fault) fault = find_nonpositive_diagonal(a, job);
+  if (!fault) fault = find_nonpositive_minor(a, job);
+  if (fault) throw Fault(*fault);
 }
 
 bool has_cholesky_pattern(const RowPattern& a, sparse::Job& job) {
@@ -168,7 +177,7 @@ template std::optional<Fault> find_asymmetry(const Rows<Complex>&, DType, std::s
                                              sparse::Job&);
 template std::optional<Fault> find_nonpositive_diagonal(const Rows<double>&, sparse::Job&);
 template std::optional<Fault> find_nonpositive_diagonal(const Rows<Complex>&, sparse::Job&);
-template std::optional<Fault> find_nonpositive_minor(const Rows<double>&, sparse::Job&);
-template std::optional<Fault> find_nonpositive_minor(const Rows<Complex>&, sparse::Job&);
+template void check_cholesky_input(const Rows<double>&, DType, sparse::Job&);
+template void check_cholesky_input(const Rows<Complex>&, DType, sparse::Job&);
 
 }  // namespace ricci::linalg::solvers

@@ -32,9 +32,10 @@ std::optional<Fault> find_asymmetry(const Rows<T>& a, DType stored, std::string_
 template <class T>
 std::optional<Fault> find_nonpositive_diagonal(const Rows<T>& a, sparse::Job& job);
 
-/// The same for the determinants of two rows and their columns. The diagonal is positive.
+/// Throws either of those faults, and one if two rows and their columns have a determinant that is
+/// not positive.
 template <class T>
-std::optional<Fault> find_nonpositive_minor(const Rows<T>& a, sparse::Job& job);
+void check_cholesky_input(const Rows<T>& a, DType stored, sparse::Job& job);
 
 /// Whether the pattern is its own transpose, and holds all the diagonal.
 bool has_cholesky_pattern(const RowPattern& a, sparse::Job& job);

@@ -55,9 +55,7 @@ Vectors::Vectors(Role role, const Operand& source, Index size, DType dtype, spar
   GpuPasses<double> parts(bytes() / Index{sizeof(double)}, job);
   if (is_finite(parts.largest(column<double>(0)))) return;
   // The host names the element.
-  const Vectors refused(role,
-                        {.data = view_.data, .layout = view_.layout, .residence = view_.residence},
-                        size, dtype, job.host());
+  const Vectors refused(role, operand(), size, dtype, job.host());
 }
 
 Vectors::Vectors(Role role, const Operand& source, Index size, DType dtype, sparse::Job& job) {
@@ -90,9 +88,7 @@ Vectors Vectors::zeros_like(const Vectors& other, sparse::GpuJob& job) {
 }
 
 void Vectors::copy_into(const Output& output, const Context& context) const {
-  copy_elements(view_.residence.device, output,
-                {.data = view_.data, .layout = view_.layout, .residence = view_.residence},
-                context);
+  copy_elements(view_.residence.device, output, operand(), context);
 }
 
 AnyTensor Vectors::to_tensor(DType dtype, Device device, const Context& context) const {

@@ -45,10 +45,12 @@ class Vectors {
   AnyTensor to_tensor(DType dtype, Device device, const Context& context) const;
 
  private:
-  Vectors() = default;
   template <class AnyJob>
   void take(Role role, const Operand& source, Index size, DType dtype, AnyJob& job);
   Index bytes() const { return contiguous_bytes(dtype(), view_.layout.extents); }
+  Operand operand() const {
+    return {.data = view_.data, .layout = view_.layout, .residence = view_.residence};
+  }
 
   sparse::Storage storage_;
   /// Of the storage, in the operand's shape.
