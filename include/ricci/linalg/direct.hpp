@@ -35,6 +35,7 @@ enum class Triangle : std::uint8_t {
   upper,  ///< Likewise below.
 };
 
+/// How a `DirectSolver` factorises.
 struct DirectOptions {
   Factorization method = Factorization::automatic;
   Ordering ordering = Ordering::automatic;

@@ -26,6 +26,7 @@ enum class Preconditioner : std::uint8_t {
   incomplete_lu,
 };
 
+/// The goal, the limits and the start of `cg` and `bicgstab`.
 struct IterativeOptions {
   /// The goal is `|b - A x| <= max(tolerance * |b|, absolute_tolerance)`, in the 2-norm.
   double tolerance = 1e-8;
@@ -44,6 +45,7 @@ struct IterativeOptions {
   std::optional<Device> device = std::nullopt;
 };
 
+/// What an iteration reached.
 struct IterativeResult {
   /// In b's shape and the `solution_dtype`. After a failure, the last iterate. It is on the
   /// call's device if the matrix, b or the guess is, and else on the host.

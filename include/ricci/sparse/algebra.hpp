@@ -27,10 +27,12 @@ namespace ricci::sparse {
 
 /// The elements that are not zero.
 SparseTensor from_dense(const DenseOperand& dense, const Options& options = {});
+/// A new row-major tensor, with zeros for the absent entries.
 AnyTensor to_dense(const SparseTensor& a, const Options& options = {});
 /// Writes every element of `out`, which has the same shape and any strides.
 void to_dense_into(const DenseOutput& out, const SparseTensor& a, const Options& options = {});
 
+/// The square matrix with ones on its diagonal.
 SparseTensor identity(Index extent, DType dtype = DType::float64, const Options& options = {});
 /// The square matrix with this vector on its diagonal.
 SparseTensor from_diagonal(const ArrayView& values, const Options& options = {});
@@ -39,7 +41,9 @@ AnyTensor diagonal(const SparseTensor& a, const Options& options = {});
 
 // These share with their operand whatever storage they leave unchanged.
 
+/// The tensor on that device, whatever the options name.
 SparseTensor to_device(const SparseTensor& a, Device device, const Options& options = {});
+/// Throws `Error` for `dense`, and for csr or csc unless `a` is a matrix.
 SparseTensor with_format(const SparseTensor& a, Format format, const Options& options = {});
 /// To `stored_dtype(dtype)`, even where that loses information.
 SparseTensor with_dtype(const SparseTensor& a, DType dtype, const Options& options = {});
@@ -48,6 +52,7 @@ SparseTensor with_index_dtype(const SparseTensor& a, DType dtype, const Options&
 /// The same pattern with a copy of other values, one for each entry.
 SparseTensor with_values(const SparseTensor& a, const ArrayView& values,
                          const Options& options = {});
+/// The complex conjugate of each value.
 SparseTensor conjugate(const SparseTensor& a, const Options& options = {});
 /// Reverses the axes. csr becomes csc over the same storage, and csc becomes csr.
 SparseTensor transpose(const SparseTensor& a, const Options& options = {});
@@ -65,7 +70,9 @@ SparseTensor clone(const SparseTensor& a, const Options& options = {});
 /// Whether both have the same format and shape, and their entries in the same places.
 bool same_pattern(const SparseTensor& a, const SparseTensor& b);
 
+/// The sum, which has the entries that either has. Throws `Error` unless the shapes are equal.
 SparseTensor add(const SparseTensor& a, const SparseTensor& b, const Options& options = {});
+/// The same for the difference.
 SparseTensor subtract(const SparseTensor& a, const SparseTensor& b, const Options& options = {});
 /// The element-wise product, which has the entries that both have.
 SparseTensor multiply(const SparseTensor& a, const SparseTensor& b, const Options& options = {});

@@ -23,11 +23,11 @@ struct DenseOperand : Operand {
   DenseOperand(const void* first, const Layout& strided) : Operand{first, strided} {}
 };
 
+/// The same for a tensor that is written.
 struct DenseOutput : Output {
   template <Writable X>
-  DenseOutput(X&& x)
-      : Output(ricci::as_output(std::forward<X>(x))) {
-  }  // NOLINT(bugprone-forwarding-reference-overload)
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)
+  DenseOutput(X&& x) : Output(ricci::as_output(std::forward<X>(x))) {}
   DenseOutput(void* first, const Layout& strided) : Output{first, strided} {}
 };
 

@@ -18,6 +18,7 @@
 
 namespace ricci::sparse {
 
+/// The matrix with `values[i]` at `(rows[i], columns[i])`.
 SparseTensor from_triplets(const ArrayView& rows, const ArrayView& columns, const ArrayView& values,
                            const Indices& extents, const Options& options = {});
 
