@@ -6,13 +6,13 @@ if(RICCI_SANITIZE)
 endif()
 
 # Builds the GoogleTest binary `name` from the sources that follow. It links ricci, and may include
-# the private headers of src/, GoogleMock and fmt.
+# the private headers of src/, those of tests/support, GoogleMock and fmt.
 #
 # Test code takes far longer to optimise than to run, so it is compiled at -O0. A folder with heavy
 # loops of its own raises that with target_compile_options or a source file's COMPILE_OPTIONS.
 function(ricci_add_test name)
   add_executable(${name} ${ARGN})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE ricci ricci_fmt GTest::gmock_main)
   # Tests run side by side, where threads that spin would starve each other. A fixed team keeps
@@ -22,6 +22,7 @@ function(ricci_add_test name)
     TIMEOUT 600)
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(device)
 include(threads.cmake)
 

@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 #include <omp.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
@@ -12,6 +10,7 @@
 #include <vector>
 
 #include "core/threads.hpp"
+#include "support/child.hpp"
 
 namespace ricci {
 namespace {
@@ -79,16 +78,8 @@ TEST_F(AdaptiveTeamTest, ALongRegionOfAShrunkTeamHasAllCores) {
 }
 
 TEST_F(AdaptiveTeamTest, SoItHasInAndAfterAForkedChild) {
-  const pid_t child = fork();
-  ASSERT_NE(child, -1);
-  if (child == 0) {
-    alarm(60);  // ends a child that hangs
-    _exit(long_region_has_all_cores() ? 0 : 1);
-  }
+  EXPECT_EQ(test::status_of_child([] { return long_region_has_all_cores() ? 0 : 1; }), 0);
   EXPECT_TRUE(long_region_has_all_cores());
-  int status = -1;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_EQ(status, 0);
 }
 
 TEST_F(AdaptiveTeamTest, CallersComeAndGo) {

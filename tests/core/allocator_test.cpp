@@ -1,6 +1,4 @@
 #include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cstdint>
@@ -14,6 +12,7 @@
 #include "core/block_pool.hpp"
 #include "core/memory.hpp"
 #include "core/poison.hpp"
+#include "support/child.hpp"
 
 namespace ricci {
 namespace {
@@ -113,15 +112,11 @@ TEST(ForkSafeMutex, IsFreeInAChildOfAForkThatFoundItTaken) {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   });
   while (!taken) std::this_thread::yield();
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(30);
+  const auto take = [&] {
     const std::scoped_lock lock(mutex);
-    _exit(0);
-  }
-  int status = -1;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_EQ(status, 0);
+    return 0;
+  };
+  EXPECT_EQ(test::status_of_child(take), 0);
 }
 
 }  // namespace

@@ -1,11 +1,12 @@
 #include "core/free_memory.hpp"
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
 #include <string>
+
+#include "support/folder.hpp"
 
 namespace ricci {
 namespace {
@@ -14,14 +15,14 @@ namespace {
 class AvailableMemory : public testing::Test {
  protected:
   void SetUp() override { write("/proc/meminfo", "MemFree: 7 kB\nMemAvailable:   9000 kB\n"); }
-  void TearDown() override { std::filesystem::remove_all(root); }
 
   void write(const std::string& name, const std::string& text) const {
     std::filesystem::create_directories(std::filesystem::path(root + name).parent_path());
     std::ofstream(root + name) << text;
   }
 
-  std::string root = testing::TempDir().append("ricci_memory_").append(std::to_string(getpid()));
+  test::Folder folder;
+  std::string root = folder / "root";
 };
 
 TEST_F(AvailableMemory, IsTheMachinesWithoutGroups) {

@@ -24,7 +24,6 @@ set_source_files_properties(${element_loops}
 # The random cases and their oracle, which the tiler's tests use too.
 add_library(engine_cases STATIC
   ${element_loops}
-  allocation_count.cpp
   case.cpp
   crash_note.cpp
   families.cpp
@@ -35,9 +34,9 @@ add_library(engine_cases STATIC
   spelling.cpp
   verify.cpp
   word_generator.cpp)
-target_include_directories(engine_cases PUBLIC .)
+target_include_directories(engine_cases PUBLIC . ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(engine_cases PRIVATE -O0)
-target_link_libraries(engine_cases PUBLIC test_target ricci_fmt)
+target_link_libraries(engine_cases PUBLIC test_target ricci_fmt PRIVATE allocation_count)
 
 ricci_add_test(engine
   assemble_test.cpp

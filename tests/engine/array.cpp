@@ -189,6 +189,14 @@ void fill_elements(const Array& array, std::byte byte) {
   for (std::byte* target : addresses(array)) std::fill_n(target, size, byte);
 }
 
+std::string surroundings_of(Array array) {
+  const std::span<std::byte> pages = array.pages->bytes();
+  std::string copy(reinterpret_cast<const char*>(pages.data()), pages.size());
+  array.data = reinterpret_cast<std::byte*>(copy.data()) + (array.data - pages.data());
+  fill_elements(array, nan_byte);
+  return copy;
+}
+
 Contents::Contents(const Array& array)
     : pages_(array.pages),
       bytes_(reinterpret_cast<const char*>(pages_->bytes().data()), pages_->bytes().size()) {}

@@ -91,6 +91,9 @@ void write(const Array& array, std::span<const Value> values);
 /// Sets every byte of every element.
 void fill_elements(const Array& array, std::byte byte);
 
+/// A copy of an array's pages, with its elements erased.
+std::string surroundings_of(Array array);
+
 /// A copy of all the pages of an array.
 class Contents {
  public:

@@ -3,9 +3,9 @@
 #include <ostream>
 #include <sstream>
 
-#include "allocation_count.hpp"
-#include "executors.hpp"
 #include "mirror.hpp"
+#include "support/allocation_count.hpp"
+#include "support/executors.hpp"
 #include "target.hpp"
 
 namespace ricci::test {
@@ -33,10 +33,16 @@ DType Case::compute_dtype() const {
   return options.dtype.value_or(promote(dtypes));
 }
 
-std::vector<Operand> Case::operands() const {
+std::vector<Operand> Case::host_operands() const {
   std::vector<Operand> all;
   all.reserve(inputs.size());
-  for (const Array& input : inputs) all.push_back(targeted(input.operand()));
+  for (const Array& input : inputs) all.push_back(input.operand());
+  return all;
+}
+
+std::vector<Operand> Case::operands() const {
+  std::vector<Operand> all = host_operands();
+  for (Operand& input : all) input = targeted(input);
   return all;
 }
 

@@ -31,6 +31,7 @@ struct Case {
   std::string origin;
 
   DType compute_dtype() const;
+  std::vector<Operand> host_operands() const;
   /// For planning on the target.
   std::vector<Operand> operands() const;
   /// `options`, with C and the target.

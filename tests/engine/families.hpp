@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "problem.hpp"
-#include "random.hpp"
+#include "support/random.hpp"
 
 namespace ricci::test {
 

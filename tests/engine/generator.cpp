@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "executors.hpp"
 #include "families.hpp"
 #include "spelling.hpp"
+#include "support/executors.hpp"
 
 namespace ricci::test {
 namespace {
@@ -108,9 +108,11 @@ void draw_settings(Options& options, Random& random) {
 
 Case random_case(Random& random, const Constraints& constraints) {
   Case call;
-  const Family& family = random_family(random);
-  call.origin = "family " + std::string(family.name);
-  call.problem = family.draw(random);
+  do {
+    const Family& family = random_family(random);
+    call.origin = "family " + std::string(family.name);
+    call.problem = family.draw(random);
+  } while (call.problem.inputs.size() < constraints.least_operands);
   spell(call.problem, random);
   const Problem& problem = call.problem;
 

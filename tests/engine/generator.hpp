@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <optional>
 
 #include "case.hpp"
 #include "layouts.hpp"
-#include "random.hpp"
+#include "support/random.hpp"
 #include "values.hpp"
 
 namespace ricci::test {
@@ -16,6 +16,7 @@ struct Constraints {
   std::optional<DType> dtype = std::nullopt;
   std::optional<Numbers> numbers = std::nullopt;
   Oddity oddest = Oddity::overlapping;
+  std::size_t least_operands = 1;
 };
 
 /// Any dtype up to a kind, and most often one with kernels of its own.

@@ -54,7 +54,7 @@ Oracle cpu_reference(const Case& call, Numbers numbers) {
   const DType dtype = call.compute_dtype();
   const DType wide = partial_dtype(dtype, Precision::float64);
   const Array result = allocate_output(row_major(wide, call.output.layout.extents));
-  const std::vector<Operand> inputs{call.inputs[0].operand(), call.inputs[1].operand()};
+  const std::vector<Operand> inputs = call.host_operands();
   const Options options{.alpha = call.options.alpha,
                         .beta = call.options.beta,
                         .c = call.output.operand(),

@@ -94,9 +94,7 @@ void check_huge(const Huge& huge, const std::vector<Tuning>& tunings = {{}}) {
   period.output = allocate_output(huge.layout(huge.output, 1));
   Random random(11);
   fill(period, Numbers::whole, random);
-  std::vector<Operand> inputs;
-  inputs.reserve(period.inputs.size());
-  for (const Array& input : period.inputs) inputs.push_back(input.operand());
+  std::vector<Operand> inputs = period.host_operands();
   const Options on_host{.alpha = keeps_q ? 1 : huge.periods % 256, .dtype = huge.dtype};
   Plan(formula, inputs, &period.output.layout, on_host).run(period.output.output(), inputs);
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "array.hpp"
-#include "random.hpp"
+#include "support/random.hpp"
 
 namespace ricci::test {
 
@@ -20,5 +20,8 @@ Layout random_layout(DType dtype, const AxisValues& extents, Oddity oddity, Rand
 
 /// Mostly right against a guard page, so that a vector which reaches past the array faults.
 Placement random_placement(DType dtype, Oddity oddity, Random& random);
+
+/// Moves two arrays of one dtype into the same pages, with their lowest elements a few apart.
+void share_memory(Array& first, Array& second, Random& random);
 
 }  // namespace ricci::test

@@ -5,8 +5,8 @@
 #include <new>
 #include <vector>
 
-#include "allocation_count.hpp"
 #include "crash_note.hpp"
+#include "support/allocation_count.hpp"
 #include "verify.hpp"
 
 namespace ricci::test {

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -8,19 +7,6 @@
 
 namespace ricci::test {
 namespace {
-
-/// Moves two arrays of one dtype into the same pages, with their lowest elements a few apart.
-void share_memory(Array& first, Array& second, Random& random) {
-  const Reach a = reach_of(first.layout);
-  const Reach b = reach_of(second.layout);
-  const Index shift = size_of(first.layout.dtype) * random.pick<Index>({0, 0, 1, 2, 17});
-  const Index bytes = std::max(a.high - a.low, b.high - b.low) + shift;
-  const Array pool = allocate(row_major(DType::uint8, {bytes}));
-  const bool first_leads = random.chance(0.5);
-  first.pages = second.pages = pool.pages;
-  first.data = pool.data - a.low + (first_leads ? 0 : shift);
-  second.data = pool.data - b.low + (first_leads ? shift : 0);
-}
 
 TEST(Overlap, OutputWithAnInputOrCActsAsIfTheyWereCopied) {
   const std::vector<Tuning> tunings = forced_tunings();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/labels.hpp"
+
 namespace ricci::test {
 
 bool has(const Labels& labels, Label label) {
@@ -52,11 +54,7 @@ Index Problem::sum_length() const {
 std::string label_name(std::size_t number) {
   constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
   if (number < letters.size()) return {letters[number]};
-  // The UTF-8 of a CJK ideograph, of which some 20,000 stand in a row.
-  const std::size_t code = 0x4E00 + number;
-  return {static_cast<char>(0xE0U | (code >> 12U)),
-          static_cast<char>(0x80U | ((code >> 6U) & 0x3FU)),
-          static_cast<char>(0x80U | (code & 0x3FU))};
+  return wide_label(number);
 }
 
 Problem problem_of(const std::vector<std::string_view>& inputs, std::string_view output,

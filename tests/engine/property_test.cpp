@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "executors.hpp"
+#include "support/executors.hpp"
 #include "verify.hpp"
 
 namespace ricci::test {

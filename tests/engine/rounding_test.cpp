@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "crash_note.hpp"
-#include "executors.hpp"
+#include "support/executors.hpp"
 #include "verify.hpp"
 
 namespace ricci::test {

@@ -8,20 +8,23 @@
 
 #include <ricci/core/error.hpp>
 
-#include "executors.hpp"
 #include "mirror.hpp"
+#include "support/executors.hpp"
 #include "verify.hpp"
 
 namespace ricci::test {
 namespace {
 
 /// Mostly with three operands or more.
-Case random_network(Random& random, const Constraints& constraints = {}) {
-  const bool many = random.chance(0.7);
-  while (true) {
-    Case call = random_case(random, constraints);
-    if (!many || call.inputs.size() > 2) return call;
-  }
+Case random_network(Random& random, Constraints constraints = {}) {
+  if (random.chance(0.7)) constraints.least_operands = 3;
+  return random_case(random, constraints);
+}
+
+/// The bytes that the refusal of a limit names.
+std::size_t bytes_needed(const Error& refusal) {
+  const std::string message = refusal.what();
+  return std::stoul(message.substr(message.find("needs ") + 6));
 }
 
 void draw_cuts(Case& call, Random& random) {
@@ -76,8 +79,7 @@ TEST(Slicing, LimitsAreKeptAndTheNamedBytesAreEnough) {
     try {
       call.plan();
     } catch (const Error& error) {
-      const std::string message = error.what();
-      limit = std::stoul(message.substr(message.find("needs ") + 6)) + random.below(2);
+      limit = bytes_needed(error) + random.below(2);
     }
     const Plan plan = call.plan();
     if (plan.workspace_bytes() > limit) return testing::AssertionFailure() << plan.explain();
@@ -139,8 +141,7 @@ TEST(Constants, MatchTheOracleOnceTheirArraysAreGone) {
       try {
         plan = make();
       } catch (const Error& error) {
-        const std::string message = error.what();
-        call.options.memory_limit = std::stoul(message.substr(message.find("needs ") + 6));
+        call.options.memory_limit = bytes_needed(error);
         plan = make();
       }
       if (plan.peak_bytes() > call.options.memory_limit) {

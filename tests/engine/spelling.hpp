@@ -1,7 +1,7 @@
 #pragma once
 
 #include "problem.hpp"
-#include "random.hpp"
+#include "support/random.hpp"
 
 namespace ricci::test {
 

@@ -1,6 +1,4 @@
 #include <omp.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -13,7 +11,9 @@
 
 #include "device/registry.hpp"
 #include "device/resources.hpp"
-#include "executors.hpp"
+#include "support/child.hpp"
+#include "support/executors.hpp"
+#include "support/impatient.hpp"
 #include "verify.hpp"
 
 namespace ricci::test {
@@ -139,36 +139,9 @@ TEST_IF(on_cpu(), Threads, InsideACallersOpenMPRegion) {
 
 TEST_IF(on_cpu(), Threads, BeforeInAndAfterAForkedChild) {
   ASSERT_TRUE(computes(threaded_case()));
-  const pid_t child = fork();
-  ASSERT_NE(child, -1);
-  if (child == 0) {
-    alarm(120);  // ends a child that hangs
-    _exit(computes(threaded_case()) ? 0 : 1);
-  }
-  int status = -1;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_EQ(status, 0);
+  EXPECT_EQ(status_of_child([] { return computes(threaded_case()) ? 0 : 1; }), 0);
   EXPECT_TRUE(computes(threaded_case()));
 }
-
-/// Ends a run at its second report.
-class Impatient final : public Monitor {
- public:
-  bool keep_going(double done) noexcept override {
-    EXPECT_EQ(std::this_thread::get_id(), caller_);
-    EXPECT_GE(done, done_);
-    EXPECT_LE(done, 1);
-    done_ = done;
-    return ++reports_ < 2;
-  }
-
-  int reports() const { return reports_; }
-
- private:
-  std::thread::id caller_ = std::this_thread::get_id();
-  double done_ = 0;
-  int reports_ = 0;
-};
 
 // Sliding windows make each of these last a minute or more in little memory.
 TEST_IF(on_cpu(), Threads, AMonitorStopsALongRun) {
@@ -183,10 +156,11 @@ TEST_IF(on_cpu(), Threads, AMonitorStopsALongRun) {
         call.inputs.push_back(reserve(strided(DType::float64, problem.shape_of(term), {3, 2, 1})));
       }
       call.output = allocate_output(row_major(DType::float64, problem.shape_of(problem.output)));
-      Impatient monitor;
+      Impatient monitor(2);
       call.options.context = {.monitor = &monitor, .threads = threads};
       EXPECT_THROW(call.run(call.plan()), Interrupted) << call.describe();
-      EXPECT_EQ(monitor.reports(), 2);
+      ASSERT_EQ(monitor.heard().size(), 2U);
+      EXPECT_GE(monitor.heard()[1], monitor.heard()[0]);
     }
   }
   EXPECT_TRUE(computes(threaded_case()));

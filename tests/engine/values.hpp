@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "case.hpp"
-#include "random.hpp"
+#include "support/random.hpp"
 
 namespace ricci::test {
 

@@ -1,26 +1,14 @@
 #include "verify.hpp"
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
-#include <cstring>
 #include <exception>
-#include <span>
 
 #include "crash_note.hpp"
+#include "support/seeds.hpp"
 
 namespace ricci::test {
 namespace {
-
-/// A copy of an array's pages, with its elements erased.
-std::string surroundings_of(Array array) {
-  const std::span<std::byte> pages = array.pages->bytes();
-  std::string copy(reinterpret_cast<const char*>(pages.data()), pages.size());
-  array.data = reinterpret_cast<std::byte*>(copy.data()) + (array.data - pages.data());
-  fill_elements(array, nan_byte);
-  return copy;
-}
 
 void set_inputs_writable(const Case& call, bool writable) {
   for (const Array& input : call.inputs) input.pages->set_writable(writable);
@@ -101,25 +89,18 @@ int for_each_seed(int count, const std::function<testing::AssertionResult(Random
   const testing::TestInfo& info = *testing::UnitTest::GetInstance()->current_test_info();
   const std::string test = std::string(info.test_suite_name()) + '.' + info.name();
 
-  std::uint64_t seed = first_seed(test);
-  if (const char* scale = std::getenv("RICCI_TEST_SCALE")) {
-    count = std::max(1, static_cast<int>(count * std::stod(scale)));
-  }
-  if (const char* chosen = std::getenv("RICCI_TEST_SEED")) {
-    seed = std::stoull(chosen);
-    count = 1;
-  }
-
   int tried = 0;
-  for (int failures = 0; tried < count && failures < most_failures; ++tried, ++seed) {
+  int failures = 0;
+  for (const std::uint64_t seed : seeds(count, first_seed(test))) {
+    ++tried;
     const std::string command =
-        "RICCI_TEST_SEED=" + std::to_string(seed) + " engine --gtest_filter=" + test + '\n';
+        "RICCI_TEST_SEED=" + std::to_string(seed) + " with --gtest_filter=" + test + '\n';
     const CrashNote note(command);
     Random random(seed);
     const testing::AssertionResult result = attempt(property, random);
     if (result) continue;
     ADD_FAILURE() << command << result.message();
-    ++failures;
+    if (++failures == most_failures) break;
   }
   return tried;
 }

@@ -9,7 +9,7 @@
 #include "case.hpp"
 #include "generator.hpp"
 #include "oracle.hpp"
-#include "random.hpp"
+#include "support/random.hpp"
 #include "target.hpp"
 
 namespace ricci::test {
@@ -24,9 +24,8 @@ testing::AssertionResult computes(const Case& call, const Oracle& oracle,
 /// `computes` under each of `forced_tunings()`, from the same contents of the output.
 testing::AssertionResult computes_every_way(Case call);
 
-/// Tries a property on `count` seeds that belong to the running test, and stops after a few
-/// failures. The environment variable RICCI_TEST_SCALE multiplies the count, and RICCI_TEST_SEED
-/// picks one seed. Returns the number of seeds tried.
+/// Tries a property on `seeds(count)` that belong to the running test, and stops after a few
+/// failures. Returns the number of seeds tried.
 int for_each_seed(int count, const std::function<testing::AssertionResult(Random&)>& property);
 
 }  // namespace ricci::test

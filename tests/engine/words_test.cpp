@@ -12,9 +12,10 @@
 #include <ricci/core/error.hpp>
 #include <ricci/core/operators.hpp>
 
-#include "allocation_count.hpp"
-#include "executors.hpp"
 #include "mirror.hpp"
+#include "support/allocation_count.hpp"
+#include "support/executors.hpp"
+#include "support/impatient.hpp"
 #include "verify.hpp"
 #include "word_generator.hpp"
 #include "word_oracle.hpp"
@@ -400,9 +401,7 @@ TEST(Words, RefusalsNameTheVerbAndTheCause) {
 }
 
 TEST_IF(on_cpu(), Words, MonitorStopsALongReduction) {
-  struct Impatient : Monitor {
-    bool keep_going(double /*done*/) noexcept override { return false; }
-  } monitor;
+  Impatient monitor;
   const float one = 1;
   const Operand endless{&one, strided(float32, {Index{1} << 44}, {0})};
   EXPECT_THROW(evaluate<float>(reduction("i ->", Reducer::max), {endless},

@@ -11,7 +11,7 @@
 
 #include <ricci/core/error.hpp>
 
-#include "../io/folder.hpp"
+#include "support/folder.hpp"
 
 namespace ricci::fuzz {
 

@@ -9,7 +9,8 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
-#include "folder.hpp"
+#include "npy_bytes.hpp"
+#include "support/refusal.hpp"
 
 namespace ricci::test {
 namespace {

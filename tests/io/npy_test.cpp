@@ -13,7 +13,9 @@
 
 #include <ricci/io/files.hpp>
 
-#include "folder.hpp"
+#include "npy_bytes.hpp"
+#include "support/folder.hpp"
+#include "support/refusal.hpp"
 
 namespace ricci::test {
 namespace {

@@ -9,7 +9,8 @@
 
 #include <gmock/gmock.h>
 
-#include "folder.hpp"
+#include "support/folder.hpp"
+#include "support/refusal.hpp"
 
 namespace ricci::test {
 namespace {

@@ -11,7 +11,9 @@
 #include <ricci/sparse/algebra.hpp>
 #include <ricci/sparse/assembly.hpp>
 
-#include "folder.hpp"
+#include "support/folder.hpp"
+#include "support/impatient.hpp"
+#include "support/refusal.hpp"
 
 namespace ricci::test {
 namespace {
@@ -89,14 +91,8 @@ class TextFiles : public testing::Test {
   MixedTensor tns(std::string_view text, const LoadOptions& options = {}) const {
     return load(folder.write("a.tns", text), options);
   }
-  /// The message of the error.
   std::string refusal(std::string_view name, std::string_view text) const {
-    try {
-      load(folder.write(name, text));
-    } catch (const Error& error) {
-      return error.what();
-    }
-    return "no error";
+    return refusal_of([&] { load(folder.write(name, text)); });
   }
 
   Folder folder;
@@ -393,9 +389,7 @@ TEST_F(TextFiles, KeepEntriesAndLineNumbersAcrossPieces) {
 }
 
 TEST_F(TextFiles, AnswerTheMonitor) {
-  struct Impatient : Monitor {
-    bool keep_going(double /*done*/) noexcept override { return false; }
-  } impatient;
+  Impatient impatient;
   // The monitor hears nothing of a short job, so each round of threads is made to take long.
   struct Slow : Executor {
     void run(int /*workers*/, Work work, void* state) override {

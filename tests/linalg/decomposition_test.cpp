@@ -1,6 +1,4 @@
 #include <omp.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <cstring>
 
@@ -8,6 +6,7 @@
 #include <ricci/tensor/conj.hpp>
 
 #include "samples.hpp"
+#include "support/child.hpp"
 
 namespace ricci::samples {
 namespace {
@@ -213,11 +212,7 @@ TEST_IF(test::on_cpu(), Decompositions, GiveTheSameBitsInAParallelRegionAndAfter
 #pragma omp parallel num_threads(2)
     EXPECT_TRUE(repeats());
 
-    const pid_t child = fork();
-    if (child == 0) _exit(repeats() ? 0 : 1);
-    int status = -1;
-    waitpid(child, &status, 0);
-    EXPECT_EQ(status, 0);
+    EXPECT_EQ(test::status_of_child([&] { return repeats() ? 0 : 1; }), 0);
     EXPECT_TRUE(repeats());
   }
 }

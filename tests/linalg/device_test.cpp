@@ -11,6 +11,7 @@
 #include "device/resources.hpp"
 #include "samples.hpp"
 #include "simulated_dense_library.hpp"
+#include "support/impatient.hpp"
 
 namespace ricci::samples {
 namespace {
@@ -70,8 +71,8 @@ TEST_IF(!on_cpu(), Devices, FactorsStayWhereTheOperandLives) {
     for (std::size_t i = 0; i < got.size(); ++i) {
       EXPECT_EQ(got[i].device(), home);
       EXPECT_EQ(got[i].copies(), std::vector{home});
-      EXPECT_LT(i < 4 ? distance(got[i], wanted[i]) : 0, 1e-13) << i;
     }
+    for (std::size_t i = 0; i < 4; ++i) EXPECT_LT(distance(got[i], wanted[i]), 1e-13) << i;
   };
   check(results(x, {}, no_lapack), gpu);
   check(results(near.with(Copies::temporary), gpu, no_lapack), Device::cpu());
@@ -110,9 +111,7 @@ TEST_IF(!on_cpu(), Devices, ManyThreadsUseBorrowedMemoryInTheirOwnStreams) {
 }
 
 TEST_IF(!on_cpu(), Devices, BatchesOfSeveralGroupsRepeatTheirBitsAndHearTheMonitor) {
-  struct Stopper : Monitor {
-    bool keep_going(double /*done*/) noexcept override { return false; }
-  } stopper;
+  test::Impatient stopper;
   const Context watched{.monitor = &stopper};
   for (const Shape& shape : {Shape{33'000, 2, 1}, Shape{50, 33, 3}, Shape{8, 64, 64}}) {
     const AnyTensor x = random_tensor(DType::float64, shape);
@@ -230,7 +229,7 @@ TEST_IF(is_emulated(), Devices, EachFailureInTurnIsReportedAndLeaksNothing) {
     ASSERT_GT(acts, 2);
     for (int after = 0; after < acts; ++after) {
       device.fail(act, after);
-      const bool refused = refusal_of(both) != "accepted";
+      const bool refused = refusal_of(both) != test::not_refused;
       // Some allocations are tried again.
       EXPECT_TRUE(refused || act == test::Act::allocation)
           << static_cast<int>(act) << ", " << after;

@@ -5,6 +5,7 @@
 
 #include "linalg/lapack/routines.hpp"
 #include "samples.hpp"
+#include "support/impatient.hpp"
 
 namespace ricci::samples {
 namespace {
@@ -174,9 +175,7 @@ int slow_gesdd(const detail::LapackCall& call) {
 }
 
 TEST_IF(test::on_cpu(), Decompositions, StopBetweenMatricesWhenTheMonitorSaysSo) {
-  struct Stopper : Monitor {
-    bool keep_going(double /*done*/) noexcept override { return false; }
-  } stopper;
+  test::Impatient stopper;
   const AnyTensor x(DType::float64, {100, 24, 24});
   counted_calls = 0;
   EXPECT_THROW(erased::svd({.context = {.monitor = &stopper, .threads = 1}},

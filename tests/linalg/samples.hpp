@@ -17,9 +17,12 @@
 #include <ricci/linalg/decompositions.hpp>
 #include <ricci/runtime/plan.hpp>
 
+#include "support/refusal.hpp"
 #include "target.hpp"
 
 namespace ricci::samples {
+
+using test::refusal_of;
 
 using Complex = std::complex<double>;
 using Shape = std::vector<Index>;
@@ -91,17 +94,6 @@ inline double distance_to_identity(const AnyTensor& x) {
   const auto elements = identity.write<double>();
   for (Index row = 0; row * side < x.size(); ++row) elements[(row * side) + (row % side)] = 1;
   return distance(x, identity);
-}
-
-/// The message of the `Error` that a call throws.
-template <class Call>
-std::string refusal_of(const Call& call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "accepted";
 }
 
 }  // namespace ricci::samples

@@ -1,4 +1,5 @@
 add_executable(mpi_test blocks_test.cpp failure_test.cpp main.cpp sliced_test.cpp values.cpp)
+target_include_directories(mpi_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(mpi_test PRIVATE -O0)
 target_compile_definitions(mpi_test PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(mpi_test PRIVATE ricci::mpi GTest::gmock)

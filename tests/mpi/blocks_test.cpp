@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <map>
 
 #include <ricci/runtime/hold.hpp>
 
+#include "support/seeds.hpp"
 #include "values.hpp"
 #include "world.hpp"
 
@@ -105,9 +105,7 @@ void check_random_case(std::uint64_t seed) {
 }
 
 TEST(Blocks, AgreeWithLoopsForAnySplit) {
-  const char* const scale = std::getenv("RICCI_TEST_SCALE");
-  const double cases = 150 * (scale != nullptr ? std::strtod(scale, nullptr) : 1);
-  for (int seed = 0; seed < cases; ++seed) check_random_case(seed);
+  for (const std::uint64_t seed : seeds(150)) check_random_case(seed);
 }
 
 /// `ij,jk->ik`, with each tensor in even blocks.

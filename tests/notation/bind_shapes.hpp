@@ -5,9 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include <ricci/core/error.hpp>
-
 #include "notation/binding.hpp"
+#include "support/refusal.hpp"
 
 namespace ricci::test {
 
@@ -35,12 +34,7 @@ inline Binding bind_shapes(const Call& call) {
 }
 
 inline std::string message_of(const Call& call) {
-  try {
-    bind_shapes(call);
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
+  return refusal_of([&] { bind_shapes(call); });
 }
 
 inline std::vector<Index> result_shape(const Binding& binding) {
@@ -51,22 +45,6 @@ inline std::vector<Index> result_shape(const Binding& binding) {
     for (const int label : axis) shape.back() *= binding.extents.at(label);
   }
   return shape;
-}
-
-/// The `n`th of many distinct labels, three bytes each.
-inline std::string nth_label(unsigned n) {
-  const unsigned code = 0x4E00 + n;
-  return {static_cast<char>(0xE0U | (code >> 12U)),
-          static_cast<char>(0x80U | ((code >> 6U) & 0x3FU)),
-          static_cast<char>(0x80U | (code & 0x3FU))};
-}
-
-/// The pattern of a product of `count` matrices, with an implicit output.
-inline std::string chain_pattern(unsigned count) {
-  std::string pattern;
-  for (unsigned i = 0; i < count; ++i) pattern += nth_label(i) + nth_label(i + 1) + ",";
-  pattern.pop_back();
-  return pattern;
 }
 
 }  // namespace ricci::test

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "bind_shapes.hpp"
+#include "support/labels.hpp"
 
 namespace ricci::test {
 namespace {

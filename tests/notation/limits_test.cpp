@@ -20,17 +20,12 @@ std::string repeated(std::string_view text, std::size_t count) {
 std::string numbered(std::size_t number) { return "n" + std::to_string(number); }
 
 std::string talsh_refusal(const std::string& text) {
-  try {
-    notation::read_talsh_pattern(text);
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
+  return refusal_of([&] { notation::read_talsh_pattern(text); });
 }
 
 TEST(PatternLimits, BoundTheLength) {
   std::string pattern(notation::max_pattern_bytes, ' ');
-  EXPECT_EQ(message_of({pattern, {{}}}), "no error");
+  EXPECT_EQ(message_of({pattern, {{}}}), not_refused);
   pattern += ' ';
   EXPECT_EQ(message_of({pattern, {{}}}),
             "einsum: the pattern has 8388609 bytes, but the limit is 8388608");
@@ -50,7 +45,7 @@ TEST(PatternLimits, BoundTheTerms) {
 TEST(PatternLimits, BoundThePatternsOfTalsh) {
   std::string labels = "a";
   for (std::size_t i = 1; i < max_rank; ++i) labels += "," + numbered(i);
-  EXPECT_EQ(talsh_refusal("D(" + labels + ")=L(" + labels + ")"), "no error");
+  EXPECT_EQ(talsh_refusal("D(" + labels + ")=L(" + labels + ")"), not_refused);
   EXPECT_THAT(talsh_refusal("D(b," + labels + ")=L(b," + labels + ")"),
               testing::StartsWith("a rank is at most 64"));
   EXPECT_EQ(talsh_refusal(std::string(100'000, 'D')),

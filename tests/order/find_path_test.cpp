@@ -9,6 +9,8 @@
 #include "examples.hpp"
 #include "plan/order/path.hpp"
 #include "plan/order/yardstick.hpp"
+#include "support/executors.hpp"
+#include "support/impatient.hpp"
 
 namespace ricci {
 namespace {
@@ -100,24 +102,14 @@ TEST(FindPath, NeverTakesMoreMultiplyAddsThanAGreedySearch) {
   }
 }
 
-/// Grants no thread but the caller's, and runs the other workers first.
-struct Backwards : Executor {
-  void run(int workers, Work work, void* state) override {
-    ++runs;
-    for (int worker = workers - 1; worker >= 0; --worker) work(state, worker);
-  }
-
-  int runs = 0;
-};
-
 TEST(FindPath, DependsOnTheSeedButNotOnTheThreads) {
   std::mt19937 random(4);
   const Example example = cubic_graph(random, 130, 2);
   const Path path = example.find({.context = {.threads = 1}}).path;
-  Backwards backwards;
+  test::SerialExecutor backwards(test::SerialExecutor::Order::reverse);
   EXPECT_EQ(example.find({.context = {.threads = 3}}).path, path);
   EXPECT_EQ(example.find({.context = {.executor = &backwards, .threads = 2}}).path, path);
-  EXPECT_GT(backwards.runs, 0);
+  EXPECT_GT(backwards.most_workers(), 0);
   EXPECT_NE(example.find({.seed = 1}).path, path);
 }
 
@@ -130,25 +122,16 @@ TEST(FindPath, SearchesACostlyNetworkFarBeyondGreedy) {
   EXPECT_LT(example.find(options).log2_multiply_adds, example.find(greedy).log2_multiply_adds - 2);
 }
 
-struct Stopper : Monitor {
-  bool keep_going(double done) noexcept override {
-    EXPECT_TRUE(done >= 0 && done <= 1);
-    return ++calls < 2;
-  }
-
-  int calls = 0;
-};
-
 // These searches are given a day, so they pass only by ending early.
 constexpr double day = 86400;
 
 TEST(FindPath, StopsWhenTheMonitorSays) {
   std::mt19937 random(6);
   for (const int sites : {18, 300}) {
-    Stopper stopper;
+    test::Impatient stopper(2);
     const PathOptions options{.seconds = day, .context = {.monitor = &stopper, .threads = 2}};
     EXPECT_THROW(cubic_graph(random, sites, 2).find(options), Interrupted);
-    EXPECT_EQ(stopper.calls, 2);
+    EXPECT_EQ(stopper.heard().size(), 2U);
   }
 }
 

@@ -1,10 +1,9 @@
 ricci_add_test(runtime_test
-  allocation_count.cpp
   cache_test.cpp
   checks_test.cpp
   constants_test.cpp
   limits_test.cpp
   plan_test.cpp
   progress_test.cpp
-  slices_test.cpp
-)
+  slices_test.cpp)
+target_link_libraries(runtime_test PRIVATE allocation_count)

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <random>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -71,19 +70,6 @@ inline std::vector<Operand> operands(const std::vector<Array>& arrays) {
 inline Plan plan_for(std::string_view pattern, const std::vector<Operand>& inputs,
                      const Options& options = {}) {
   return {pattern, inputs, nullptr, options};
-}
-
-/// `count` terms `ab,bc,cd`, in letters beyond ASCII, and the output that keeps both ends.
-inline std::string chain_pattern(int count) {
-  const auto letter = [](int i) {
-    const int code = 0x4E00 + i;
-    return std::string{static_cast<char>(0xE0 | (code >> 12)),
-                       static_cast<char>(0x80 | ((code >> 6) & 0x3F)),
-                       static_cast<char>(0x80 | (code & 0x3F))};
-  };
-  std::string pattern;
-  for (int i = 0; i < count; ++i) pattern += (i > 0 ? "," : "") + letter(i) + letter(i + 1);
-  return pattern + "->" + letter(0) + letter(count);
 }
 
 }  // namespace ricci::test

@@ -4,9 +4,10 @@
 #include <set>
 #include <thread>
 
-#include "allocation_count.hpp"
 #include "array.hpp"
 #include "runtime/plan_cache.hpp"
+#include "support/allocation_count.hpp"
+#include "support/labels.hpp"
 
 namespace ricci::test {
 namespace {

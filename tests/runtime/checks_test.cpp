@@ -5,17 +5,10 @@
 #include <ricci/core/error.hpp>
 
 #include "array.hpp"
+#include "support/refusal.hpp"
 
 namespace ricci::test {
 namespace {
-
-using testing::HasSubstr;
-using testing::ThrowsMessage;
-
-template <class Refusal = Error>
-auto refuses(const char* text) {
-  return ThrowsMessage<Refusal>(HasSubstr(text));
-}
 
 TEST(Planning, RefusesLayoutsThatDescribeNoTensor) {
   const auto planning = [](const Layout& layout) {

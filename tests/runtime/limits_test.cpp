@@ -10,6 +10,7 @@
 #include "array.hpp"
 #include "core/memory.hpp"
 #include "runtime/plan_cache.hpp"
+#include "support/refusal.hpp"
 
 namespace ricci::test {
 namespace {
@@ -21,14 +22,9 @@ using testing::ThrowsMessage;
 /// The bytes that the refusal of these options names.
 std::size_t bytes_needed(std::string_view pattern, const std::vector<Operand>& inputs,
                          const Options& options) {
-  try {
-    plan_for(pattern, inputs, options);
-  } catch (const Error& error) {
-    const std::string message = error.what();
-    return std::stoul(message.substr(message.find("needs ") + 6));
-  }
-  ADD_FAILURE() << "the plan was not refused";
-  return 0;
+  const std::string message = refusal_of([&] { plan_for(pattern, inputs, options); });
+  EXPECT_THAT(message, HasSubstr("needs "));
+  return std::stoul(message.substr(message.find("needs ") + 6));
 }
 
 TEST(Limits, ARefusalNamesBytesThatAreEnough) {

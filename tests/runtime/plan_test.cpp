@@ -1,19 +1,19 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <chrono>
-#include <thread>
 
 #include <ricci/core/error.hpp>
 
-#include "allocation_count.hpp"
 #include "array.hpp"
+#include "support/allocation_count.hpp"
+#include "support/executors.hpp"
+#include "support/impatient.hpp"
+#include "support/labels.hpp"
 
 namespace ricci::test {
 namespace {
 
 using testing::AllOf;
-using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -172,39 +172,25 @@ TEST(Plan, RunsALongChainInUnalignedWorkspaceWithoutAllocating) {
   EXPECT_THAT(result.values, ElementsAre(1, count, 0, 1));
 }
 
-/// Holds a run up before each report, so that the next one is due.
-struct SlowRun : Monitor, Executor {
-  bool keep_going(double done) noexcept override {
-    reports.push_back(done);
-    return reports.size() < patience;
-  }
-  void run(int /*workers*/, Work work, void* state) override {
-    std::this_thread::sleep_for(std::chrono::milliseconds(45));
-    work(state, 0);
-  }
-
-  std::size_t patience = 0;
-  std::vector<double> reports;
-};
-
 TEST(Plan, ReportsProgressAcrossStepsUntilInterrupted) {
-  SlowRun slow;
   const Array matrix({200, 200});
   const std::vector<Operand> inputs(6, matrix);
-  const Plan plan = plan_for(chain_pattern(6), inputs,
-                             {.context = {.executor = &slow, .monitor = &slow, .threads = 2}});
-  Array result({200, 200});
-  slow.patience = unlimited;
-  plan.run(result, inputs);
-  ASSERT_GE(slow.reports.size(), 3U);
-  EXPECT_TRUE(std::ranges::is_sorted(slow.reports));
-  EXPECT_THAT(slow.reports, Each(AllOf(testing::Ge(0), testing::Le(1))));
-  EXPECT_GT(slow.reports.back(), 0.5);
+  const auto run = [&](Monitor& monitor) {
+    SlowExecutor slow;
+    Array result({200, 200});
+    plan_for(chain_pattern(6), inputs,
+             {.context = {.executor = &slow, .monitor = &monitor, .threads = 2}})
+        .run(result, inputs);
+  };
+  Impatient patient(unlimited);
+  run(patient);
+  ASSERT_GE(patient.heard().size(), 3U);
+  EXPECT_TRUE(std::ranges::is_sorted(patient.heard()));
+  EXPECT_GT(patient.heard().back(), 0.5);
 
-  slow.reports.clear();
-  slow.patience = 1;
-  EXPECT_THROW(plan.run(result, inputs), Interrupted);
-  EXPECT_EQ(slow.reports.size(), 1U);
+  Impatient impatient;
+  EXPECT_THROW(run(impatient), Interrupted);
+  EXPECT_EQ(impatient.heard().size(), 1U);
 }
 
 }  // namespace

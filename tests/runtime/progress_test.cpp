@@ -8,6 +8,7 @@
 
 #include "array.hpp"
 #include "core/threads.hpp"
+#include "support/executors.hpp"
 
 namespace ricci::test {
 namespace {
@@ -57,22 +58,11 @@ TEST(Progress, ReachesAHelperAfterTheCallerHasRunOutOfWork) {
   EXPECT_TRUE(progress.cancelled());
 }
 
-/// Runs all chunks on the caller, and makes a report fall due at the start of each parallel loop.
-struct SlowStart : Executor {
-  void run(int /*workers*/, Work work, void* state) override {
-    std::this_thread::sleep_for(std::chrono::milliseconds(45));
-    work(state, 0);
-    ++loops;
-  }
-
-  int loops = 0;
-};
-
 TEST(Progress, GoesOnWhileThePartsOfASumAreAddedUp) {
   // Lets the first loop finish, and stops the second.
   struct Stopper : Monitor {
-    bool keep_going(double /*done*/) noexcept override { return executor.loops == 0; }
-    SlowStart executor;
+    bool keep_going(double /*done*/) noexcept override { return executor.loops() == 0; }
+    SlowExecutor executor;
   };
   const Array input({64, 4096});
   Array result({4096});

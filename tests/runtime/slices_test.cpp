@@ -8,6 +8,7 @@
 
 #include "array.hpp"
 #include "runtime/plan_cache.hpp"
+#include "support/impatient.hpp"
 
 namespace ricci::test {
 namespace {
@@ -201,13 +202,6 @@ TEST(Slices, NameALabelWithinAGroup) {
 }
 
 TEST(Slices, ReportProgressAndStop) {
-  struct Stopper : Monitor {
-    bool keep_going(double done) noexcept override {
-      shares.push_back(done);
-      return shares.size() < 2;
-    }
-    std::vector<double> shares;
-  };
   const Array a({1 << 12});
   const std::vector<std::pair<std::string_view, int>> calls{
       {"i,j,k->", 1}, {"i,j,k->", 2}, {"i,j,k->i", 2}};
@@ -216,12 +210,12 @@ TEST(Slices, ReportProgressAndStop) {
     options.context.threads = call.second;
     const Plan plan = plan_for(call.first, {a, a, a}, options);
     Array result(plan.result_layout().extents);
-    Stopper stopper;
+    Impatient stopper(2);
     EXPECT_THROW(plan.with_context({.monitor = &stopper}).run(result, {a, a, a}), Interrupted);
-    ASSERT_EQ(stopper.shares.size(), 2U);
-    EXPECT_GE(stopper.shares[1], stopper.shares[0]);
-    EXPECT_GT(stopper.shares[1], 0);
-    EXPECT_LT(stopper.shares[1], 0.5);
+    ASSERT_EQ(stopper.heard().size(), 2U);
+    EXPECT_GE(stopper.heard()[1], stopper.heard()[0]);
+    EXPECT_GT(stopper.heard()[1], 0);
+    EXPECT_LT(stopper.heard()[1], 0.5);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <ricci/sparse/algebra.hpp>
 #include <ricci/sparse/wrap.hpp>
 
+#include "support/impatient.hpp"
 #include "systems.hpp"
 
 namespace ricci::test {

@@ -8,6 +8,8 @@
 #include <ricci/linalg/direct.hpp>
 #include <ricci/sparse/algebra.hpp>
 
+#include "support/executors.hpp"
+#include "support/impatient.hpp"
 #include "systems.hpp"
 #include "test_gpu.hpp"
 
@@ -260,15 +262,13 @@ TEST_P(Iterative, RefusesWrongArguments) {
 }
 
 TEST_P(Iterative, GivesTheSameBitsWhateverThreadsAreGranted) {
-  struct Alone : Executor {
-    void run(int /*workers*/, Work work, void* state) override { work(state, 0); }
-  } alone;
   Dice dice(18);
   const SparseTensor a = dice.grid(GetParam() && !TestGpu::is_real() ? 70 : 250, 1).stored();
   const AnyTensor b = tensor_of(dice.vector(a.extent(0)));
   for (const auto method : krylov_methods) {
-    EXPECT_TRUE(vector_of(method(a, b, {.context = {.threads = 3}}).x) ==
-                vector_of(method(a, b, {.context = {.executor = &alone, .threads = 3}}).x));
+    EXPECT_TRUE(
+        vector_of(method(a, b, {.context = {.threads = 3}}).x) ==
+        vector_of(method(a, b, {.context = {.executor = &first_only_executor, .threads = 3}}).x));
   }
 }
 

@@ -161,8 +161,4 @@ inline std::string failure_of(const std::function<void()>& action) {
 #define EXPECT_FAILURE(expression, pattern) \
   EXPECT_THAT(failure_of([&] { static_cast<void>(expression); }), testing::ContainsRegex(pattern))
 
-struct Impatient : Monitor {
-  bool keep_going(double /*done*/) noexcept override { return false; }
-};
-
 }  // namespace ricci::test

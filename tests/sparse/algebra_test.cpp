@@ -121,19 +121,21 @@ TEST(SparseAlgebra, RefusesWhatItCannotDo) {
   const SparseTensor a(DType::float64, {2, 3});
   const SparseTensor vast(DType::float64, {immense, immense});
   Tensor<int, 2, 3> whole;
-  EXPECT_EQ(refusal([&] { a + sparse::transpose(a); }), "add: the shapes (2, 3) and (3, 2) differ");
-  EXPECT_THAT(refusal([&] { sparse::permute(a, {0, 0}); }), HasSubstr("(0, 0) is no permutation"));
-  EXPECT_THAT(refusal([&] { sparse::multiply(a, Tensor<double, 2>()); }),
+  EXPECT_EQ(refusal_of([&] { a + sparse::transpose(a); }),
+            "add: the shapes (2, 3) and (3, 2) differ");
+  EXPECT_THAT(refusal_of([&] { sparse::permute(a, {0, 0}); }),
+              HasSubstr("(0, 0) is no permutation"));
+  EXPECT_THAT(refusal_of([&] { sparse::multiply(a, Tensor<double, 2>()); }),
               HasSubstr("cannot be broadcast"));
-  EXPECT_THAT(refusal([&] { sparse::add(a, a, {.alpha = 2}); }), HasSubstr("alpha"));
-  EXPECT_THAT(refusal([&] { sparse::with_format(a, Format::dense); }),
+  EXPECT_THAT(refusal_of([&] { sparse::add(a, a, {.alpha = 2}); }), HasSubstr("alpha"));
+  EXPECT_THAT(refusal_of([&] { sparse::with_format(a, Format::dense); }),
               HasSubstr("csr, csc or coo"));
-  EXPECT_THAT(refusal([&] { sparse::to_dense(vast); }), HasSubstr("needs at least"));
-  EXPECT_THAT(refusal([&] { sparse::with_index_dtype(vast, DType::int32); }),
+  EXPECT_THAT(refusal_of([&] { sparse::to_dense(vast); }), HasSubstr("needs at least"));
+  EXPECT_THAT(refusal_of([&] { sparse::with_index_dtype(vast, DType::int32); }),
               HasSubstr("too large"));
-  EXPECT_THAT(refusal<DTypeError>([&] { sparse::to_dense_into(whole, a); }),
+  EXPECT_THAT(refusal_of<DTypeError>([&] { sparse::to_dense_into(whole, a); }),
               HasSubstr("int32 cannot hold"));
-  EXPECT_THAT(refusal([&] { a + SparseTensor(); }), HasSubstr("null"));
+  EXPECT_THAT(refusal_of([&] { a + SparseTensor(); }), HasSubstr("null"));
 }
 
 }  // namespace

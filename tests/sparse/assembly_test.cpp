@@ -41,7 +41,8 @@ TEST(SparseAssembly, SumsDuplicatesInTheOrderGiven) {
     expect_holds(assembly(values, dice.options()), expected);
     EXPECT_EQ(assembly(values).pattern(), assembly(given.values).pattern());
     values.pop_back();
-    EXPECT_THAT(refusal([&] { assembly(values); }), HasSubstr("3000 triplets, but there are 2999"));
+    EXPECT_THAT(refusal_of([&] { assembly(values); }),
+                HasSubstr("3000 triplets, but there are 2999"));
   });
 }
 
@@ -69,13 +70,13 @@ TEST(SparseAssembly, KeepsEntriesApartWhoseFlatIndicesAgreeIn32Bits) {
   const SparseTensor b = sparse::from_triplets(rows, columns, values, {immense, immense});
   EXPECT_EQ(b.format(), Format::coo);
   EXPECT_EQ(b.index_dtype(), DType::int64);
-  EXPECT_THAT(refusal([&] { sparse::with_format(b, Format::csr); }),
+  EXPECT_THAT(refusal_of([&] { sparse::with_format(b, Format::csr); }),
               HasSubstr("8000000000008 bytes"));
 }
 
 TEST(SparseAssembly, RefusesBadTriplets) {
   const auto fault = [](const auto& rows, const auto& values, const Shape& extents) {
-    return refusal([&] { sparse::from_triplets(rows, Shape{0, 1}, values, extents); });
+    return refusal_of([&] { sparse::from_triplets(rows, Shape{0, 1}, values, extents); });
   };
   const std::vector<double> two = {1, 2};
   EXPECT_EQ(fault(Shape{0, 3}, two, {3, 2}),
@@ -109,7 +110,7 @@ TEST(SparseBuilder, GrowsWhileManyThreadsFillIt) {
     builder.add(given.lists[0][0], given.lists[1][0], 0);
     EXPECT_EQ(builder.size(), 4001);
     expect_holds(builder.build(), given.sum);
-    EXPECT_THAT(refusal([&] { builder.assembly(); }), HasSubstr("several threads"));
+    EXPECT_THAT(refusal_of([&] { builder.assembly(); }), HasSubstr("several threads"));
     builder.clear();
     EXPECT_EQ(builder.build().entries(), 0);
   }
@@ -124,11 +125,11 @@ TEST(SparseBuilder, TakesListsAndBlocksKeepsZerosAndPrints) {
   block(0, 0) = 7;
   block(0, 1) = 8;
   builder.add_block(Shape{0}, Shape{2, 1}, block);
-  EXPECT_THAT(refusal([&] { builder.add(3, 0, 1); }),
+  EXPECT_THAT(refusal_of([&] { builder.add(3, 0, 1); }),
               HasSubstr("shape (3, 4) has no element (3, 0)"));
-  EXPECT_THAT(refusal([&] { builder.add_block(Shape{0}, Shape{2, 4}, block); }),
+  EXPECT_THAT(refusal_of([&] { builder.add_block(Shape{0}, Shape{2, 4}, block); }),
               HasSubstr("(0, 4)"));
-  EXPECT_THAT(refusal([&] { builder.add(Shape{0, 5}, Shape{0, 0}, Shape{1, 1}); }),
+  EXPECT_THAT(refusal_of([&] { builder.add(Shape{0, 5}, Shape{0, 0}, Shape{1, 1}); }),
               HasSubstr("index 5"));
   EXPECT_EQ((std::ostringstream() << builder).str(),
             "shape (3, 4), complex128, 4 triplets\n"
@@ -138,7 +139,7 @@ TEST(SparseBuilder, TakesListsAndBlocksKeepsZerosAndPrints) {
                {{3, 4}, {{{0, 1}, 6}, {{0, 2}, 3}, {{2, 3}, 1}}});
 
   sparse::Builder whole(DType::int32, {2, 2});
-  EXPECT_THAT(refusal<DTypeError>([&] { whole.add(0, 0, 0.5); }),
+  EXPECT_THAT(refusal_of<DTypeError>([&] { whole.add(0, 0, 0.5); }),
               HasSubstr("0.5, which int64 cannot"));
   EXPECT_EQ(whole.size(), 0);
 }

@@ -396,7 +396,7 @@ TEST_F(SparseGpu, TheHostComputesWithWhatIsThere) {
   EXPECT_EQ(numbers_of(sparse::matmul(a.tensor, x, on_host)), numbers_of(a.tensor * x));
   EXPECT_EQ(numbers_of(sparse::diagonal(a.tensor, on_host))[2], 5.0);
   EXPECT_EQ(sparse::from_diagonal(x).device(), gpu);
-  EXPECT_THAT(refusal([&] { sparse::ArrayView(x).as<double>(); }), HasSubstr("guard"));
+  EXPECT_THAT(refusal_of([&] { sparse::ArrayView(x).as<double>(); }), HasSubstr("guard"));
 
   const sparse::Compressed arrays = {square.format(), 7, 7, square.offsets(), square.indices(),
                                      square.values()};
@@ -445,7 +445,7 @@ TEST_F(SparseGpu, KeepsWithinAMemoryLimit) {
   const SparseTensor a = sparse::to_device(host, gpu);
   const SparseTensor expected = host * host;
   const auto bytes = static_cast<std::size_t>(expected.entries()) * 12;
-  EXPECT_THAT(refusal([&] { sparse::matmul(a, a, {.memory_limit = bytes / 2}); }),
+  EXPECT_THAT(refusal_of([&] { sparse::matmul(a, a, {.memory_limit = bytes / 2}); }),
               HasSubstr("bytes on the GPU, but the limit is"));
   // On a real GPU this is too little for all multiplications at once.
   const SparseTensor product = sparse::matmul(a, a, {.memory_limit = 8 * bytes});
@@ -458,7 +458,8 @@ TEST_F(SparseGpu, RefusesWhatAGpuCannotHold) {
   const Shape columns = {0, 1, 1, (Index{1} << 32) + 1};
   const std::vector<double> values = {1, 2, 3, 4};
   const auto assembly = [&](const Shape& first, const Shape& second, const Shape& extents) {
-    return refusal([&] { sparse::from_triplets(first, second, values, extents, {.device = gpu}); });
+    return refusal_of(
+        [&] { sparse::from_triplets(first, second, values, extents, {.device = gpu}); });
   };
   EXPECT_THAT(assembly(rows, rows, {3, 2}),
               HasSubstr("index 2 at position 2 is out of range for axis 1"));
@@ -467,18 +468,19 @@ TEST_F(SparseGpu, RefusesWhatAGpuCannotHold) {
   EXPECT_THAT(assembly({0}, rows, {3, 3}), HasSubstr("4 triplets, but 1 indices"));
   EXPECT_THAT(assembly(rows, columns, {3, immense}), HasSubstr("at most 2147483646 rows"));
   EXPECT_THAT(assembly(rows, rows, {1 << 30, 3}), HasSubstr("an offset for each row"));
-  EXPECT_THAT(refusal([] { sparse::to_device(SparseTensor(DType::float32, {2, 3, 4}), gpu); }),
+  EXPECT_THAT(refusal_of([] { sparse::to_device(SparseTensor(DType::float32, {2, 3, 4}), gpu); }),
               HasSubstr("must be a matrix, but the shape is (2, 3, 4)"));
   const SparseTensor whole = sparse::identity(3, DType::int64);
-  EXPECT_THAT(refusal<DTypeError>([&] { sparse::to_device(whole, gpu); }),
+  EXPECT_THAT(refusal_of<DTypeError>([&] { sparse::to_device(whole, gpu); }),
               HasSubstr("not in int64"));
   SparseTensor a = sparse::to_device(whole, gpu, {.dtype = DType::float32});
   EXPECT_EQ((a + whole).get<double>({1, 1}), 2);
-  EXPECT_THAT(refusal([&] { a.get({3, 0}); }), HasSubstr("has no element (3, 0)"));
-  EXPECT_THAT(refusal<DTypeError>([&] { a.set({0, 0}, Number(0, 1)); }), HasSubstr("cannot hold"));
-  EXPECT_THAT(refusal<DTypeError>([&] { sparse::with_index_dtype(a, DType::int64); }),
+  EXPECT_THAT(refusal_of([&] { a.get({3, 0}); }), HasSubstr("has no element (3, 0)"));
+  EXPECT_THAT(refusal_of<DTypeError>([&] { a.set({0, 0}, Number(0, 1)); }),
+              HasSubstr("cannot hold"));
+  EXPECT_THAT(refusal_of<DTypeError>([&] { sparse::with_index_dtype(a, DType::int64); }),
               HasSubstr("int32"));
-  EXPECT_THAT(refusal([&] { sparse::to_device(a, Device::cuda(99)); }),
+  EXPECT_THAT(refusal_of([&] { sparse::to_device(a, Device::cuda(99)); }),
               HasSubstr("cuda:99 is not available"));
 }
 
@@ -526,14 +528,14 @@ TEST(SparseSimulation, AFullDeviceIsAnErrorAtAnyPointAndLeaksNothing) {
   const Simulation simulation(1 << 14);
   int failures = 0;
   for (bool failed = true; failed; failures += failed ? 1 : 0) {
-    const std::string message = refusal([&] {
+    const std::string message = refusal_of([&] {
       const device::Memory ballast(simulation[0], (1 << 14) - (failures * 100), nullptr, "ballast");
       const SparseTensor a =
           sparse::from_triplets(given.coordinates(), given.values, {9, 9}, {.device = gpu});
       expect_holds(sparse::transpose(a + (a * 0)) * a,
                    product_of(transpose_of(given.sum), given.sum));
     });
-    failed = message != "nothing was thrown";
+    failed = message != not_refused;
     ASSERT_TRUE(!failed || message.find(" bytes") != std::string::npos) << message;
     ASSERT_EQ(simulation[0].used_bytes(), 0);
   }

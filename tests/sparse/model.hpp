@@ -7,18 +7,19 @@
 #include <gtest/gtest.h>
 
 #include <complex>
-#include <cstring>
 #include <map>
-#include <random>
 #include <vector>
 
-#include <ricci/core/conversion.hpp>
 #include <ricci/core/error.hpp>
 #include <ricci/sparse/algebra.hpp>
 #include <ricci/sparse/assembly.hpp>
 #include <ricci/sparse/wrap.hpp>
 
-#include "../engine/executors.hpp"
+#include "support/elements.hpp"
+#include "support/executors.hpp"
+#include "support/random.hpp"
+#include "support/refusal.hpp"
+#include "support/seeds.hpp"
 
 namespace ricci::test {
 
@@ -31,22 +32,6 @@ struct Model {
   Shape extents;
   std::map<Shape, Number> entries;
 };
-
-inline Number read_number(const void* data, DType dtype, Index byte_offset) {
-  return visit(dtype, [&]<class T>(std::type_identity<T>) {
-    T value;
-    std::memcpy(static_cast<void*>(&value), static_cast<const char*>(data) + byte_offset,
-                sizeof value);
-    return detail::convert_element<Number>(value);
-  });
-}
-
-inline void write_number(void* data, DType dtype, Index byte_offset, Number number) {
-  visit(dtype, [&]<class T>(std::type_identity<T>) {
-    const T value = detail::convert_element<T>(number);
-    std::memcpy(static_cast<char*>(data) + byte_offset, &value, sizeof value);
-  });
-}
 
 /// Reads the raw arrays, and fails the test unless they are sorted and distinct.
 inline Model model_of(const SparseTensor& tensor) {
@@ -139,14 +124,12 @@ void for_each_element(const Shape& extents, const Body& body) {
 /// Seeded choices of everything that a result must not depend on.
 class Dice {
  public:
-  explicit Dice(int seed) : engine_(static_cast<unsigned>(seed)) {}
+  explicit Dice(std::uint64_t seed) : random_(seed) {}
 
-  Index below(Index bound) {
-    return static_cast<Index>(engine_() % static_cast<std::uint64_t>(bound));
-  }
+  Index below(Index bound) { return random_.between(0, bound - 1); }
   template <class T>
   T among(std::initializer_list<T> choices) {
-    return choices.begin()[below(std::ssize(choices))];
+    return random_.pick(choices);
   }
 
   DType dtype() {
@@ -242,30 +225,16 @@ class Dice {
   }
 
  private:
-  std::mt19937_64 engine_;
+  Random random_;
 };
 
 /// Calls `body(dice)` for each of some seeds, up to the first that fails.
 template <class Body>
 void for_seeds(int count, const Body& body) {
-  const char* scale = std::getenv("RICCI_TEST_SCALE");
-  const int total = count * (scale == nullptr ? 1 : std::stoi(scale));
-  for (int seed = 0; seed < total && !testing::Test::HasFailure(); ++seed) {
-    SCOPED_TRACE(seed);
+  try_seeds(count, [&](std::uint64_t seed) {
     Dice dice(seed);
     body(dice);
-  }
-}
-
-/// The message of the `E` that a call throws.
-template <class E = Error, class Call>
-std::string refusal(const Call& call) {
-  try {
-    call();
-  } catch (const E& error) {
-    return error.what();
-  }
-  return "nothing was thrown";
+  });
 }
 
 using testing::HasSubstr;

@@ -1,7 +1,5 @@
-#include <chrono>
-#include <thread>
-
 #include "model.hpp"
+#include "support/impatient.hpp"
 
 namespace ricci::test {
 namespace {
@@ -65,15 +63,15 @@ TEST(SparseProduct, RefusesOtherPatternsAndResultsBeyondMemory) {
   SparseTensor b = sparse::identity(6);
   const sparse::Product product(a, b);
   b = sparse::from_triplets(Shape{0, 1, 2, 3, 4, 5}, Shape{0, 1, 2, 3, 4, 0}, b.values(), {6, 6});
-  EXPECT_THAT(refusal([&] { product(a, b); }), HasSubstr("operand 2 has another pattern"));
-  EXPECT_THAT(refusal([&] { a* a; }), HasSubstr("extent 6 in operand 1, shape (4, 6), but 4"));
-  EXPECT_THAT(refusal([&] { sparse::matmul(a, b, {.memory_limit = 50}); }),
+  EXPECT_THAT(refusal_of([&] { product(a, b); }), HasSubstr("operand 2 has another pattern"));
+  EXPECT_THAT(refusal_of([&] { a* a; }), HasSubstr("extent 6 in operand 1, shape (4, 6), but 4"));
+  EXPECT_THAT(refusal_of([&] { sparse::matmul(a, b, {.memory_limit = 50}); }),
               HasSubstr("memory_limit is 50"));
 
   const double one = 1;
   const SparseTensor row =
       sparse::from_dense(Operand{&one, {DType::float64, {1, 1'000'000}, {0, 0}}});
-  EXPECT_THAT(refusal([&] { sparse::transpose(row) * row; }), HasSubstr("12000000000000 bytes"));
+  EXPECT_THAT(refusal_of([&] { sparse::transpose(row) * row; }), HasSubstr("12000000000000 bytes"));
 }
 
 TEST(SparseTimesDense, MatchesALoopForAnyLayoutsAndFactors) {
@@ -247,16 +245,8 @@ TEST(SparseContext, SurvivesEachAllocationFailing) {
 }
 
 TEST(SparseContext, StopsWhenTheMonitorSaysSo) {
-  struct Stop final : Monitor {
-    bool keep_going(double /*done*/) noexcept override { return false; }
-  } monitor;
-  // It makes each phase last until a report is due.
-  struct Slow final : Executor {
-    void run(int /*workers*/, Work work, void* state) override {
-      std::this_thread::sleep_for(std::chrono::milliseconds(50));
-      work(state, 0);
-    }
-  } executor;
+  Impatient monitor;
+  SlowExecutor executor;
   const Options options = {.context = {.executor = &executor, .monitor = &monitor, .threads = 2},
                            .tuning = {.cache_bytes = 256}};
   EXPECT_THROW(sparse::matmul(band(24, 9, 1), band(33, 30, 5), options), Interrupted);

@@ -51,9 +51,9 @@ TEST(SparseWrap, SeesNewValuesAndRefusesANewPattern) {
   arrays.offsets[1] = arrays.offsets[2] = 1;
   arrays.offsets[3] = 2;
   arrays.indices[1] = 0;
-  EXPECT_THAT(refusal([&] { a + a; }),
+  EXPECT_THAT(refusal_of([&] { a + a; }),
               HasSubstr("had 3 entries, but its owner has changed that to 2"));
-  EXPECT_THAT(refusal([&] { sparse::to_dense(view); }), HasSubstr("wrap it again"));
+  EXPECT_THAT(refusal_of([&] { sparse::to_dense(view); }), HasSubstr("wrap it again"));
   for (const SparseTensor& result : results) expect_holds(result, three_entries);
 }
 
@@ -76,7 +76,7 @@ TEST(SparseWrap, CopiesWhatIsNotCanonical) {
 
 TEST(SparseWrap, RefusesBadArrays) {
   const auto fault = [](const Arrays<int>& arrays) {
-    return refusal([&] { sparse::wrap(arrays.compressed()); });
+    return refusal_of([&] { sparse::wrap(arrays.compressed()); });
   };
   EXPECT_THAT(fault({.offsets = {1, 2, 2, 3}}), HasSubstr("first offset is 1"));
   EXPECT_THAT(fault({.offsets = {0, 9, 2, 3}}), HasSubstr("fall from 9 to 2 at position 2"));
@@ -108,7 +108,7 @@ void check_eigen() {
   const SparseTensor taken = sparse::from_eigen(Matrix(matrix));
   expect_holds(taken, three_entries);
   const SparseTensor other = sparse::transpose(a);
-  EXPECT_THAT(refusal([&] { sparse::as_eigen<Eigen::Map<const Matrix>>(other); }),
+  EXPECT_THAT(refusal_of([&] { sparse::as_eigen<Eigen::Map<const Matrix>>(other); }),
               HasSubstr("with_format"));
 }
 
@@ -148,9 +148,10 @@ TEST(SparseTensor, SetsElementsAsAValue) {
   SparseTensor a = sparse::identity(2);
   const void* own = a.values().data;
   EXPECT_EQ(a.write_values<double>().data(), own);
-  EXPECT_THAT(refusal([&] { a.set({2, 0}, 1); }), HasSubstr("shape (2, 2) has no element (2, 0)"));
-  EXPECT_THAT(refusal([&] { a.get({0}); }), HasSubstr("has no element (0)"));
-  EXPECT_THAT(refusal<DTypeError>([&] { a.set({0, 1}, Number(0, 1)); }),
+  EXPECT_THAT(refusal_of([&] { a.set({2, 0}, 1); }),
+              HasSubstr("shape (2, 2) has no element (2, 0)"));
+  EXPECT_THAT(refusal_of([&] { a.get({0}); }), HasSubstr("has no element (0)"));
+  EXPECT_THAT(refusal_of<DTypeError>([&] { a.set({0, 1}, Number(0, 1)); }),
               HasSubstr("float64 cannot hold"));
   EXPECT_EQ(a.entries(), 2);
 }

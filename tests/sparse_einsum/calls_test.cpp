@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "sparse_einsum/case.hpp"
+#include "support/refusal.hpp"
 
 namespace ricci::test {
 namespace {
@@ -17,16 +18,6 @@ namespace {
 using testing::ElementsAre;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-
-template <class Refusal = Error, class Call>
-std::string refusal_of(const Call& call) {
-  try {
-    call();
-  } catch (const Refusal& error) {
-    return error.what();
-  }
-  return "no refusal";
-}
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a statement.
 #define EXPECT_REFUSED(call, text) EXPECT_THAT(refusal_of([&] { call; }), testing::HasSubstr(text))

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstring>
 #include <functional>
 #include <numeric>
 
 #include <ricci/runtime/hold.hpp>
+
+#include "support/elements.hpp"
 
 namespace ricci::test {
 namespace {
@@ -35,22 +36,6 @@ std::string letters_of(const std::vector<Term>& terms) {
     }
   }
   return letters;
-}
-
-void write_element(std::byte* address, DType dtype, Value value) {
-  visit(dtype, [&]<class T>(std::type_identity<T>) {
-    const T element = detail::convert_element<T>(value);
-    std::memcpy(address, &element, sizeof element);
-  });
-}
-
-Value read_element(const void* first, Index offset, DType dtype) {
-  return visit(dtype, [&]<class T>(std::type_identity<T>) {
-    T element;
-    std::memcpy(static_cast<void*>(&element), static_cast<const std::byte*>(first) + offset,
-                sizeof element);
-    return detail::convert_element<Value>(element);
-  });
 }
 
 Index offset_of(Index position, const Layout& layout) {
@@ -243,7 +228,7 @@ SparseTensor as_sparse(const Table& table, DType dtype, Random& random) {
       lists[axis].push_back(rest % table.shape[axis]);
     }
     values.resize(++entries * size_of(dtype));
-    write_element(values.data() + values.size() - size_of(dtype), dtype, table.values[position]);
+    write_number(values.data(), dtype, std::ssize(values) - size_of(dtype), table.values[position]);
   }
   const std::vector<sparse::ArrayView> coordinates(lists.begin(), lists.end());
   const Format format = lists.size() == 2
@@ -272,8 +257,8 @@ StridedArray::StridedArray(const Table& table, DType dtype, Random& random)
   }
   bytes_.resize(stride + 1, std::byte{0xFF});
   for (Index position = 0; position < std::ssize(table.values); ++position) {
-    write_element(bytes_.data() + start_ + offset_of(position, layout_), dtype,
-                  table.values[position]);
+    write_number(bytes_.data(), dtype, start_ + offset_of(position, layout_),
+                 table.values[position]);
   }
 }
 
@@ -284,7 +269,7 @@ Table table_of(const Operand& given) {
   Table table = zeros({layout.extents.begin(), layout.extents.end()});
   if (tensor.sparse == nullptr) {
     for (Index position = 0; position < std::ssize(table.values); ++position) {
-      table.values[position] = read_element(tensor.data, offset_of(position, layout), layout.dtype);
+      table.values[position] = read_number(tensor.data, layout.dtype, offset_of(position, layout));
       table.present[position] = 1;
     }
     return table;
@@ -309,7 +294,7 @@ Table table_of(const Operand& given) {
     EXPECT_GT(key, last_key);
     last_key = key;
     table.values.at(position) =
-        read_element(sparse.values().data, entry * size_of(layout.dtype), layout.dtype);
+        read_number(sparse.values().data, layout.dtype, entry * size_of(layout.dtype));
     table.present.at(position) = 1;
   }
   return table;

@@ -9,7 +9,7 @@
 
 #include <ricci/ricci.hpp>
 
-#include "engine/random.hpp"
+#include "support/random.hpp"
 
 namespace ricci::test {
 

@@ -1,14 +1,13 @@
-#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <deque>
 #include <limits>
 
-#include "engine/executors.hpp"
 #include "sparse_einsum/case.hpp"
+#include "support/executors.hpp"
+#include "support/seeds.hpp"
 #include "test_gpu.hpp"
 
 namespace ricci::test {
@@ -18,18 +17,13 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 bool is_nan(Value value) { return std::isnan(value.real()) || std::isnan(value.imag()); }
 
-/// Calls `trial(seed, random)` until it fails.
+/// Calls `trial(seed, random)` until it fails, and returns the number of seeds tried.
 template <class Body>
-void for_seeds(Index count, const Body& trial) {
-  const char* scale = std::getenv("RICCI_TEST_SCALE");  // NOLINT(concurrency-mt-unsafe)
-  const char* only = std::getenv("RICCI_TEST_SEED");    // NOLINT(concurrency-mt-unsafe)
-  const Index first = only != nullptr ? std::stoi(only) : 0;
-  const Index end = only != nullptr ? first + 1 : count * (scale != nullptr ? std::stoi(scale) : 1);
-  for (Index seed = first; seed < end && !testing::Test::HasFailure(); ++seed) {
-    SCOPED_TRACE(fmt::format("RICCI_TEST_SEED={}", seed));
+int for_seeds(Index count, const Body& trial) {
+  return try_seeds(count, [&](std::uint64_t seed) {
     Random random(seed);
-    EXPECT_NO_THROW(trial(seed, random));
-  }
+    trial(static_cast<Index>(seed), random);
+  });
 }
 
 /// One call with random operands and options, checked against the loop nest.
@@ -285,7 +279,7 @@ TEST(SparseEinsumGpu, ProductsOfMatricesAgreeWithALoopNest) {
 TEST(SparseEinsumGpu, AnyPatternIsRightOrRefused) {
   const TestGpu gpu;
   int computed = 0;
-  for_seeds(600, [&](Index, Random& random) {
+  const int tried = for_seeds(600, [&](Index, Random& random) {
     const Contraction contraction = Contraction::any(random);
     std::string kinds;
     for (const Term& term : contraction.inputs)
@@ -299,7 +293,7 @@ TEST(SparseEinsumGpu, AnyPatternIsRightOrRefused) {
           << error.what();
     }
   });
-  EXPECT_GT(computed, 100);
+  EXPECT_GT(computed, tried / 6);
 }
 
 TEST(SparseEinsumGpu, AChainHoldsOnlyTheIntermediatesInUse) {

@@ -8,8 +8,9 @@
 #include <numeric>
 #include <vector>
 
-#include "runtime/allocation_count.hpp"
 #include "sparse_einsum/case.hpp"
+#include "support/allocation_count.hpp"
+#include "support/impatient.hpp"
 
 namespace ricci::test {
 namespace {
@@ -286,17 +287,6 @@ TEST(SparseEinsumScale, ACachedProductWithAVectorAllocatesNothing) {
   EXPECT_EQ(allocation_count(), before);
 }
 
-/// Stops a run when it is first asked.
-class Impatient final : public Monitor {
- public:
-  bool keep_going(double done) noexcept override {
-    heard = done;
-    return false;
-  }
-
-  double heard = -1;
-};
-
 TEST(SparseEinsumScale, LongRunsCanBeInterrupted) {
   // Each would take a minute or more.
   constexpr Index n = 1000;
@@ -309,7 +299,7 @@ TEST(SparseEinsumScale, LongRunsCanBeInterrupted) {
     Impatient monitor;
     const Options options{.optimize = Path{{0, 1}, {0, 1}}, .context = {.monitor = &monitor}};
     EXPECT_THROW(einsum(options, pattern, a, windows, windows), Interrupted) << pattern;
-    EXPECT_THAT(monitor.heard, AllOf(testing::Ge(0), testing::Lt(1)));
+    EXPECT_THAT(monitor.heard(), AllOf(Not(testing::IsEmpty()), testing::Each(testing::Lt(1))));
   }
 }
 

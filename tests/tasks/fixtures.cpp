@@ -1,7 +1,8 @@
 #include "fixtures.hpp"
 
-#include <cstdlib>
 #include <random>
+
+#include "test_gpu.hpp"
 
 namespace ricci::test {
 
@@ -44,15 +45,6 @@ Values values_of(const AnyTensor& tensor) {
 Plan matmul(const Operand& a, const Operand& b, const Options& options) {
   const std::array inputs = {a, b};
   return {"ij,jk->ik", inputs, nullptr, options};
-}
-
-std::string refusal_of(const std::function<void()>& function) {
-  try {
-    function();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
 }
 
 testing::AssertionResult refuses(const std::string& words, const std::function<void()>& function) {
@@ -103,9 +95,8 @@ void Tasks::simulate(std::size_t bytes_each, int count) {
 }
 
 void AnyGpu::SetUp() {
-  const char* const named = std::getenv("RICCI_TEST_DEVICE");
-  if (named != nullptr && std::string_view(named) == "cuda") {
-    ASSERT_EQ(refusal_of([] { device_info(gpu); }), "no error");
+  if (TestGpu::is_real()) {
+    ASSERT_EQ(refusal_of([] { device_info(gpu); }), not_refused);
     return;
   }
   simulate(std::size_t{64} << 20U);

@@ -12,6 +12,8 @@
 #include <ricci/ricci.hpp>
 
 #include "simulated_device.hpp"
+#include "support/impatient.hpp"
+#include "support/refusal.hpp"
 
 namespace ricci::test {
 
@@ -45,9 +47,7 @@ Values values_of(const AnyTensor& tensor);
 /// The plan of a matrix product into a row-major output.
 Plan matmul(const Operand& a, const Operand& b, const Options& options = {});
 
-/// What the `Error` says that a function throws, or "no error".
-std::string refusal_of(const std::function<void()>& function);
-/// Whether it throws an `Error` that says this.
+/// Whether a function throws an `Error` that says this.
 testing::AssertionResult refuses(const std::string& words, const std::function<void()>& function);
 
 /// Holds threads back until it is opened, and says when they have come.
@@ -64,11 +64,6 @@ class Gate {
   std::condition_variable changed_;
   int arrivals_ = 0;
   bool open_ = false;
-};
-
-/// Ends whatever it watches the first time that it is asked.
-struct Impatient final : Monitor {
-  bool keep_going(double /*done*/) noexcept override { return false; }
 };
 
 /// Long enough for a task that could start to have done so, nearly always. No test fails because it

@@ -1,6 +1,5 @@
 // Tasks when the process forks or ends.
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -8,23 +7,10 @@
 #include <thread>
 
 #include "fixtures.hpp"
+#include "support/child.hpp"
 
 namespace ricci::test {
 namespace {
-
-/// The status with which a forked child ends.
-int status_of_child(const std::function<void()>& body) {
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    body();
-    _exit(99);
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
-}
 
 TEST_F(Tasks, AForkedChildLosesThemAndRunsItsOwn) {
   const Matrix a(3, 3);
@@ -36,12 +22,12 @@ TEST_F(Tasks, AForkedChildLosesThemAndRunsItsOwn) {
   const Task pending = submit(matmul(a, a), output, {input, input});
   gate.await_arrivals();
   const auto in_child = [&] {
-    if (!refuses("forked", [&] { pending.wait(); })) _exit(1);
-    if (!refuses("forked", [&] { values_of(output); })) _exit(2);
+    if (!refuses("forked", [&] { pending.wait(); })) return 1;
+    if (!refuses("forked", [&] { values_of(output); })) return 2;
     wait_all();
     submit(matmul(a, a, {.alpha = 2}), output, {input, input});
     submit(matmul(a, a), input, {output, a});
-    _exit(values_of(input) == product(product(a, a, 2), a).values ? 0 : 3);
+    return values_of(input) == product(product(a, a, 2), a).values ? 0 : 3;
   };
   EXPECT_EQ(status_of_child(in_child), 0);
   gate.open();

@@ -1,10 +1,10 @@
 // Random programs of tasks, plain calls, placements and guards, against the same program run in
 // order by plain loops. The elements are 64-bit integers, which wrap and so stay exact.
 
-#include <cstdlib>
 #include <random>
 
 #include "fixtures.hpp"
+#include "support/seeds.hpp"
 
 namespace ricci::test {
 namespace {
@@ -37,7 +37,7 @@ struct Deed {
 class RandomProgram {
  public:
   /// With `failures`, the program makes the simulated GPUs fail now and then.
-  RandomProgram(unsigned seed, int gpus, std::function<void(unsigned)> failures = {})
+  RandomProgram(std::uint64_t seed, int gpus, std::function<void(unsigned)> failures = {})
       : random_(seed), gpus_(gpus), failures_(std::move(failures)) {
     for (int i = 0; i < handle_count + borrowed_count; ++i) start_.push_back(fresh_square());
     memory_ = start_;
@@ -138,7 +138,7 @@ class RandomProgram {
     deed.refused = refusal_of([&] {
                      const auto elements = handles_[target].read<std::uint64_t>();
                      deed.values.assign(elements.begin(), elements.end());
-                   }) != "no error";
+                   }) != not_refused;
     deeds_.push_back(std::move(deed));
   }
 
@@ -192,16 +192,6 @@ class RandomProgram {
   std::vector<Deed> deeds_;
 };
 
-/// RICCI_TEST_SCALE multiplies their number, and RICCI_TEST_SEED picks one.
-void for_each_seed(unsigned count, const std::function<void(unsigned)>& run) {
-  if (const char* const seed = std::getenv("RICCI_TEST_SEED")) return run(std::stoul(seed));
-  const char* const scale = std::getenv("RICCI_TEST_SCALE");
-  for (unsigned seed = 1; seed <= count * (scale != nullptr ? std::stod(scale) : 1); ++seed) {
-    SCOPED_TRACE(testing::Message() << "RICCI_TEST_SEED=" << seed);
-    run(seed);
-  }
-}
-
 void slow_down(SimulatedDevice& device) {
   for (const Act act : {Act::allocation, Act::copy_in, Act::copy_out, Act::step}) {
     device.delay(act, std::chrono::microseconds(60));
@@ -209,13 +199,13 @@ void slow_down(SimulatedDevice& device) {
 }
 
 TEST_F(AnyGpu, RandomProgramsGiveWhatTheyWouldInOrder) {
-  for_each_seed(3, [](unsigned seed) { RandomProgram(seed, 1).run(150); });
+  try_seeds(3, [](std::uint64_t seed) { RandomProgram(seed, 1).run(150); });
 }
 
 TEST_F(Simulated, RandomProgramsSurviveTwoCrampedGpus) {
   simulate(9 * square_bytes / 2, 2);
   slow_down(simulated(0));
-  for_each_seed(4, [](unsigned seed) { RandomProgram(seed, 2).run(150); });
+  try_seeds(4, [](std::uint64_t seed) { RandomProgram(seed, 2).run(150); });
 }
 
 TEST_F(Simulated, RandomProgramsFailOnlyWhereTheyMust) {
@@ -225,7 +215,7 @@ TEST_F(Simulated, RandomProgramsFailOnlyWhereTheyMust) {
     constexpr std::array acts = {Act::allocation, Act::copy_in, Act::copy_out, Act::step};
     simulated(static_cast<int>(dice % 2)).fail(acts[dice / 2 % 4], static_cast<int>(dice / 8 % 6));
   };
-  for_each_seed(4, [&](unsigned seed) { RandomProgram(seed, 2, inject).run(150); });
+  try_seeds(4, [&](std::uint64_t seed) { RandomProgram(seed, 2, inject).run(150); });
   EXPECT_GT(statistics(gpu).tasks_failed, 0);
   EXPECT_GT(statistics(gpu).tasks_completed, 0);
 }

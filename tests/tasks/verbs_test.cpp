@@ -5,7 +5,7 @@
 #include <ricci/io/files.hpp>
 
 #include "fixtures.hpp"
-#include "io/folder.hpp"
+#include "support/folder.hpp"
 
 namespace ricci::test {
 namespace {

@@ -16,6 +16,5 @@ add_custom_command(OUTPUT docs_test.cpp
   VERBATIM)
 
 ricci_add_test(docs_test ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp)
-target_include_directories(docs_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(docs_test PRIVATE ricci::linalg ricci_eigen)
 set_target_properties(docs_test PROPERTIES UNITY_BUILD OFF)

@@ -57,16 +57,16 @@ TEST(AnyTensor, CopiesAnyOperand) {
 
 TEST(AnyTensor, RefusesMisuse) {
   const AnyTensor tensor(DType::float32, {2, 3});
-  EXPECT_EQ(message_of<DTypeError>([&] { tensor.read<double>(); }),
+  EXPECT_EQ(refusal_of<DTypeError>([&] { tensor.read<double>(); }),
             "AnyTensor: its elements are float32, but were asked for as float64");
-  EXPECT_EQ(message_of([&] { tensor.read<float>()(0, 3); }),
+  EXPECT_EQ(refusal_of([&] { tensor.read<float>()(0, 3); }),
             "AnyTensor: shape (2, 3) has no element (0, 3)");
   EXPECT_THROW(tensor.read<float>()(-1, 0), Error);
   EXPECT_THROW(tensor.read<float>()(0), Error);
   EXPECT_THROW(tensor.extent(2), Error);
   EXPECT_THROW(AnyTensor(DType::float32, {-2}), Error);
   EXPECT_THROW(AnyTensor(DType::float32, AxisValues(65, 1)), Error);
-  EXPECT_EQ(message_of([] { einsum("i", AnyTensor()); }),
+  EXPECT_EQ(refusal_of([] { einsum("i", AnyTensor()); }),
             "AnyTensor: the handle is null, or has been moved from");
 }
 
@@ -81,11 +81,11 @@ TEST(Cast, CopiesIntoATypedTensor) {
 
 TEST(Cast, ChecksDtypeRankAndExtents) {
   const AnyTensor tensor(DType::float64, {2, 5});
-  EXPECT_EQ(message_of<DTypeError>([&] { cast<Tensor<float, 2, 5>>(tensor); }),
+  EXPECT_EQ(refusal_of<DTypeError>([&] { cast<Tensor<float, 2, 5>>(tensor); }),
             "cast: the elements are float64, but the type holds float32");
-  EXPECT_EQ(message_of([&] { cast<Tensor<double, dyn>>(tensor); }),
+  EXPECT_EQ(refusal_of([&] { cast<Tensor<double, dyn>>(tensor); }),
             "cast: shape (2, 5) has rank 2, but the type's shape (dyn) has rank 1");
-  EXPECT_EQ(message_of([&] { cast<Tensor<double, dyn, 4>>(tensor); }),
+  EXPECT_EQ(refusal_of([&] { cast<Tensor<double, dyn, 4>>(tensor); }),
             "cast: axis 1 has extent 5 in shape (2, 5), but 4 in the type's shape (dyn, 4)");
 }
 

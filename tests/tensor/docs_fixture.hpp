@@ -7,7 +7,7 @@
 #include <ricci/io/npy.hpp>
 #include <ricci/ricci.hpp>
 
-#include "io/folder.hpp"
+#include "support/folder.hpp"
 
 #undef NDEBUG
 #include <cassert>

@@ -125,7 +125,7 @@ TEST_F(Einsum, WritesOverAnOperand) {
 
 TEST_F(Einsum, ChecksDynamicExtentsAndLeavesTheOutputAlone) {
   EXPECT_THAT(
-      message_of([&] { einsum_into<"ij,jk->ik">(d, a, c); }),
+      refusal_of([&] { einsum_into<"ij,jk->ik">(d, a, c); }),
       testing::StartsWith("einsum: axis 'j' has extent 3 in operand 1, shape (4, 3), but 4"));
   EXPECT_EQ(d, c);
 }
@@ -139,7 +139,7 @@ TEST_F(Einsum, BroadcastsADynamicOneAgainstAStaticExtent) {
 TEST_F(Einsum, RefusesOptionsThatANewResultCannotHonour) {
   EXPECT_THROW(einsum<"ij,jk">({.beta = 1}, a, b), Error);
   EXPECT_THROW(einsum({.beta = 1}, "ij,jk", a, b), Error);
-  EXPECT_EQ(message_of<DTypeError>([] { einsum<",">({.dtype = DType::int64}, 1, 2); }),
+  EXPECT_EQ(refusal_of<DTypeError>([] { einsum<",">({.dtype = DType::int64}, 1, 2); }),
             "einsum: the operands' types make the result a Tensor of int32, but the options make "
             "it int64; use einsum_into with an output of int64");
 }

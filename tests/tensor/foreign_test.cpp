@@ -119,7 +119,7 @@ TEST(Foreign, ReadsAndWritesDlpack) {
 
   managed.flags = 1;
   EXPECT_EQ(reduce("i j ->", managed, Reducer::max).read<float>()(), 60);
-  EXPECT_EQ(message_of([&] { cast_into(managed, tensor); }), "DLPack: the output is read-only");
+  EXPECT_EQ(refusal_of([&] { cast_into(managed, tensor); }), "DLPack: the output is read-only");
   tensor.device = {2, 3};
   EXPECT_EQ(as_operand(tensor).residence.device, Device::cuda(3));
   EXPECT_EQ(as_operand(tensor).data, as_output(tensor).data);
@@ -127,7 +127,7 @@ TEST(Foreign, ReadsAndWritesDlpack) {
   EXPECT_THROW(as_operand(tensor), DTypeError);
   tensor.device.device_type = 10;
   EXPECT_EQ(
-      message_of([&] { as_operand(tensor); }),
+      refusal_of([&] { as_operand(tensor); }),
       "DLPack: the device type is 10, but the elements must be on the host or on a CUDA device");
 }
 

@@ -67,7 +67,7 @@ TEST(Views, RearrangeSharesElementsOrFails) {
   EXPECT_EQ(&split(2, 4, 3, 1), &x(3, 5, 4));
   const auto merged = cast<View<const int, dyn, 30>>(rearrange_view("b h c -> b (h c)", x));
   EXPECT_EQ(&merged(2, 13), &x(2, 2, 3));
-  EXPECT_THAT(message_of([&] { rearrange_view<"b h c -> b (c h)">(x); }),
+  EXPECT_THAT(refusal_of([&] { rearrange_view<"b h c -> b (c h)">(x); }),
               StartsWith("rearrange_view: no strides merge the axes of shape (4, 6, 5)"));
   EXPECT_THROW(rearrange_view<"i j -> (j i)">(six), Error);
 }
@@ -80,7 +80,7 @@ TEST(Views, ReshapeFindsStridesWhereThereAreAny) {
   EXPECT_THAT(values_of(reshape_view<dyn, 2, dyn>(rows, 5, 8)), ElementsAreArray(values_of(rows)));
   EXPECT_THROW((reshape_view<dyn, 8>(rows)), Error);
   EXPECT_THAT((reshape<dyn, 8>(rows)), ElementsAreArray(values_of(rows)));
-  EXPECT_EQ(message_of([&] { reshape<11, 11>(reshape_view<dyn>(x)); }),
+  EXPECT_EQ(refusal_of([&] { reshape<11, 11>(reshape_view<dyn>(x)); }),
             "reshape: shape (120) has 120 elements, but the new shape has 121");
   EXPECT_THROW((reshape<7, dyn>(x)), Error);
   EXPECT_THROW((reshape<dyn, dyn>(x, -1, 120)), Error);
@@ -97,18 +97,18 @@ TEST(Views, SliceATensorWithoutAStaticRank) {
   insert(x, two, all, range<2>);
   accumulate(x, slice(x, 0), 1);
   EXPECT_THAT(values_of(x), ElementsAre(1, 2, 7, 5, 7, 15));
-  EXPECT_EQ(message_of([&] { slice(x, 0, 0, 0); }),
+  EXPECT_EQ(refusal_of([&] { slice(x, 0, 0, 0); }),
             "slice: shape (2, 3) has rank 2, but 3 cuts are given");
-  EXPECT_EQ(message_of([&] { slice(x, all, 3); }),
+  EXPECT_EQ(refusal_of([&] { slice(x, all, 3); }),
             "slice: axis 1 has extent 3 in shape (2, 3), so the index 3 is out of range");
-  EXPECT_EQ(message_of([&] { insert(x, two, all, range<1>); }),
+  EXPECT_EQ(refusal_of([&] { insert(x, two, all, range<1>); }),
             "insert: axis 1 has extent 1 in shape (2, 1), but 2 is wanted");
 }
 
 TEST(Views, BroadcastChecksDynamicExtents) {
   const auto row = Tensor<int, dyn>::of({2}, {1, 2});
   EXPECT_THAT(values_of(broadcast<dyn, 2>(row, 2)), ElementsAre(1, 2, 1, 2));
-  EXPECT_EQ(message_of([&] { broadcast<3>(row); }),
+  EXPECT_EQ(refusal_of([&] { broadcast<3>(row); }),
             "broadcast: axis 0 has extent 2 in shape (2), but 3 is wanted");
 }
 
@@ -118,7 +118,7 @@ TEST(Views, SliceTakesEveryKindOfCut) {
   EXPECT_EQ(part.extent(0), 2);
   EXPECT_EQ(&part(1, 1, 2), &x(1, 1, 5, 5));
   EXPECT_EQ(slice(x, Slice{2, 1}).size(), 0);
-  EXPECT_EQ(message_of([&] { slice(x, 3); }),
+  EXPECT_EQ(refusal_of([&] { slice(x, 3); }),
             "slice: axis 0 has extent 3 in shape (3, 5, 7, 6), so the index 3 is out of range");
   EXPECT_THROW(slice(x, all, window<2>(4)), Error);
   EXPECT_THROW(slice(x, Slice{.step = 0}), Error);
@@ -130,19 +130,19 @@ TEST(Views, InsertAndAccumulateMayOverlap) {
   EXPECT_THAT(x, ElementsAre(1, 1, 2, 3, 4));
   accumulate({.alpha = 10}, x, AnyTensor(slice(x, Slice{2})), Slice{.step = -2});
   EXPECT_THAT(x, ElementsAre(41, 1, 32, 3, 24));
-  EXPECT_EQ(message_of([&] { insert(x, x, Slice{1}); }),
+  EXPECT_EQ(refusal_of([&] { insert(x, x, Slice{1}); }),
             "insert: axis 0 has extent 5 in shape (5), but 4 is wanted");
 }
 
 TEST(Views, InsertAndAccumulateRefuseInTheirOwnName) {
   Tensor<int, 3> x;
   const Tensor<double, 3> reals;
-  EXPECT_THAT(message_of<DTypeError>([&] { insert(x, reals); }), StartsWith("insert: "));
-  EXPECT_THAT(message_of<DTypeError>([&] { accumulate(x, AnyTensor(reals)); }),
+  EXPECT_THAT(refusal_of<DTypeError>([&] { insert(x, reals); }), StartsWith("insert: "));
+  EXPECT_THAT(refusal_of<DTypeError>([&] { accumulate(x, AnyTensor(reals)); }),
               StartsWith("accumulate: "));
-  EXPECT_EQ(message_of([&] { insert({.beta = 1}, x, x); }), "insert: it takes no beta or C");
-  EXPECT_THAT(message_of([&] { accumulate(x, 1, 3); }), StartsWith("accumulate: axis 0"));
-  EXPECT_THAT(message_of([&] { insert(as_output(x), 1, 3); }), StartsWith("insert: axis 0"));
+  EXPECT_EQ(refusal_of([&] { insert({.beta = 1}, x, x); }), "insert: it takes no beta or C");
+  EXPECT_THAT(refusal_of([&] { accumulate(x, 1, 3); }), StartsWith("accumulate: axis 0"));
+  EXPECT_THAT(refusal_of([&] { insert(as_output(x), 1, 3); }), StartsWith("insert: axis 0"));
 }
 
 TEST(Joining, AddsExtentsAndSharesStaticOnes) {
@@ -184,12 +184,12 @@ TEST(Joining, PacksAndUnpacks) {
   EXPECT_THAT(values_of(any.tensor), ElementsAreArray(packed));
   EXPECT_EQ(any.shapes, (PackedShapes{{}, {2, 4}}));
   EXPECT_EQ(values_of(unpack("b * c", packed, {{}, {-1, 4}})[1]), values_of(second));
-  EXPECT_EQ(message_of([&] { unpack("b * c", any.tensor, {{2}, {3}}); }),
+  EXPECT_EQ(refusal_of([&] { unpack("b * c", any.tensor, {{2}, {3}}); }),
             "unpack: axis '*' has extent 9, but the sizes of the shapes add up to 5");
   EXPECT_THROW(unpack("b * c", any.tensor, {{-1, 2}}), Error);
   EXPECT_THROW(unpack("b * c", any.tensor, {{9}, {-1, 0}}), Error);
   EXPECT_THAT(
-      message_of([] { pack("* c", six, two); }),
+      refusal_of([] { pack("* c", six, two); }),
       StartsWith("pack: axis 'c' has extent 3 in operand 1, shape (2, 3), but 1 in operand 2"));
 
   auto x = six;
@@ -201,7 +201,7 @@ TEST(Cast, ConvertsElementsAlikeInlineAndPlanned) {
   const auto reals = Tensor<double, 4>::of({-1.9, 0, 300.5, 1 + 0x1p-11 + 0x1p-40});
   EXPECT_THAT(cast<int>(reals), ElementsAre(-1, 0, 300, 1));
   EXPECT_THAT(cast<std::uint8_t>(Options(), reals), ElementsAre(255, 0, 44, 1));
-  EXPECT_EQ(message_of([&] { cast_into(View<int, dyn>(nullptr, 0), reals); }),
+  EXPECT_EQ(refusal_of([&] { cast_into(View<int, dyn>(nullptr, 0), reals); }),
             "cast: axis 0 has extent 4 in shape (4), but 0 is wanted");
   EXPECT_THAT(cast<std::uint8_t>(reals), ElementsAre(255, 0, 44, 1));
   EXPECT_THAT(cast<bool>(reals), ElementsAre(true, false, true, true));
@@ -214,7 +214,7 @@ TEST(Cast, ConvertsElementsAlikeInlineAndPlanned) {
 TEST(Cast, ChecksExtentsWithoutACopy) {
   Tensor<int, dyn, 3> x(2);
   EXPECT_EQ((cast<View<int, 2, dyn>>(x).data()), x.data());
-  EXPECT_EQ(message_of([&] { cast<View<int, 4, 3>>(x); }),
+  EXPECT_EQ(refusal_of([&] { cast<View<int, 4, 3>>(x); }),
             "cast: axis 0 has extent 2 in shape (2, 3), but 4 in the type's shape (4, 3)");
   const Operand packed{x.data(), {DType::int32, {2}, {6}}};
   EXPECT_THROW((cast<View<const int, dyn>>(packed)), Error);

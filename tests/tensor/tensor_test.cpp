@@ -101,13 +101,13 @@ TEST(Tensor, ReturnsItsBlockToItsAllocator) {
 
 TEST(Tensor, RefusesImpossibleShapes) {
   using Matrix = Tensor<double, 2, dyn>;
-  EXPECT_EQ(message_of([] { return Matrix(-1); }),
+  EXPECT_EQ(refusal_of([] { return Matrix(-1); }),
             "extents: axis 1 of shape (2, -1) has the negative extent -1");
-  EXPECT_EQ(message_of([] { return Matrix(3, 4); }),
+  EXPECT_EQ(refusal_of([] { return Matrix(3, 4); }),
             "extents: axis 0 has extent 3 in shape (3, 4), but 2 in the type's shape (2, dyn)");
-  EXPECT_THAT(message_of([] { return Matrix(Index{1} << 62); }), testing::HasSubstr("overflows"));
-  EXPECT_THAT(message_of([] { return Matrix(Index{1} << 60); }), testing::HasSubstr("overflows"));
-  EXPECT_EQ(message_of([] { return Matrix::of({2}, {1, 2, 3}); }),
+  EXPECT_THAT(refusal_of([] { return Matrix(Index{1} << 62); }), testing::HasSubstr("overflows"));
+  EXPECT_THAT(refusal_of([] { return Matrix(Index{1} << 60); }), testing::HasSubstr("overflows"));
+  EXPECT_EQ(refusal_of([] { return Matrix::of({2}, {1, 2, 3}); }),
             "Tensor::of: shape (2, 2) needs one value for each element, but got 3");
 }
 
@@ -135,7 +135,7 @@ TEST(View, WritesThroughToItsTensor) {
 TEST(View, RefusesAStrideThatOverflowsInBytes) {
   const double element = 0;
   const View<const double, dyn> view(&element, {2}, {Index{1} << 61});
-  EXPECT_THAT(message_of([&] { return as_operand(view); }), testing::HasSubstr("overflows"));
+  EXPECT_THAT(refusal_of([&] { return as_operand(view); }), testing::HasSubstr("overflows"));
 }
 
 }  // namespace

@@ -3,9 +3,10 @@
 #include <cstddef>
 #include <cstring>
 #include <random>
-#include <string>
 
 #include <ricci/ricci.hpp>
+
+#include "support/refusal.hpp"
 
 namespace ricci::test {
 
@@ -26,16 +27,6 @@ X random_filled(X tensor, unsigned seed) {
     }
   }
   return tensor;
-}
-
-template <class Exception = Error, class Function>
-std::string message_of(Function function) {
-  try {
-    function();
-  } catch (const Exception& error) {
-    return error.what();
-  }
-  return "no error";
 }
 
 /// Hands out blocks filled with a pattern, and counts those not yet returned.

@@ -185,7 +185,7 @@ TEST(Words, CarryStaticExtentsPastDynamicOnes) {
   const Tensor<float, dyn, 3, dyn, 6> pooled =
       einops<"b c (h max(p)) w -> b c h w">(images, axis<"p">(2));
   EXPECT_EQ(pooled(1, 2, 1, 5), std::max(images(1, 2, 2, 5), images(1, 2, 3, 5)));
-  EXPECT_THAT(message_of([&] { einops<"b c (h max(p)) w -> b c h w">(images, axis<"p">(3)); }),
+  EXPECT_THAT(refusal_of([&] { einops<"b c (h max(p)) w -> b c h w">(images, axis<"p">(3)); }),
               StartsWith("einops: axis '(h max(p))' has extent 4 in operand 1, shape (2, 3, 4, 6), "
                          "which is not divisible by 3"));
   EXPECT_THROW(rearrange<"i -> i">(Tensor<int, 2>(), axis<"i">(3)), Error);
@@ -216,7 +216,7 @@ TEST(Words, StackAList) {
   const std::vector many(list.begin(), list.end());
   EXPECT_EQ(rearrange<"n:3 i -> (i n)">(many), expected);
   EXPECT_EQ((cast<Tensor<int, 6>>(rearrange("n i -> (i n)", many))), expected);
-  EXPECT_THAT(message_of([] { rearrange("n -> n", std::vector<AnyTensor>()); }),
+  EXPECT_THAT(refusal_of([] { rearrange("n -> n", std::vector<AnyTensor>()); }),
               StartsWith("rearrange: there must be at least one operand"));
   EXPECT_THROW(rearrange("n i -> (i n)", many, list[0]), Error);
   // Only arithmetic needs room for the stack.
@@ -227,10 +227,10 @@ TEST(Words, StackAList) {
   rearrange_into<"n i -> (i n)">(output, many);
   EXPECT_EQ(output, expected);
   EXPECT_THAT(
-      message_of([&] { rearrange<"n i -> i n">({.alpha = 2, .workspace_limit = 0}, many); }),
+      refusal_of([&] { rearrange<"n i -> i n">({.alpha = 2, .workspace_limit = 0}, many); }),
       StartsWith("rearrange: stacking the list needs 24 bytes"));
   EXPECT_THAT(
-      message_of([&] { rearrange({.alpha = 2, .workspace_limit = 0}, "n i -> i n", many); }),
+      refusal_of([&] { rearrange({.alpha = 2, .workspace_limit = 0}, "n i -> i n", many); }),
       StartsWith("rearrange: stacking the list needs 24 bytes"));
 }
 

@@ -1,7 +1,5 @@
 // Through `Plan`, as users reach the tiler.
 
-#include <algorithm>
-
 #include <ricci/runtime/plan.hpp>
 
 #include "trip.hpp"
@@ -15,8 +13,7 @@ testing::AssertionResult plan_computes(const Case& call, const Gpus& gpus) {
   Options options = call.options;
   options.device = Device::cuda();
   options.memory_limit = call_limit;
-  std::vector<Operand> inputs(call.inputs.size());
-  std::ranges::transform(call.inputs, inputs.begin(), &Array::operand);
+  const std::vector<Operand> inputs = call.host_operands();
   const std::string pattern = call.problem.pattern();
   const Output output = call.output.output();
   testing::AssertionResult result = is_right_after(call, [&] {

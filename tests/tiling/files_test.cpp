@@ -1,11 +1,12 @@
 #include <cstring>
-#include <string_view>
 
 #include <ricci/io/npy.hpp>
 #include <ricci/io/npy_call.hpp>
 
-#include "../io/folder.hpp"
 #include "device/resources.hpp"
+#include "support/folder.hpp"
+#include "support/impatient.hpp"
+#include "support/refusal.hpp"
 #include "trip.hpp"
 
 namespace ricci::test {
@@ -58,18 +59,12 @@ TEST_F(NpyCall, ARefusalNamesTheGpuThatIsFull) {
   const device::Memory taken(simulation[1], 99'900, nullptr, "the test");
   call.options.device = Device::cuda();
   call.options.extra_devices = {Device::cuda(1)};
-  try {
-    compute_npy("ij,jk->ik", files, call.options);
-    ADD_FAILURE() << "it was not refused";
-  } catch (const Error& error) {
-    EXPECT_TRUE(std::string_view(error.what()).ends_with("free on cuda:1")) << error.what();
-  }
+  EXPECT_THAT(refusal_of([&] { compute_npy("ij,jk->ik", files, call.options); }),
+              testing::EndsWith("free on cuda:1"));
 }
 
 TEST_F(NpyCall, AFailureLeavesTheOldFile) {
-  struct Stopper final : Monitor {
-    bool keep_going(double /*done*/) noexcept override { return false; }
-  } stopper;
+  Impatient stopper;
   folder.write("d.npy", "old");
   Options options = call.options;
   options.context.monitor = &stopper;

@@ -25,14 +25,9 @@ Case sizable(Random& random, const std::function<Case()>& draw) {
   }
 }
 
-Case any_einsum(Random& random, const Constraints& constraints = {}) {
-  const bool many = random.chance(0.3);
-  return sizable(random, [&] {
-    while (true) {
-      Case call = random_case(random, constraints);
-      if (!many || call.inputs.size() > 2) return call;
-    }
-  });
+Case any_einsum(Random& random, Constraints constraints = {}) {
+  if (random.chance(0.3)) constraints.least_operands = 3;
+  return sizable(random, [&] { return random_case(random, constraints); });
 }
 
 Case any_words(Random& random) {
@@ -156,14 +151,7 @@ TEST(Tiling, TheOutputMayOverlapAnInputOrC) {
     Case call = any_einsum(random, {.dtype = random_dtype(random), .oddest = Oddity::permuted});
     Array& other =
         call.c && random.chance(0.7) ? *call.c : call.inputs[random.below(call.inputs.size())];
-    const Reach a = reach_of(call.output.layout);
-    const Reach b = reach_of(other.layout);
-    const Index shift = size_of(other.layout.dtype) * random.pick<Index>({0, 1, 17});
-    const Array pool =
-        allocate(row_major(DType::uint8, {std::max(a.high - a.low, b.high - b.low) + shift}));
-    call.output.pages = other.pages = pool.pages;
-    call.output.data = pool.data - a.low;
-    other.data = pool.data - b.low + shift;
+    share_memory(call.output, other, random);
     fill(call, Numbers::whole, random);
     Trip trip{.place = anywhere(gpus, random)};
     return tally.check(call, trip, gpus, random);
@@ -241,8 +229,7 @@ class MemoryStore final : public tiling::Store {
 void run_from_stores(const Case& call, Random& random, std::string& explanation) {
   Options options = call.options;
   if (call.c) options.c = call.c->operand();
-  std::vector<Operand> inputs(call.inputs.size());
-  std::ranges::transform(call.inputs, inputs.begin(), &Array::operand);
+  const std::vector<Operand> inputs = call.host_operands();
   const std::string pattern = call.problem.pattern();
   tiling::StoredPlan plan(formula_of(call, pattern), inputs, &call.output.layout, options);
 

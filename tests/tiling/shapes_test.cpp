@@ -9,19 +9,14 @@ namespace {
 
 constexpr std::size_t kib = 1024;
 
-std::size_t size_in_bytes(const Array& array) {
-  return count_of(array.layout.extents) * size_of(array.layout.dtype);
-}
-
 TEST(TileShapes, ASmallOperandStaysWhileALargeOneStreamsBy) {
   const Gpus gpus;
   const Case call = product_case(6001, 24, 16, 96 * kib);
   Trip trip;
   ASSERT_TRUE(tiles_right(call, trip));
   EXPECT_GT(trip.tiles(), 8);
-  EXPECT_EQ(trip.efforts[0].bytes_in,
-            size_in_bytes(call.inputs[0]) + size_in_bytes(call.inputs[1]));
-  EXPECT_EQ(trip.efforts[0].bytes_out, size_in_bytes(call.output));
+  EXPECT_EQ(trip.efforts[0].bytes_in, bytes_in(call.inputs[0]) + bytes_in(call.inputs[1]));
+  EXPECT_EQ(trip.efforts[0].bytes_out, bytes_in(call.output));
   EXPECT_EQ(trip.efforts[0].flops, 2.0 * 6001 * 24 * 16);
   EXPECT_GT(trip.efforts[0].compute_seconds, 0);
   EXPECT_GT(trip.efforts[0].in_seconds, 0);
@@ -33,8 +28,8 @@ TEST(TileShapes, TheOutputOfASquareProductLeavesOnce) {
   const Case call = product_case(200, 210, 190, 120 * kib);
   Trip trip;
   ASSERT_TRUE(tiles_right(call, trip));
-  EXPECT_EQ(trip.efforts[0].bytes_out, size_in_bytes(call.output));
-  EXPECT_LE(trip.efforts[0].bytes_in, 8 * size_in_bytes(call.inputs[0])) << trip.explanation;
+  EXPECT_EQ(trip.efforts[0].bytes_out, bytes_in(call.output));
+  EXPECT_LE(trip.efforts[0].bytes_in, 8 * bytes_in(call.inputs[0])) << trip.explanation;
 }
 
 TEST(TileShapes, OnlyTheDiagonalTravels) {
@@ -54,7 +49,7 @@ TEST(TileShapes, AnOperandThatIsGivenTwiceTravelsOnce) {
   call.inputs[1].conjugate = true;
   Trip trip;
   ASSERT_TRUE(tiles_right(call, trip));
-  EXPECT_EQ(trip.efforts[0].bytes_in, size_in_bytes(call.inputs[0]));
+  EXPECT_EQ(trip.efforts[0].bytes_in, bytes_in(call.inputs[0]));
 }
 
 TEST(TileShapes, AChainOfLargeMatricesIsTiledStepByStep) {

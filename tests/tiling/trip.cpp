@@ -14,7 +14,7 @@ namespace {
 /// Copies of pages on the GPUs. Arrays that share pages share their copy.
 class Placer {
  public:
-  explicit Placer(Trip& trip) : trip_(trip) { trip.placed_bytes.assign(device::count(), 0); }
+  explicit Placer(const Trip& trip) : trip_(trip) {}
 
   Operand operand(const Array& array) {
     const auto [entry, is_new] = copies_.try_emplace(array.pages.get());
@@ -27,7 +27,6 @@ class Placer {
       copy.memory = device::Memory(driver, pages.size(), nullptr, "an array");
       driver.copy(copy.memory.data(), pages.data(), pages.size(), nullptr);
       driver.synchronize_stream(nullptr);
-      trip_.placed_bytes[copy.device.index] += pages.size();
     }
     return {copy.memory.data() + (array.data - pages.data()),
             array.layout,
@@ -51,18 +50,9 @@ class Placer {
     device::Memory memory;
   };
 
-  Trip& trip_;
+  const Trip& trip_;
   std::map<const Pages*, Copy> copies_;
 };
-
-/// A copy of an array's pages, with its elements erased.
-std::string all_but_elements(Array array) {
-  const std::span<std::byte> pages = array.pages->bytes();
-  std::string copy(reinterpret_cast<const char*>(pages.data()), pages.size());
-  array.data = reinterpret_cast<std::byte*>(copy.data()) + (array.data - pages.data());
-  fill_elements(array, nan_byte);
-  return copy;
-}
 
 }  // namespace
 
@@ -80,8 +70,7 @@ std::shared_ptr<const detail::SharedPlan> shared_plan_of(const Case& call) {
   Options options = call.options;
   options.device = options.device.value_or(Device::cuda());
   if (call.c) options.c = call.c->operand();
-  std::vector<Operand> inputs(call.inputs.size());
-  std::ranges::transform(call.inputs, inputs.begin(), &Array::operand);
+  const std::vector<Operand> inputs = call.host_operands();
   const std::string pattern = call.problem.pattern();
   return detail::plan_cache().get({formula_of(call, pattern),
                                    inputs,
@@ -145,9 +134,9 @@ testing::AssertionResult is_right_after(const Case& call, const std::function<vo
       call.describe() + "  memory_limit " + std::to_string(call.options.memory_limit) + '\n';
   const CrashNote note(description);
   const Oracle oracle(call);
-  const std::string before = all_but_elements(call.output);
+  const std::string before = surroundings_of(call.output);
   run();
-  if (all_but_elements(call.output) != before) {
+  if (surroundings_of(call.output) != before) {
     return testing::AssertionFailure() << "the run wrote outside the output's elements\n"
                                        << description;
   }
@@ -159,13 +148,13 @@ testing::AssertionResult tiles_right(const Case& call, Trip& trip) {
   return result << trip.explanation;
 }
 
+std::size_t bytes_in(const Array& array) {
+  return count_of(array.layout.extents) * size_of(array.layout.dtype);
+}
+
 std::size_t bytes_in(const Case& call) {
-  std::vector<Array> arrays = call.inputs;
-  arrays.push_back(call.output);
-  if (call.c) arrays.push_back(*call.c);
-  std::size_t bytes = 0;
-  for (const Array& array : arrays)
-    bytes += count_of(array.layout.extents) * size_of(array.layout.dtype);
+  std::size_t bytes = bytes_in(call.output) + (call.c ? bytes_in(*call.c) : 0);
+  for (const Array& input : call.inputs) bytes += bytes_in(input);
   return bytes;
 }
 

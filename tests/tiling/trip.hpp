@@ -41,8 +41,6 @@ struct Trip {
 
   std::vector<tiling::Effort> efforts = {};
   std::string explanation = {};
-  /// By GPU, the bytes of the arrays that were placed there.
-  std::vector<std::size_t> placed_bytes = {};
 
   Index tiles() const;
 };
@@ -57,6 +55,8 @@ void run_in_tiles(const Case& call, Trip& trip);
 testing::AssertionResult is_right_after(const Case& call, const std::function<void()>& run);
 testing::AssertionResult tiles_right(const Case& call, Trip& trip);
 
+/// Of its elements.
+std::size_t bytes_in(const Array& array);
 /// Of the inputs, C and the output.
 std::size_t bytes_in(const Case& call);
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <string_view>
+#include <thread>
 
 #include <ricci/core/context.hpp>
 
@@ -27,6 +29,22 @@ class SerialExecutor final : public Executor {
  private:
   Order order_;
   int most_workers_ = 0;
+};
+
+/// Runs all chunks on the caller, after a pause that makes a report to the monitor fall due.
+class SlowExecutor final : public Executor {
+ public:
+  void run(int /*workers*/, Work work, void* state) override {
+    std::this_thread::sleep_for(std::chrono::milliseconds(45));
+    work(state, 0);
+    ++loops_;
+  }
+
+  /// The parallel loops that have ended.
+  int loops() const { return loops_; }
+
+ private:
+  int loops_ = 0;
 };
 
 inline SerialExecutor forward_executor(SerialExecutor::Order::forward);

@@ -9,10 +9,6 @@
 #include <string>
 #include <string_view>
 
-#include <gmock/gmock.h>
-
-#include <ricci/core/error.hpp>
-
 namespace ricci::test {
 
 /// A temporary folder, removed with all that it holds.
@@ -50,20 +46,5 @@ class Folder {
  private:
   std::filesystem::path path_;
 };
-
-/// Matches a callable that throws `Error` with `reason` in its message.
-inline auto refuses(const std::string& reason) {
-  return testing::ThrowsMessage<Error>(testing::HasSubstr(reason));
-}
-
-/// A .npy file with exactly this dictionary, and no padding.
-inline std::string npy_bytes(std::string_view dictionary, std::string_view elements,
-                             char version = 1) {
-  std::string file = std::string("\x93NUMPY") + version + '\0';
-  for (int i = 0; i < (version == 1 ? 2 : 4); ++i) {
-    file += static_cast<char>(dictionary.size() >> (8 * i));
-  }
-  return file.append(dictionary).append(elements);
-}
 
 }  // namespace ricci::test
