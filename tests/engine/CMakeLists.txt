@@ -52,6 +52,7 @@ ricci_add_test(engine
   scale_test.cpp
   slicing_test.cpp
   threads_test.cpp
+  word_kernels_test.cpp
   words_test.cpp
   workspace_test.cpp)
 target_link_libraries(engine PRIVATE engine_cases OpenMP::OpenMP_CXX)

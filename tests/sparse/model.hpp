@@ -81,6 +81,12 @@ inline Model product_of(const Model& a, const Model& b) {
   return product;
 }
 
+inline Model transpose_of(const Model& a) {
+  Model turned{{a.extents[1], a.extents[0]}, {}};
+  for (const auto& [element, value] : a.entries) turned.entries[{element[1], element[0]}] = value;
+  return turned;
+}
+
 struct Triplets {
   std::vector<sparse::ArrayView> coordinates() const { return {lists.begin(), lists.end()}; }
 

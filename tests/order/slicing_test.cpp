@@ -6,32 +6,18 @@
 #include <cmath>
 #include <random>
 
+#include "examples.hpp"
 #include "plan/order/order.hpp"
 
 namespace ricci {
 namespace {
 
-/// A square lattice, whose bonds are the labels.
-Network lattice(int side, std::span<const Index> extents) {
-  Network network{.extents = extents, .inputs = {}, .output = {}};
-  for (int site = 0; site < side * side; ++site) {
-    LabelSet& labels = network.inputs.emplace_back();
-    if (site >= side) labels.push_back((2 * (site - side)) + 1);
-    if (site % side > 0) labels.push_back(2 * (site - 1));
-    if (site % side < side - 1) labels.push_back(2 * site);
-    if (site < side * (side - 1)) labels.push_back((2 * site) + 1);
-  }
-  return network;
-}
-
 TEST(SliceTree, IsCloseToTheBestOfAllSetsOfCuts) {
   std::mt19937 random(5);
   double log2_excess = 0;
   for (int trial = 0; trial < 6; ++trial) {
-    const std::vector<Index> extents(18, 2);
-    Network network = lattice(3, extents);
-    network.objective = Objective::flops;
-    std::ranges::shuffle(network.inputs, random);
+    const Example example = lattice(3, 2, &random);
+    const Network network = example.network(Objective::flops);
     const Tree tree = depth_first(search_order(network, Search::none).tree);
     const double room = std::exp2(slice_tree(tree).log2_peak - 2);
     const Slicing found = slice_tree(tree, {.room = room});
@@ -39,7 +25,7 @@ TEST(SliceTree, IsCloseToTheBestOfAllSetsOfCuts) {
     ASSERT_LE(found.log2_peak, std::log2(room) + 1e-9);
 
     double least = found.log2_multiply_adds;
-    for (int a = 0; a < 18; ++a) {
+    for (int a = 0; a < std::ssize(example.extents); ++a) {
       for (int b = 0; b < a; ++b) {
         for (int c = -1; c < b; ++c) {
           SliceGoal goal{.given = {{a, 1}, {b, 1}}};
@@ -69,8 +55,8 @@ TEST(SliceTree, CountsAHoistedProductInThePeak) {
 }
 
 TEST(SliceTree, HandlesSizesBeyondADouble) {
-  const std::vector<Index> extents(2 * 24 * 24, Index{1} << 50);
-  const Network network = lattice(24, extents);
+  const Example example = lattice(24, Index{1} << 50);
+  const Network network = example.network();
   const Tree tree = depth_first(search_order(network, Search::none).tree);
   const Slicing whole = slice_tree(tree);
   EXPECT_NEAR(whole.log2_largest, 25 * 50, 1e-6);
