@@ -1,6 +1,10 @@
-"""Runs the ricci command and checks its exit status."""
+"""Runs the ricci command, and reads what it prints and leaves behind."""
 
+import re
+import resource
 import subprocess
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,3 +34,17 @@ class Command:
             np.save(name, array)
         self(verb, pattern, *names, "-o", "out.npy", *flags.split())
         return np.load("out.npy")
+
+
+def limiting(kind: int, most: int) -> Callable[[], None]:
+    """A `preexec_fn` that sets one of the limits of `resource`."""
+    return lambda: resource.setrlimit(kind, (most, most))
+
+
+def facts(text: str) -> dict[str, str]:
+    """The rows of a table of two columns."""
+    return dict(re.split(r"  +", line) for line in text.splitlines())
+
+
+def files_here() -> list[str]:
+    return sorted(map(str, Path().iterdir()))

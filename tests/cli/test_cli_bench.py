@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from ricci_command import Command
+from ricci_command import Command, files_here
 
 RING = "D(a,b,i,j)+=L(j,k,c,i)*R(c,b,k,a)\n4 6 5 4 3  4 3 7 2 4  4 2 5 7 6\n"
 # A pattern, its shapes and its multiply-adds.
@@ -265,5 +265,5 @@ def test_an_interrupt_keeps_the_old_output(ricci: Command) -> None:
         assert b"GFLOP/s" in process.stdout.readline()
         process.terminate()
         assert process.wait(120) == -signal.SIGTERM
-    assert sorted(map(str, Path().iterdir())) == ["cases.txt", "out.csv"]
+    assert files_here() == ["cases.txt", "out.csv"]
     assert Path("out.csv").read_text() == "old"

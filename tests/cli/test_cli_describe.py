@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from ricci_command import Command
+from ricci_command import Command, facts
 
 VERBS = ["einsum", "contract", "rearrange", "reduce", "repeat", "einops", "map"]
 LINALG = ["svd", "qr", "orthogonalize", "solve"]
@@ -37,12 +37,11 @@ def test_explain_follows_the_order(ricci: Command) -> None:
 
 def test_info_on_the_machine(ricci: Command) -> None:
     settings = {"OMP_NUM_THREADS": "3", "RICCI_ISA": "fallback"}
-    text = ricci("info", env=os.environ | settings).stdout
-    facts = dict(re.split(r"  +", line) for line in text.splitlines())
-    assert ricci("--version").stdout == f"ricci {facts['version']}\n"
-    assert "fallback (in use)" in facts["instruction sets"]
-    assert re.fullmatch(r"L1 \d+ KiB, L2 \d+ [KM]iB, L3 \d+ [KM]iB", facts["caches"])
-    assert facts["threads"] == "3"
+    found = facts(ricci("info", env=os.environ | settings).stdout)
+    assert ricci("--version").stdout == f"ricci {found['version']}\n"
+    assert "fallback (in use)" in found["instruction sets"]
+    assert re.fullmatch(r"L1 \d+ KiB, L2 \d+ [KM]iB, L3 \d+ [KM]iB", found["caches"])
+    assert found["threads"] == "3"
 
 
 def test_info_on_files(ricci: Command) -> None:

@@ -1,6 +1,5 @@
 """Decompositions and linear systems, against NumPy."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +7,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 from numpy.testing import assert_allclose
-from ricci_command import Command
-
-
-def facts(text: str) -> dict[str, str]:
-    return dict(re.split(r"  +", line) for line in text.splitlines())
+from ricci_command import Command, facts, files_here
 
 
 def outputs(names: str) -> list[str]:
@@ -57,7 +52,7 @@ def test_qr_and_orthogonalize(ricci: Command, x: np.ndarray) -> None:
 @pytest.mark.parametrize("last", ["absent/v.npy", "v.mtx"])
 def test_factors_appear_all_or_not_at_all(ricci: Command, x: np.ndarray, last: str) -> None:
     ricci("svd", "a b c -> a k, k b c", "x.npy", *outputs("xs"), "-o", last, status=1)
-    assert list(map(str, Path().iterdir())) == ["x.npy"]
+    assert files_here() == ["x.npy"]
     assert (np.load("x.npy") == x).all()
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ricci_command import Command
+from ricci_command import Command, files_here
 
 FILES = ["a.npy", "net.json", "out.npy"]
 RUN = "einsum ik,jk a.npy a.npy -o out.npy --dtype int64"
@@ -52,7 +52,7 @@ class LongJob:
 
     def assert_ends_cleanly(self, status: int) -> None:
         assert self.process.wait(120) == status
-        assert sorted(map(str, Path().iterdir())) == FILES
+        assert files_here() == FILES
         assert Path("out.npy").read_text() == "old"
 
 

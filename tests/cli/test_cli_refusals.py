@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from ricci_command import Command
+from ricci_command import Command, files_here, limiting
 
 Refused = Callable[..., str]
 
@@ -20,10 +20,10 @@ def refused(ricci: Command) -> Refused:
     Path("out.npy").write_text("old")
 
     def run(line: str, status: int, **options: Any) -> str:
-        before = sorted(map(str, Path().iterdir()))
+        before = files_here()
         done = ricci(*line.split(), status=status, **options)
         assert done.stdout == ""
-        assert sorted(map(str, Path().iterdir())) == before
+        assert files_here() == before
         assert Path("out.npy").read_text() == "old"
         return done.stderr
 
@@ -175,7 +175,5 @@ def test_result_larger_than_the_disk(refused: Refused) -> None:
 
 
 def test_result_larger_than_the_file_size_limit(refused: Refused) -> None:
-    def limit() -> None:
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
-
+    limit = limiting(resource.RLIMIT_FSIZE, 200)
     assert "at most 200" in refused("einsum ij b.npy -o out.npy", 1, preexec_fn=limit)

@@ -7,7 +7,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
-from ricci_command import Command
+from ricci_command import Command, files_here
 
 
 def thinned(rng: np.random.Generator, *shape: int) -> np.ndarray:
@@ -125,7 +125,7 @@ def test_convert_refuses_in_its_own_name(ricci: Command) -> None:
     assert "must end in .npy" in ricci("convert", "v.tns", "-o", "v.csv", status=2).stderr
     refused = ricci("convert", "v.tns", "--dtype", "int8", "-o", "v.mtx", status=1)
     assert refused.stderr.startswith("ricci: convert: a sparse result cannot be int8")
-    assert list(Path().iterdir()) == [Path("v.tns")]
+    assert files_here() == ["v.tns"]
 
 
 def test_convert_keeps_a_long_vector_sparse(ricci: Command) -> None:
@@ -165,4 +165,4 @@ def test_a_huge_matrix_is_described_but_not_made_dense(ricci: Command) -> None:
     assert np.load("trace.npy") == 41
     for output in (["a.npy"], ["b.mtx", "--format", "dense"]):
         assert "80000000000000" in ricci("convert", "a.mtx", "-o", *output, status=1).stderr
-    assert sorted(map(str, Path().iterdir())) == ["a.mtx", "t.tns", "trace.npy"]
+    assert files_here() == ["a.mtx", "t.tns", "trace.npy"]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ricci_command import Command
+from ricci_command import Command, files_here, limiting
 
 MIB = 2**20
 LIMIT = "--memory-limit 400KiB"
@@ -55,16 +55,8 @@ def test_alpha_and_a_c_that_the_result_replaces(ricci: Command, rng: np.random.G
     np.save("c.npy", c)
     result = tiled(ricci, "einsum", "ij,jk", a, b, flags="--alpha 2 --beta -3 --c c.npy")
     np.testing.assert_array_equal(result, 2 * a @ b - 3 * c)
-    ricci(
-        "contract",
-        "D(i,k)+=L(i,j)*R(j,k)",
-        "out.npy",
-        "in0.npy",
-        "in1.npy",
-        "-o",
-        "out.npy",
-        *LIMIT.split(),
-    )
+    files = ["out.npy", "in0.npy", "in1.npy"]
+    ricci("contract", "D(i,k)+=L(i,j)*R(j,k)", *files, "-o", "out.npy", *LIMIT.split())
     np.testing.assert_array_equal(np.load("out.npy"), 3 * a @ b - 3 * c)
 
 
@@ -73,7 +65,7 @@ def test_a_chain_keeps_its_intermediates_in_a_file(
 ) -> None:
     a, b, c = whole(rng, (600, 610)), whole(rng, (610, 620)), whole(rng, (620, 590))
     np.testing.assert_array_equal(tiled(ricci, "einsum", "ij,jk,kl", a, b, c), a @ b @ c)
-    assert len(list(Path().iterdir())) == 4
+    assert len(files_here()) == 4
     text = ricci("explain", "ij,jk,kl", "in0.npy", "in1.npy", "in2.npy", *LIMIT.split()).stdout
     assert "(temporary" in text
 
@@ -145,9 +137,7 @@ def test_the_whole_process_keeps_the_limit(
 
 
 def test_without_a_limit_a_file_may_exceed_the_memory_of_the_process(ricci: Command) -> None:
-    def limit() -> None:
-        resource.setrlimit(resource.RLIMIT_AS, (400 * MIB, 400 * MIB))
-
+    limit = limiting(resource.RLIMIT_AS, 400 * MIB)
     x = np.lib.format.open_memmap("x.npy", "w+", np.float64, (9000, 7000))
     x[0, 1], x[4321, 6999], x[8999, 1] = 2, 3, 5
     x.flush()
@@ -164,21 +154,13 @@ def test_without_a_limit_a_file_may_exceed_the_memory_of_the_process(ricci: Comm
     ],
 )
 def test_a_full_disk_leaves_the_old_file(ricci: Command, pattern: str, reason: str) -> None:
-    def limit() -> None:
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
-
+    limit = limiting(resource.RLIMIT_FSIZE, 100_000)
     np.save("a.npy", np.ones((1500, 1500), "f4"))
     Path("out.npy").write_text("old")
-    job = [
-        "einsum",
-        pattern,
-        *["a.npy"] * (pattern.count(",") + 1),
-        "-o",
-        "out.npy",
-        *LIMIT.split(),
-    ]
+    files = ["a.npy"] * (pattern.count(",") + 1)
+    job = ["einsum", pattern, *files, "-o", "out.npy", *LIMIT.split()]
     assert reason in ricci(*job, status=1, preexec_fn=limit).stderr
-    assert sorted(map(str, Path().iterdir())) == ["a.npy", "out.npy"]
+    assert files_here() == ["a.npy", "out.npy"]
     assert Path("out.npy").read_text() == "old"
 
 
@@ -195,23 +177,10 @@ def test_the_other_commands_on_a_gpu(
 ) -> None:
     x = rng.random((9, 5))
     np.save("x.npy", x)
-    ricci("qr", "a b -> a k, k b", "x.npy", "-o", "q.npy", "-o", "r.npy", "--device", gpus[0])
+    job = ["qr", "a b -> a k, k b", "x.npy", "-o", "q.npy", "-o", "r.npy", "--device"]
+    ricci(*job, gpus[0])
     np.testing.assert_allclose(np.load("q.npy") @ np.load("r.npy"), x)
-    assert (
-        "cuda:99"
-        in ricci(
-            "qr",
-            "a b -> a k, k b",
-            "x.npy",
-            "-o",
-            "q.npy",
-            "-o",
-            "r.npy",
-            "--device",
-            "cuda:99",
-            status=1,
-        ).stderr
-    )
+    assert "cuda:99" in ricci(*job, "cuda:99", status=1).stderr
 
     np.save("a.npy", x.T @ x + np.eye(5))
     np.save("b.npy", x[0])

@@ -1,12 +1,10 @@
 """The verbs whose labels are words, against einops and NumPy."""
 
-from pathlib import Path
-
 import einops
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from ricci_command import Command
+from ricci_command import Command, files_here
 
 
 @pytest.mark.parametrize("dtype", ["uint8", ">f4", "complex128"])
@@ -81,7 +79,7 @@ def test_pack_and_unpack(ricci: Command, rng: np.random.Generator) -> None:
 def test_unpack_writes_no_file_unless_it_can_write_all(ricci: Command) -> None:
     np.save("x.npy", np.arange(5))
     ricci("unpack", "*", "x.npy", "--shapes", "-1,2", "-o", "a.npy", "-o", "no/b.npy", status=1)
-    assert [path.name for path in Path().iterdir()] == ["x.npy"]
+    assert files_here() == ["x.npy"]
 
 
 def test_parse_shape(ricci: Command) -> None:
@@ -94,4 +92,4 @@ def test_explain(ricci: Command) -> None:
     assert ricci("explain", *job).stdout.startswith(
         "reduce b (h p) -> h b in float64, result (3, 5)"
     )
-    assert not list(Path().iterdir())
+    assert not files_here()

@@ -1,4 +1,4 @@
-"""Launches mpi_checks.py, which every rank runs."""
+"""Programs under mpirun: mpi_checks.py, and a sliced plan on mpi4py's executor."""
 
 import os
 import subprocess
@@ -13,13 +13,11 @@ HERE = Path(__file__).parent
 SETTINGS = (HERE.parent / "mpi" / "environment.txt").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
-def test_under_mpirun(ranks):
+def output_on_ranks(ranks, *arguments):
+    """What Python prints on all ranks. It must succeed."""
     environment = os.environ | dict(line.split("=", 1) for line in SETTINGS.splitlines())
-    # `-m mpi4py` ends all ranks when an assertion fails on one.
-    python = [sys.executable, "-W", "error", "-m", "mpi4py", HERE / "mpi_checks.py"]
     done = subprocess.run(
-        ["mpirun", "--timeout", "120", "-n", str(ranks), *python],
+        ["mpirun", "--timeout", "120", "-n", str(ranks), sys.executable, *arguments],
         env=environment,
         capture_output=True,
         text=True,
@@ -27,7 +25,36 @@ def test_under_mpirun(ranks):
         check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count("passed") == ranks
+    return done.stdout
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+def test_under_mpirun(ranks):
+    # `-m mpi4py` ends all ranks when an assertion fails on one.
+    output = output_on_ranks(ranks, "-W", "error", "-m", "mpi4py", HERE / "mpi_checks.py")
+    assert output.count("passed") == ranks
+
+
+ON_MPI = """
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np, ricci
+from mpi4py.futures import MPIPoolExecutor
+
+if __name__ == "__main__":
+    rng = np.random.default_rng(0)
+    arrays = [rng.standard_normal(shape) for shape in [(60, 70, 3), (70, 80), (80, 60)]]
+    plan = ricci.plan("abx,bc,ca->x", *arrays, min_slices=30)
+    with MPIPoolExecutor() as ranks, ThreadPoolExecutor(1) as threads:
+        result = plan(*arrays, executor=ranks)
+        print(np.allclose(result, np.einsum("abx,bc,ca->x", *arrays)))
+        print((result == plan(*arrays, executor=threads)).all())
+"""
+
+
+def test_the_executor_of_mpi4py(tmp_path):
+    program = tmp_path / "program.py"
+    program.write_text(ON_MPI, encoding="utf-8")
+    assert output_on_ranks(3, "-m", "mpi4py.futures", program).split() == ["True", "True"]
 
 
 def test_the_native_module_links_no_mpi():

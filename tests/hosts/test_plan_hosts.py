@@ -1,11 +1,7 @@
-"""Pickled plans and executors with PyTorch's tensors, and mpi4py's executor."""
+"""Pickled plans and executors with PyTorch's tensors."""
 
-import os
 import pickle
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 import torch
@@ -38,34 +34,3 @@ def test_an_executor_never_drops_a_gradient():
     plan = ricci.plan("ij,kj", x, x, min_slices=4)
     with ThreadPoolExecutor(1) as pool, pytest.raises(TypeError, match="requires a gradient"):
         plan(x, x.clone().requires_grad_(), executor=pool)
-
-
-ON_MPI = """
-from concurrent.futures import ThreadPoolExecutor
-import numpy as np, ricci
-from mpi4py.futures import MPIPoolExecutor
-
-if __name__ == "__main__":
-    rng = np.random.default_rng(0)
-    arrays = [rng.standard_normal(shape) for shape in [(60, 70, 3), (70, 80), (80, 60)]]
-    plan = ricci.plan("abx,bc,ca->x", *arrays, min_slices=30)
-    with MPIPoolExecutor() as ranks, ThreadPoolExecutor(1) as threads:
-        result = plan(*arrays, executor=ranks)
-        print(np.allclose(result, np.einsum("abx,bc,ca->x", *arrays)))
-        print((result == plan(*arrays, executor=threads)).all())
-"""
-
-
-def test_the_executor_of_mpi4py(tmp_path):
-    program = tmp_path / "program.py"
-    program.write_text(ON_MPI, encoding="utf-8")
-    settings = (Path(__file__).parents[1] / "mpi" / "environment.txt").read_text(encoding="utf-8")
-    python = [sys.executable, "-m", "mpi4py.futures", program]
-    done = subprocess.run(
-        ["mpirun", "--timeout", "120", "-n", "3", *python],
-        env=os.environ | dict(line.split("=", 1) for line in settings.splitlines()),
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert (done.returncode, done.stdout.split()) == (0, ["True", "True"]), done.stderr

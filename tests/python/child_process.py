@@ -8,6 +8,17 @@ from pathlib import Path
 
 import ricci
 
+PRELUDE = """
+import os, signal, sys, threading, time
+import numpy as np
+import ricci
+
+def endless():
+    # Days of work in a few megabytes: the operand is made of overlapping windows.
+    x = np.lib.stride_tricks.as_strided(np.ones(2**18), (256, 2**16, 2**16), (8, 8, 16))
+    ricci.einsum("ijk,lkj->il", x, x)
+"""
+
 
 def run_program(program, *, flags=(), paths=(), timeout, environment):
     """What it prints. It must succeed, and finds Ricci and `paths`."""
@@ -22,3 +33,8 @@ def run_program(program, *, flags=(), paths=(), timeout, environment):
     )
     assert finished.returncode == 0, finished.stderr
     return finished.stdout.strip()
+
+
+def run(program, **environment):
+    """What a program prints that follows `PRELUDE`."""
+    return run_program(PRELUDE + textwrap.dedent(program), timeout=120, environment=environment)

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import ricci
+from child_process import run
 from gpu import DEVICE
 from oracle import assert_same, random_array
-from test_process import run
 
 A, B, C = random_array((5, 3)), random_array((3, 4)), random_array((5, 4))
 GPU = ricci.Device(DEVICE)

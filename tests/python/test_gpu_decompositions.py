@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import ricci
+from decomposition_cases import FLOATING, PATTERN, matrix_of, normal
 from gpu import DEVICE, KINDS, kind_named
-from test_decompositions import FLOATING, PATTERN, matrix_of, normal
 
 
 @pytest.mark.parametrize("dtype", FLOATING)

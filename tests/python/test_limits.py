@@ -1,11 +1,10 @@
 """Calls past the limits of docs/limits.md are refused, within a cap on memory and on CPU time."""
 
-import subprocess
-import sys
+from child_process import run
 
 CAPPED = """
 import re, resource
-import numpy as np, pytest, ricci
+import pytest
 
 x, long, many = np.ones(2), "a " * 50_000_000, 1_000_000
 ricci.einsum("i->", x)
@@ -31,10 +30,9 @@ refused("more than 200000 input terms", ricci.einsum, "," * many, x)
 refused("rank limit of 64", ricci.einsum, "i" * many, x)
 refused("a group stands inside another", ricci.rearrange, x, "(" * many)
 refused("no other reducer", ricci.einops, x, "sum(" * many)
-assert ricci.einsum("i->", x) == 2
+print(ricci.einsum("i->", x))
 """
 
 
 def test_calls_past_the_limits() -> None:
-    done = subprocess.run([sys.executable, "-c", CAPPED], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-2000:]
+    assert run(CAPPED) == "2.0"

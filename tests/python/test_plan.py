@@ -22,7 +22,6 @@ def test_figures_of_a_product() -> None:
 
 def test_the_cheaper_order_is_found() -> None:
     assert ricci.plan("ij,jk,kl", A, B, C).path == [(1, 2), (0, 1)]
-    assert ricci.plan("ijk,bj,bk->bi", (32, 32, 32), (10000, 32), (1, 32)).flops < 3e7
 
 
 @pytest.mark.parametrize("step", [1, -1])

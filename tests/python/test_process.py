@@ -2,31 +2,14 @@
 
 import inspect
 import pickle
-import sys
-import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import ricci
-from child_process import run_program
+from child_process import run
 from oracle import Array, assert_same, random_array
-
-PRELUDE = """
-import os, signal, sys, threading, time
-import numpy as np
-import ricci
-
-def endless():
-    # Days of work in a few megabytes: the operand is made of overlapping windows.
-    x = np.lib.stride_tricks.as_strided(np.ones(2**18), (256, 2**16, 2**16), (8, 8, 16))
-    ricci.einsum("ijk,lkj->il", x, x)
-"""
-
-
-def run(program: str, **environment: str) -> str:
-    return run_program(PRELUDE + textwrap.dedent(program), timeout=120, environment=environment)
 
 
 def test_thread_count() -> None:
@@ -56,13 +39,13 @@ def test_a_call_may_have_its_own_thread_count(operands: int) -> None:
 
 def test_no_more_threads_are_started_than_there_are_cores() -> None:
     program = """
+        import hashlib
         x = np.random.default_rng(0).normal(size=(600, 600))
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         before = len(os.listdir("/proc/self/task"))
         product = ricci.einsum("ij,jk->ik", x, x, threads=4)
         print(len(os.listdir("/proc/self/task")) - before, hashlib.sha256(product).hexdigest())
     """
-    program = "import hashlib" + textwrap.dedent(program)
     started, bits = run(program).split()
     assert started == "0"
     assert run(program, OMP_DYNAMIC="false").split() == ["3", bits]
@@ -206,7 +189,6 @@ def test_no_host_is_imported() -> None:
     assert run(program) == "set()"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the libraries from /proc")
 def test_lapack_is_loaded_by_the_first_decomposition() -> None:
     program = """
         def loaded():

@@ -68,7 +68,7 @@ def test_unsorted_and_repeated_indices() -> None:
     assert_holds(from_scipy(matrix), np.array([[2.0, 0, 5], [0, 8, 0]]))
     assert state_of(matrix) == before
     matrix.indices[1] = 3
-    with pytest.raises(ricci.Error, match="3"):
+    with pytest.raises(ricci.Error, match="index 3 at position 1 is out of range"):
         from_scipy(matrix)
 
 
@@ -202,16 +202,16 @@ def test_nothing_makes_it_dense_unasked(convert: Any) -> None:
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        ({"rows": [0, 2]}, ricci.Error, "2"),
-        ({"columns": [-1, 0]}, ricci.Error, "-1"),
+        ({"rows": [0, 2]}, ricci.Error, "index 2 at position 1 .* axis 0"),
+        ({"columns": [-1, 0]}, ricci.Error, "index -1 at position 0 .* axis 1"),
         ({"rows": [0.0, 1.0]}, TypeError, "float64"),
-        ({"rows": [0]}, ricci.Error, "1"),
+        ({"rows": [0]}, ricci.Error, "2 triplets, but 1 indices for axis 0"),
         ({"rows": [[0, 1]]}, ricci.Error, r"axis 0 must have one axis, but has shape \(1, 2\)"),
         ({"values": ["a", "b"]}, TypeError, "dtype"),
         ({"shape": (2, -3)}, ricci.Error, "-3"),
         ({"shape": (2**70, 3)}, ricci.Error, "out of range"),
         ({"shape": None}, TypeError, "from_triplets: shape must be a tuple of integers"),
-        ({"shape": (2, 3, 4)}, ricci.Error, "3"),
+        ({"shape": (2, 3, 4)}, ricci.Error, "needs 3 lists"),
         ({"format": "lil"}, ricci.Error, "format must be one of"),
     ],
 )
@@ -237,7 +237,7 @@ def test_reassembly_takes_only_values() -> None:
         assert_holds(tensor(values), expected)
         assert_holds(matrix(values), expected.sum(2))
     assert (matrix.triplets, matrix.nnz, matrix.shape) == (200, 25, (5, 6))
-    with pytest.raises(ricci.Error, match="200"):
+    with pytest.raises(ricci.Error, match="200 triplets, but there are 199"):
         matrix(np.ones(199))
 
 

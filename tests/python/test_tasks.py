@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import ricci
+from child_process import run
 from gpu import DEVICE, simulation
 from oracle import assert_holds, assert_same, mostly_zeros, random_array
-from test_process import run
 
 A, B, C = random_array((5, 3)), random_array((3, 4)), random_array((5, 4))
 # Its powers are permutations, so that they stay exact.
