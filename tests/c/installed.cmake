@@ -4,15 +4,7 @@
 #   manual   compiles and runs each C block of docs/c.md, with the flags of pkg-config
 #   exports  compares what each library exports with what its header declares
 
-function(run)
-  execute_process(COMMAND ${ARGN} COMMAND_ECHO STDOUT COMMAND_ERROR_IS_FATAL ANY)
-endfunction()
-
-function(output_of variable)
-  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE
-    COMMAND_ERROR_IS_FATAL ANY)
-  set(${variable} "${output}" PARENT_SCOPE)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/../support/script.cmake)
 
 function(check_build)
   file(REMOVE_RECURSE installed)
@@ -22,8 +14,7 @@ function(check_build)
 endfunction()
 
 function(run_example name code package)
-  output_of(flags pkg-config --cflags --libs "${package} = ${version}")
-  separate_arguments(flags UNIX_COMMAND "${flags}")
+  flags_of_package(flags ${prefix}/${libdir} "${package} = ${version}")
   file(WRITE ${name}.c "${code}")
   run(${compiler} -std=c99 -Wall -Wextra -Wpedantic -Werror ${name}.c ${flags} -lm
     -Wl,-rpath,${prefix}/${libdir} -o ${name})
@@ -32,16 +23,11 @@ endfunction()
 
 # A block that starts with `#include` is a program. The others follow each other in one `main`.
 function(check_manual)
-  set(ENV{PKG_CONFIG_PATH} ${prefix}/${libdir}/pkgconfig)
-  file(READ ${CMAKE_CURRENT_LIST_DIR}/../../docs/c.md rest)
+  read_code_blocks(${CMAKE_CURRENT_LIST_DIR}/../../docs/c.md c)
   set(statements "")
   set(programs 0)
-  string(FIND "${rest}" "```c\n" begin)
-  while(begin GREATER -1)
-    math(EXPR begin "${begin} + 5")
-    string(SUBSTRING "${rest}" ${begin} -1 rest)
-    string(FIND "${rest}" "```" end)
-    string(SUBSTRING "${rest}" 0 ${end} block)
+  foreach(number IN LISTS blocks)
+    set(block "${block_${number}}")
     if(NOT block MATCHES "^#include")
       string(APPEND statements "${block}")
     else()
@@ -52,8 +38,7 @@ function(check_manual)
       endif()
       run_example(manual_${programs} "${block}" ${package})
     endif()
-    string(FIND "${rest}" "```c\n" begin)
-  endwhile()
+  endforeach()
   if(programs EQUAL 0 OR statements STREQUAL "")
     message(FATAL_ERROR "No examples were found in docs/c.md")
   endif()

@@ -3,10 +3,7 @@
 #   find_package  the tests in programs/, which CTest then runs
 #   pkg_config    each program of the manual, which is run at once
 
-function(run)
-  execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${work_dir}
-    COMMAND_ECHO STDOUT COMMAND_ERROR_IS_FATAL ANY)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/../support/script.cmake)
 
 file(REMOVE_RECURSE ${work_dir})
 file(MAKE_DIRECTORY ${work_dir})
@@ -17,26 +14,23 @@ foreach(module ricci talsh tensor_algebra stsubs)
 endforeach()
 
 if(way STREQUAL "find_package")
-  run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/programs -B . -G ${generator}
+  run(${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR}/programs -B ${work_dir} -G ${generator}
     -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_Fortran_COMPILER=${compiler} -DCMAKE_Fortran_FLAGS=${flags})
-  run(${CMAKE_COMMAND} --build .)
+  run(${CMAKE_COMMAND} --build ${work_dir})
   return()
 endif()
 
-set(ENV{PKG_CONFIG_PATH} ${prefix}/${libdir}/pkgconfig)
-execute_process(COMMAND pkg-config --cflags --libs ricci-fortran
-  OUTPUT_VARIABLE package COMMAND_ERROR_IS_FATAL ANY)
-separate_arguments(words UNIX_COMMAND "${flags} ${package}")
+flags_of_package(package ${prefix}/${libdir} ricci-fortran)
+separate_arguments(flags UNIX_COMMAND "${flags}")
 
-file(READ ${CMAKE_CURRENT_LIST_DIR}/../../docs/fortran.md rest)
-set(count 0)
-while(rest MATCHES "```fortran\n([^`]*)```(.*)")
-  math(EXPR count "${count} + 1")
-  set(rest "${CMAKE_MATCH_2}")
-  file(WRITE ${work_dir}/example${count}.f90 "${CMAKE_MATCH_1}")
-  run(${compiler} example${count}.f90 ${words} -Wl,-rpath,${prefix}/${libdir} -o example${count})
-  run(${work_dir}/example${count})
-endwhile()
-if(count EQUAL 0)
+read_code_blocks(${CMAKE_CURRENT_LIST_DIR}/../../docs/fortran.md fortran)
+if(NOT blocks)
   message(FATAL_ERROR "The manual has no examples")
 endif()
+foreach(number IN LISTS blocks)
+  set(example ${work_dir}/example${number})
+  file(WRITE ${example}.f90 "${block_${number}}")
+  run(${compiler} ${example}.f90 ${flags} ${package} -Wl,-rpath,${prefix}/${libdir} -o ${example}
+    WORKING_DIRECTORY ${work_dir})
+  run(${example} WORKING_DIRECTORY ${work_dir})
+endforeach()

@@ -4,10 +4,7 @@
 #   shared_subdirectory  uses add_subdirectory with BUILD_SHARED_LIBS, then does the same with that
 
 include(${settings})
-
-function(run)
-  execute_process(COMMAND ${ARGN} COMMAND_ECHO STDOUT COMMAND_ERROR_IS_FATAL ANY)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/../support/script.cmake)
 
 function(expect_output expected)
   execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
@@ -47,11 +44,7 @@ function(check_project name binary_dir)
 endfunction()
 
 function(check_pkg_config prefix package program expected)
-  set(ENV{PKG_CONFIG_PATH} ${prefix}/${libdir}/pkgconfig)
-  expect_output(${version} pkg-config --modversion ${package})
-  execute_process(COMMAND pkg-config --cflags --libs ${package}
-    OUTPUT_VARIABLE flags COMMAND_ERROR_IS_FATAL ANY)
-  separate_arguments(flags UNIX_COMMAND "${flags}")
+  flags_of_package(flags ${prefix}/${libdir} "${package} = ${version}")
   if(EXISTS ${prefix}/${libdir}/libricci.so)
     list(APPEND flags -Wl,-rpath,${prefix}/${libdir})
   endif()

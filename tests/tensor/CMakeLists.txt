@@ -12,7 +12,7 @@ list(REMOVE_ITEM pages ${PROJECT_SOURCE_DIR}/docs/mpi.md)
 set(extract ${CMAKE_CURRENT_SOURCE_DIR}/extract_examples.cmake)
 add_custom_command(OUTPUT docs_test.cpp
   COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=docs_test.cpp -P ${extract}
-  DEPENDS ${pages} ${extract}
+  DEPENDS ${pages} ${extract} ../support/script.cmake
   VERBATIM)
 
 ricci_add_test(docs_test ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp)
