@@ -26,9 +26,6 @@ struct Passes {
   DType dtype = DType::float64;
 };
 
-/// Whether a verb multiplies its operands and sums, in one dtype and without widening.
-constexpr bool is_contraction(Verb verb) { return verb <= Verb::contract; }
-
 /// The labels that the output lacks, in the order in which they are reduced.
 Labels dropped_labels(const Binding& binding);
 

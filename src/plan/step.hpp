@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include <ricci/core/formula.hpp>
 #include <ricci/core/operand.hpp>
+#include <ricci/core/operator_kinds.hpp>
 #include <ricci/core/options.hpp>
 
 namespace ricci {

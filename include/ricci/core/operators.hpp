@@ -10,7 +10,8 @@
 #include <type_traits>
 
 #include <ricci/core/dtype.hpp>
-#include <ricci/core/formula.hpp>
+#include <ricci/core/operand.hpp>
+#include <ricci/core/operator_kinds.hpp>
 
 namespace ricci {
 

@@ -25,7 +25,7 @@ namespace ricci::detail {
 /// What a verb gives if its result's type is not static.
 template <Verb V, class... Args>
 using AnyResult =
-    std::conditional_t<(V <= Verb::contract && (may_be_sparse<std::remove_cvref_t<Args>> || ...)),
+    std::conditional_t<(is_contraction(V) && (may_be_sparse<std::remove_cvref_t<Args>> || ...)),
                        MixedTensor, AnyTensor>;
 
 /// A call with a pattern, once the types of its arguments are erased. It borrows from them.

@@ -128,7 +128,7 @@ class StaticChecker {
   }
 
   constexpr void run(Verb verb, const StaticArgument& output) {
-    if (!call_->typed && (verb > Verb::contract || !assume_ranks()))
+    if (!call_->typed && (!is_contraction(verb) || !assume_ranks()))
       return refuse(notation::check_without_shapes(*pattern_, call_->inputs, sizes_));
     const bool has_output = output.role == StaticArgument::Role::typed;
     const notation::Resolved resolved = notation::check(

@@ -2,7 +2,8 @@
 
 // What a step does to its elements, as data for the general kernels.
 
-#include <ricci/core/formula.hpp>
+#include <ricci/core/operand.hpp>
+#include <ricci/core/operator_kinds.hpp>
 
 #include "cuda/kernels/launch.hpp"
 #include "cuda/kernels/walk.hpp"

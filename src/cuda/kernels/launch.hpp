@@ -16,7 +16,8 @@
 //                           committed groups are pending
 //   multiply(locals, pick)  the 16 x 8 x 8 float64 product of each warp's `Fragments`
 
-#include <ricci/core/formula.hpp>
+#include <ricci/core/operand.hpp>
+#include <ricci/core/operator_kinds.hpp>
 
 #include "cuda/kernels/tensor_memory.hpp"
 
