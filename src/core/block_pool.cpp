@@ -10,6 +10,7 @@
 
 #include "core/memory.hpp"
 #include "core/poison.hpp"
+#include "core/rounding.hpp"
 
 namespace ricci {
 namespace {

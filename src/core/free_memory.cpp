@@ -40,8 +40,6 @@ std::optional<std::size_t> read_number(const std::string& path, std::string_view
   return file >> number ? std::optional(number) : std::nullopt;
 }
 
-std::size_t left_of(std::size_t limit, std::size_t used) { return limit - std::min(limit, used); }
-
 /// The names of one version of control groups.
 struct GroupFiles {
   const char* mount;

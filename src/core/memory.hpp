@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/rounding.hpp"
+
 namespace ricci {
 
 inline constexpr std::size_t kibibyte = 1024;
@@ -11,9 +13,9 @@ inline constexpr std::size_t mebibyte = 1024 * kibibyte;
 /// The machine's memory in bytes.
 std::size_t physical_memory();
 
-/// The least multiple of `unit` that is at least `bytes`.
-constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
-  return (bytes + unit - 1) / unit * unit;
+/// What `used` bytes leave of a limit, and 0 if they exceed it.
+constexpr std::size_t left_of(std::size_t limit, std::size_t used) {
+  return used < limit ? limit - used : 0;
 }
 
 /// The first multiple of `alignment` at or after `address`.

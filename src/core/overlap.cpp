@@ -5,6 +5,8 @@
 #include <numeric>
 #include <optional>
 
+#include "core/rounding.hpp"
+
 namespace ricci {
 namespace {
 
@@ -70,7 +72,7 @@ class SumSearch {
     const auto [stride, count] = level.term;
     const Index shortfall = std::max<Index>(low - (level.reach - (stride * count)), 0);
     const Index last = std::min(count, high / stride);
-    for (Index times = (shortfall + stride - 1) / stride; times <= last; ++times) {
+    for (Index times = divide_up(shortfall, stride); times <= last; ++times) {
       if (++work_ > work_limit) return true;
       if (search(depth - 1, low - (times * stride), high - (times * stride))) return true;
     }

@@ -8,7 +8,7 @@
 #include <ricci/core/context.hpp>
 #include <ricci/core/small_vector.hpp>
 
-#include "core/memory.hpp"
+#include "core/rounding.hpp"
 
 namespace ricci {
 namespace {

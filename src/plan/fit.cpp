@@ -9,6 +9,7 @@
 #include <ricci/core/error.hpp>
 
 #include "core/memory.hpp"
+#include "core/rounding.hpp"
 #include "plan/lower.hpp"
 
 namespace ricci {
@@ -57,7 +58,7 @@ bool keeps_busy(const Problem& problem, const Slicing& slicing, Lanes lanes) {
   double units = 1;
   for (const auto [label, length] : slicing.cuts) {
     if (problem.output.has(label) == lanes.split_sums) continue;
-    units *= static_cast<double>(Pieces::Cut{label, problem.extents[label], length}.count());
+    units *= static_cast<double>(divide_up(problem.extents[label], length));
   }
   return 5 * units >= 4 * std::ceil(units / lanes.count) * lanes.count;
 }
@@ -70,8 +71,6 @@ bool has_own_sums(const Problem& problem) {
   for (const Mode& mode : problem.output.modes) holders[mode.label] = 0;
   return std::ranges::count(holders, 1) > 0;
 }
-
-std::size_t less(std::size_t bytes, std::size_t taken) { return bytes - std::min(bytes, taken); }
 
 }  // namespace
 
@@ -107,7 +106,8 @@ std::size_t Fitter::reduction_share(std::size_t room) const {
 double Fitter::elements_in(std::size_t room) const {
   const std::size_t aside =
       std::min(backend_.most_scratch(), room / side_share) + problem_.temporary_bytes;
-  return static_cast<double>(less(room, aside)) / static_cast<double>(size_of(problem_.partial()));
+  return static_cast<double>(left_of(room, aside)) /
+         static_cast<double>(size_of(problem_.partial()));
 }
 
 bool Fitter::surely_fits(const Tree& tree, std::size_t room) const {
@@ -125,7 +125,7 @@ std::optional<Fitted> Fitter::build(const Tree& tree, const Slicing& slicing, Sh
   const Arena arena = pack_arena(schedule.buffers);
   needed_ = (arena.bytes * lanes) + (room - arena_room);
   if (arena.bytes * lanes > arena_room) return {};
-  const std::size_t spare = less(room / lanes, arena.bytes + Allocator::alignment);
+  const std::size_t spare = left_of(room / lanes, arena.bytes + Allocator::alignment);
   const std::size_t scratch =
       std::min({backend_.most_scratch() / lanes, shares.scratch ? spare : unlimited,
                 shares.scratch.value_or(unlimited)});
@@ -156,7 +156,7 @@ std::optional<Fitted> Fitter::slice(const Tree& tree, SliceGoal wanted, std::siz
     const std::size_t reductions = generous ? reduction_share(lane_room) : 0;
     const std::size_t scratch = generous ? scratch_share : 0;
     auto bytes = static_cast<double>(
-        less(lane_room, scratch + reductions + problem_.temporary_bytes + Allocator::alignment));
+        left_of(lane_room, scratch + reductions + problem_.temporary_bytes + Allocator::alignment));
     for (int attempt = 0; attempt < slicing_attempts && bytes >= 0; ++attempt) {
       wanted.room = bytes / element;
       Slicing slicing = slice_tree(tree, wanted, &progress_);
@@ -175,7 +175,7 @@ std::optional<Fitted> Fitter::slice(const Tree& tree, SliceGoal wanted, std::siz
         return fitted;
       }
       const double held = std::exp2(log2_bytes(slicing.log2_peak));
-      bytes = held - std::max(static_cast<double>(less(needed_, room)) / lanes.count, held / 16);
+      bytes = held - std::max(static_cast<double>(left_of(needed_, room)) / lanes.count, held / 16);
     }
   }
   return {};

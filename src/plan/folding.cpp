@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "core/memory.hpp"
+#include "core/rounding.hpp"
 
 namespace ricci {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/rounding.hpp"
 #include "plan/problem.hpp"
 #include "plan/sub_range.hpp"
 
@@ -16,7 +17,7 @@ class Pieces {
     Index extent;
     Index length;
 
-    Index count() const { return ((extent - 1) / length) + 1; }
+    Index count() const { return divide_up(extent, length); }
     Range range(Index piece) const {
       return {piece * length, (piece * length) + std::min(length, extent - (piece * length))};
     }

@@ -132,7 +132,7 @@ class Planner {
   /// The most bytes of workspace, beside those that the plan holds.
   std::size_t room(std::size_t held) const {
     if (call_.is_boundless) return unlimited / 2;
-    return std::min(options_.workspace_limit, memory_room_ - std::min(memory_room_, held));
+    return std::min(options_.workspace_limit, left_of(memory_room_, held));
   }
 
   Fitter fitter(const Problem& problem, Fitter::Demand demand = {}) {

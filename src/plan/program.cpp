@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/memory.hpp"
+#include "core/rounding.hpp"
 #include "plan/step_set.hpp"
 
 namespace ricci {
@@ -87,8 +88,7 @@ Program::Program(Schedule schedule, const Arena& arena, const Backend& backend,
   lane_scratch = round_up(lane_scratch, Allocator::alignment);
   lane_bytes_ = arena_bytes_ + lane_scratch;
   const std::size_t other_arenas = arena_bytes() - arena_bytes_;
-  scratch_bytes_ =
-      std::max(scratch_bytes_ - std::min(scratch_bytes_, other_arenas), lanes * lane_scratch);
+  scratch_bytes_ = std::max(left_of(scratch_bytes_, other_arenas), lanes * lane_scratch);
   seconds_ = seconds({0, loop_.pieces.count()});
 }
 

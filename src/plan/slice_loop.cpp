@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/rounding.hpp"
+
 namespace ricci {
 
 Index SliceLoop::slices_within(int level) const {
@@ -15,7 +17,7 @@ double SliceLoop::runs(int section, Range slices) const {
   if (section == epilogue()) return 1;
   if (section == blank()) return 0;
   const Index period = slices_within(section <= depth() ? section : output_cuts);
-  const Index rounds = ((slices.end - 1) / period) - (slices.begin / period) + 1;
+  const Index rounds = divide_up(slices.end, period) - (slices.begin / period);
   if (section <= depth()) return static_cast<double>(rounds);
   const auto sum = static_cast<double>(std::min(period, slices.end - slices.begin));
   const double carries = std::ceil(sum / std::pow(static_cast<double>(block), section - depth()));

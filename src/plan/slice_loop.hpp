@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/rounding.hpp"
 #include "plan/pieces.hpp"
 
 namespace ricci {
@@ -66,7 +67,7 @@ struct SliceLoop {
   Index terms() const { return slices_within(output_cuts); }
   /// The pieces of the output that a range meets. No range here may be empty.
   Range pieces_of(Range slices) const {
-    return {slices.begin / terms(), ((slices.end - 1) / terms()) + 1};
+    return {slices.begin / terms(), divide_up(slices.end, terms())};
   }
   /// How often a section runs for a range. Blanks count as none.
   double runs(int section, Range slices) const;

@@ -58,7 +58,7 @@ Index fitting_length(Index extent, Index limit) {
   Index best = 1;
   double best_merit = 0;
   for (Index length = limit / unit * unit; 2 * length >= limit && length > 0; length -= unit) {
-    const double used = real(extent) / real(divide_up(extent, length) * length);
+    const double used = real(extent) / real(round_up(extent, length));
     // Round lengths keep pieces on sectors, and divide among threads in many ways.
     const double roundness = 0.88 + (0.04 * std::min(std::countr_zero<std::uint64_t>(length), 3));
     const double merit = used * roundness * (0.65 + (0.35 * real(length) / real(limit)));

@@ -106,7 +106,7 @@ Pass build_direct(const Nest& nest, const Setting& setting, const DirectWay& way
   plan.term_count = static_cast<int>(volume_of(way.terms));
   plan.rules = nest.rules;
   write_boxes(plan.boxes, plan.grid, nest, box, {X, Y, Z, D, C}, way.parts);
-  plan.grid.threads = static_cast<int>(divide_up(volume_of(way.threads), warp_size) * warp_size);
+  plan.grid.threads = static_cast<int>(round_up(volume_of(way.threads), warp_size));
   plan.grid.shared_bytes = static_cast<int>(shared_bytes_of(nest, way));
 
   PerLoop slots(box.size(), 0);

@@ -133,7 +133,7 @@ class Arranger {
     }
     call.output = call.lane;
     const Index unit = aligns_ ? column_alignment / size_of(call.lane) : 1;
-    call.d.leading = divide_up(extent(fast), unit) * unit;
+    call.d.leading = round_up(extent(fast), unit);
     call.d.batch_stride = volume_of(extents_, order) / extent(fast) * call.d.leading;
     for (const int l : splits ? Order() : batch) order.push_back(l);
     const Index parts = splits ? call.batch : 1;
@@ -167,7 +167,7 @@ class Arranger {
       }
     };
     append(fast);
-    if (bytes > 4 * column_alignment) bytes = divide_up(bytes, column_alignment) * column_alignment;
+    if (bytes > 4 * column_alignment) bytes = round_up(bytes, column_alignment);
     GemmCall::Matrix matrix{bytes / element, 0,
                             fast == rows ? Operation::none : Operation::transpose};
     append(fast == rows ? columns : rows);

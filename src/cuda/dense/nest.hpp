@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/rounding.hpp"
 #include "cuda/kernels/element_rules.hpp"
 #include "plan/step.hpp"
 
@@ -12,7 +13,6 @@ using PerLoop = SmallVector<Index, 16>;
 /// Indices of loops, innermost first.
 using Order = SmallVector<int, 16>;
 
-constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
 /// A count as the cost model takes it.
 constexpr double real(Index count) { return static_cast<double>(count); }
 

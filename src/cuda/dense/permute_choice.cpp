@@ -50,7 +50,7 @@ double estimate(const Nest& nest, const Permutation& way, const Machine& machine
     effort.turns += effort.blocks * share.requests() *
                     (share.request.lines + real(std::max<Index>(1, slot / 4)));
     own += (permute_axis_instructions * real(std::ssize(share.order))) +
-           (per_step * real(divide_up(share.steps, batch) * batch));
+           (per_step * real(round_up(share.steps, batch)));
   }
   effort.l2_written_bytes = effort.blocks * way.write.requests() * way.write.request.sector_bytes;
   effort.instructions = effort.blocks * real(warps_of(way)) * own;

@@ -22,7 +22,7 @@ constexpr Index vector_bytes = 16;
 constexpr Index place_bytes = 8;
 constexpr std::array<Role, 3> tiled_roles = {X, Y, D};
 
-Index whole_vectors(Index bytes) { return divide_up(bytes, vector_bytes) * vector_bytes; }
+Index whole_vectors(Index bytes) { return round_up(bytes, vector_bytes); }
 
 /// A way's box, and what follows from it.
 struct Tile {
@@ -38,7 +38,7 @@ struct Tile {
       boxes[group == Group::rows ? 1 : (group == Group::columns ? 0 : 2)][l] = 1;
     }
     const Index step = is_double ? 8 : vector_bytes / element;
-    depth = divide_up(terms, step) * step;
+    depth = round_up(terms, step);
     places = whole_vectors(
         place_bytes * ((way.row_warps * warp_rows) + (way.column_warps * way.column_groups * 8)));
     const double chunks = std::ceil(boxes_in(nest, way.box, true) / real(way.parts));

@@ -9,6 +9,7 @@
 
 #include <ricci/core/error.hpp>
 
+#include "core/rounding.hpp"
 #include "plan/order/order.hpp"
 #include "plan/order/path.hpp"
 #include "plan/order/score.hpp"
@@ -186,8 +187,7 @@ class WrittenNetwork {
     found.cuts.reserve(slicing.cuts.size());
     for (const SlicedLabel& sliced : slicing.cuts) {
       found.cuts.push_back(cut_of(sliced));
-      const Index pieces = ((written_.extents[sliced.label] - 1) / sliced.length) + 1;
-      found.slices *= static_cast<double>(pieces);
+      found.slices *= static_cast<double>(divide_up(written_.extents[sliced.label], sliced.length));
     }
   }
 

@@ -5,6 +5,8 @@
 #include <limits>
 #include <memory>
 
+#include "core/rounding.hpp"
+
 namespace ricci {
 namespace {
 
@@ -65,7 +67,7 @@ std::optional<BitLayout> BitLayout::of(std::span<const double> bits, int most_wo
 
 WordSets::WordSets(BitLayout layout, int count, int alignment)
     : layout_(std::move(layout)),
-      width_((layout_.words() + alignment - 1) / alignment * alignment),
+      width_(round_up(layout_.words(), alignment)),
       storage_((count * width_) + alignment) {
   void* start = storage_.data();
   std::size_t room = storage_.size() * sizeof(std::uint64_t);

@@ -6,6 +6,7 @@
 #include <exception>
 #include <utility>
 
+#include "core/rounding.hpp"
 #include "core/threads.hpp"
 #include "plan/order/greedy_order.hpp"
 #include "plan/order/subset_search.hpp"
@@ -114,7 +115,7 @@ double Portfolio::run(double work) {
   const double start = budget_.is_timed() ? budget_.elapsed() : 0;
   // Counted work is divided in the same way for any number of threads.
   const int team = budget_.is_timed() ? budget_.threads() : 2;
-  const auto whole_teams = [&](int jobs) { return (jobs + team - 1) / team * team; };
+  const auto whole_teams = [&](int jobs) { return static_cast<int>(round_up(jobs, team)); };
   const double units = work / (building_work_per_pin * breeder_.graph().labels.items());
   const int founders =
       whole_teams(static_cast<int>(std::clamp(std::sqrt(units), 2.0, largest_population)));

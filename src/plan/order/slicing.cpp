@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/check_in.hpp"
+#include "core/rounding.hpp"
 #include "plan/order/slicing_model.hpp"
 
 namespace ricci {
@@ -92,9 +93,9 @@ class CutSearch {
   /// The greatest length up to `most` whose pieces are as equal as can be.
   Index usable_length(int label, Index most) const {
     const Index extent = model_.extent(label);
-    const Index pieces = count_pieces(extent, most);
+    const Index pieces = divide_up(extent, most);
     const bool uneven = extent % model_.length(label) != 0;
-    if (uneven || model_.uneven_cuts() < goal_.max_uneven_cuts) return count_pieces(extent, pieces);
+    if (uneven || model_.uneven_cuts() < goal_.max_uneven_cuts) return divide_up(extent, pieces);
     for (Index more = 0; more < divisor_tries && more < extent - pieces; ++more) {
       if (extent % (pieces + more) == 0) return extent / (pieces + more);
     }
@@ -115,9 +116,9 @@ class CutSearch {
       for (int label = 0; label < model_.labels(); ++label) {
         const Index old = model_.length(label);
         if (gains[label] == 0 || old == 1 || label == style.spared) continue;
-        const Index length = usable_length(label, count_pieces(old, 2));
-        const double growth = static_cast<double>(count_pieces(model_.extent(label), length)) /
-                              static_cast<double>(count_pieces(model_.extent(label), old));
+        const Index length = usable_length(label, divide_up(old, 2));
+        const double growth = static_cast<double>(divide_up(model_.extent(label), length)) /
+                              static_cast<double>(divide_up(model_.extent(label), old));
         if (model_.log2_slices() + std::log2(growth) > goal_.max_log2_slices) continue;
         const double bits = std::log2(static_cast<double>(old) / static_cast<double>(length));
         const double harm =

@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/rounding.hpp"
+
 namespace ricci {
 namespace {
 
@@ -101,7 +103,7 @@ SlicedTree::SlicedTree(const Tree& tree, const SliceGoal& goal)
 }
 
 double SlicedTree::log2_pieces(int label) const {
-  return log2_count(count_pieces(extents_[label], lengths_[label]));
+  return log2_count(divide_up(extents_[label], lengths_[label]));
 }
 
 /// The nodes with the label, and those above the one that sums it away.

@@ -92,7 +92,4 @@ class SlicedTree {
   int uneven_ = 0;
 };
 
-/// The pieces of a label.
-constexpr Index count_pieces(Index extent, Index length) { return ((extent - 1) / length) + 1; }
-
 }  // namespace ricci
