@@ -13,8 +13,8 @@
 #include <ricci/version.hpp>
 
 #include "commands.hpp"
+#include "core/units.hpp"
 #include "input.hpp"
-#include "plan/explain.hpp"
 
 namespace ricci::cli {
 namespace {

@@ -17,7 +17,7 @@
 #include <ricci/tensor/any_tensor.hpp>
 
 #include "core/free_memory.hpp"
-#include "plan/explain.hpp"
+#include "core/units.hpp"
 #include "progress_bar.hpp"
 
 namespace ricci::cli {

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "plan/explain.hpp"
+#include "core/units.hpp"
 
 namespace ricci::cli {
 

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "network/figures.hpp"
-#include "plan/explain.hpp"
+#include "plan/step_table.hpp"
 
 namespace ricci::cli {
 namespace {

@@ -1,5 +1,5 @@
 target_sources(ricci PRIVATE adaptive_team.cpp allocator.cpp block_pool.cpp free_memory.cpp
-  layout.cpp overlap.cpp plugin.cpp reserve.cpp team_size.cpp threads.cpp)
+  layout.cpp overlap.cpp plugin.cpp reserve.cpp team_size.cpp threads.cpp units.cpp)
 target_link_libraries(ricci PRIVATE ${CMAKE_DL_LIBS})
 
 target_sources(ricci PRIVATE compiled_fmt.cpp)

@@ -19,6 +19,7 @@ target_sources(ricci PRIVATE
   schedule.cpp
   slice_loop.cpp
   step_set.cpp
+  step_table.cpp
   sub_range.cpp
   view.cpp
 )

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <vector>
 
-#include "plan/explain.hpp"
+#include "core/units.hpp"
 #include "plan/sparse/estimate.hpp"
+#include "plan/step_table.hpp"
 
 namespace ricci::mixed {
 namespace {
@@ -31,14 +31,12 @@ std::string_view strategy_of(const SparseProgram& program, const SparseStep& ste
 
 std::string explain(const SparseProgram& program, const Binding& binding, DType dtype,
                     int threads) {
-  const std::vector<std::string>& names = binding.names;
-  const bool spaced = std::ranges::any_of(names, [](const auto& name) { return name.size() > 1; });
-  const std::string_view gap = spaced ? " " : "";
+  const LabelNames spelling(binding.names);
   const auto term = [&](const Sketch& tensor) {
-    std::string dense = format_term(tensor.dense, names, gap);
+    std::string dense = spelling.term(tensor.dense);
     if (tensor.is_dense()) return dense;
-    return fmt::format("[{}]{}{}", format_term(tensor.sparse, names, gap), dense.empty() ? "" : gap,
-                       dense);
+    return fmt::format("[{}]{}{}", spelling.term(tensor.sparse),
+                       dense.empty() ? "" : spelling.gap(), dense);
   };
   const auto operands = static_cast<int>(binding.inputs.size());
 
@@ -58,9 +56,8 @@ std::string explain(const SparseProgram& program, const Binding& binding, DType 
       strategy += fmt::format(", {} terms", format_count(step.estimate.terms));
     }
     rows.push_back({std::to_string(rows.size()), fmt::format("{}", fmt::join(sources, ", ")),
-                    fmt::format("{0}{1}->{1}{2}", fmt::join(terms, spaced ? ", " : ","), gap,
-                                term(step.estimate.result)),
-                    format_count(own.flops), format_bytes(own.bytes_moved), strategy});
+                    spelling.pattern(terms, term(step.estimate.result)), format_count(own.flops),
+                    format_bytes(own.bytes_moved), strategy});
   }
   const Totals all = totals_of(program, dtype, binding.extents);
   rows.push_back({"total", "", "", format_count(all.flops), format_bytes(all.bytes_moved), ""});

@@ -3,6 +3,7 @@
 
 #include <ricci/runtime/devices.hpp>
 
+#include "core/units.hpp"
 #include "plan/explain.hpp"
 #include "runtime/tiling/agenda.hpp"
 
