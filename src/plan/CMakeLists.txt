@@ -17,6 +17,7 @@ target_sources(ricci PRIVATE
   program.cpp
   program_run.cpp
   schedule.cpp
+  shortfall.cpp
   slice_loop.cpp
   step_set.cpp
   step_table.cpp

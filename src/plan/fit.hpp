@@ -1,11 +1,11 @@
 #pragma once
 
-#include <limits>
 #include <optional>
 
 #include "plan/order/order.hpp"
 #include "plan/order/slicing.hpp"
 #include "plan/program.hpp"
+#include "plan/shortfall.hpp"
 
 namespace ricci {
 
@@ -13,17 +13,6 @@ struct Fitted {
   Program program;
   /// The flops over those without cuts.
   double overhead = 1;
-};
-
-/// What a tree would need, where it could not be fitted.
-struct Shortfall {
-  /// The least workspace of those attempts that do not depend on the room.
-  std::size_t workspace = unlimited;
-  /// What the intermediates take without further cuts, and at the least with them.
-  double log2_unsliced_bytes = -std::numeric_limits<double>::infinity();
-  double log2_sliced_bytes = -std::numeric_limits<double>::infinity();
-  /// One that fits, but would take too long.
-  std::optional<Slicing> hopeless;
 };
 
 /// Turns the trees of one problem into programs whose workspace keeps to a room, in bytes.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <utility>
 
 #include <ricci/core/error.hpp>
@@ -13,6 +12,7 @@
 #include "plan/cuts.hpp"
 #include "plan/fit.hpp"
 #include "plan/order/path.hpp"
+#include "plan/shortfall.hpp"
 
 namespace ricci {
 namespace {
@@ -64,12 +64,6 @@ Surroundings surroundings_of(const Call& call) {
   return surroundings;
 }
 
-/// A figure that may be beyond any integer.
-std::string format_power(double log2_value) {
-  if (log2_value < 49) return fmt::format("{:.0f}", std::exp2(log2_value));
-  return fmt::format("2^{:.1f}", log2_value);
-}
-
 Fitter::Demand demand_of(const Call& call) {
   const Options& options = call.options;
   const Optimize& optimize = options.optimize;
@@ -100,6 +94,7 @@ class Planner {
         machine_room_(std::min(backend_.memory_bytes(), call.free_bytes)),
         memory_room_(std::min(machine_room_, options_.memory_limit)) {
     network_.objective = options_.optimize.minimize;
+    shortfall_.temporary_bytes = problem_.temporary_bytes;
     if (!call.constants.empty() && !problem_.empty) {
       network_.constants.resize(call.inputs.size());
       for (const int operand : call.constants) network_.constants[operand] = true;
@@ -110,7 +105,8 @@ class Planner {
     const Order order = search(options_.optimize, fitter(problem_).elements_in(room(0)));
     if (auto planned = plan_with_tables(order)) return std::move(*planned);
     const bool limited = room(0) < machine_room_;
-    if (!limited && order.tree.leaves() > 2) throw Error(refusal());
+    if (!limited && order.tree.leaves() > 2)
+      refuse_plan(shortfall_, call_, backend_.memory_bytes());
 
     // Nothing from here on depends on the limits. So one is enough if the plan without it keeps it,
     // or if a refusal named it.
@@ -123,7 +119,7 @@ class Planner {
       if (auto planned = plan_order(usual, Aim::speed)) return std::move(*planned);
     }
     if (auto planned = plan_order(usual, Aim::least_memory)) return std::move(*planned);
-    throw Error(refusal());
+    refuse_plan(shortfall_, call_, backend_.memory_bytes());
   }
 
  private:
@@ -201,9 +197,10 @@ class Planner {
                                          : plan_folded(order, aim);
     if (!planned) return {};
     if (aim == Aim::least_memory) {
-      constant_bytes_ = planned->constant_bytes();
+      const std::size_t held = planned->constant_bytes();
+      shortfall_.constant_bytes = held;
       shortfall_.workspace = planned->most_workspace();
-      if (shortfall_.workspace > room(constant_bytes_) || constant_bytes_ > memory_room_) return {};
+      if (shortfall_.workspace > room(held) || held > memory_room_) return {};
     }
     planned->path = options_.optimize.path ? *options_.optimize.path : path_of(order.tree);
     planned->cuts = cuts_of(planned->program.loop().pieces, call_.binding);
@@ -243,7 +240,7 @@ class Planner {
           name_of(folding->dtype),
           folding->dtype != problem_.dtype ? name_of(problem_.dtype) : "another precision"));
     }
-    constant_bytes_ = folding->bytes;
+    shortfall_.constant_bytes = folding->bytes;
     if (aim == Aim::speed && folding->bytes > memory_room_) return {};
 
     const Problem rest = remainder_of(problem_, *folding);
@@ -269,53 +266,6 @@ class Planner {
     return planned;
   }
 
-  std::string machine() const {
-    return call_.free_bytes < backend_.memory_bytes()
-               ? fmt::format("only {} bytes of memory can be spared", machine_room_)
-               : fmt::format("the machine has {} bytes of memory", machine_room_);
-  }
-
-  std::string refusal() const {
-    const std::size_t needed = shortfall_.workspace;
-    if (needed == unlimited) return refusal_of_intermediates();
-    if (needed > options_.workspace_limit) {
-      return fmt::format("the plan needs {} bytes of workspace, but workspace_limit is {}", needed,
-                         options_.workspace_limit);
-    }
-    const std::size_t total = needed + constant_bytes_;
-    const std::string purpose =
-        constant_bytes_ > 0
-            ? fmt::format("({} of workspace and {} for the constants)", needed, constant_bytes_)
-            : "of workspace";
-    return fmt::format("the plan needs {} bytes {}, but {}", total, purpose,
-                       total > options_.memory_limit
-                           ? fmt::format("memory_limit is {}", options_.memory_limit)
-                           : machine());
-  }
-
-  std::string refusal_of_intermediates() const {
-    if (constant_bytes_ > machine_room_) {
-      return fmt::format("the plan needs {} bytes for the constants, but {}", constant_bytes_,
-                         machine());
-    }
-    const double log2_temporary = std::log2(static_cast<double>(problem_.temporary_bytes));
-    const std::string need = fmt::format(
-        "this contraction order needs {} bytes for its intermediates, but {}",
-        format_power(std::max(shortfall_.log2_unsliced_bytes, log2_temporary)), machine());
-    if (const std::optional<Slicing>& slicing = shortfall_.hopeless) {
-      return fmt::format(
-          "{}; in {} slices it would fit, with {} multiply-adds, which is {:.3g} times as many. "
-          "Set memory_limit to run it all the same",
-          need, format_power(slicing->log2_slices), format_power(slicing->log2_multiply_adds),
-          std::exp2(slicing->log2_overhead));
-    }
-    if (shortfall_.log2_sliced_bytes > 0) {
-      return fmt::format("{}; even in the most slices it needs {} bytes", need,
-                         format_power(shortfall_.log2_sliced_bytes));
-    }
-    return fmt::format("{}, and no slicing makes it fit", need);
-  }
-
   const Call& call_;
   const Options& options_;
   const Backend& backend_;
@@ -327,9 +277,8 @@ class Planner {
   /// These two bound the workspace and the constants together.
   std::size_t machine_room_;
   std::size_t memory_room_;
-  // What the failed attempts needed.
+  /// What the failed attempts needed.
   Shortfall shortfall_;
-  std::size_t constant_bytes_ = 0;
 };
 
 }  // namespace
