@@ -7,8 +7,6 @@ target_sources(ricci PRIVATE
   folding.cpp
   intermediates.cpp
   lower.cpp
-  order/slicing.cpp
-  order/slicing_model.cpp
   passes.cpp
   pieces.cpp
   planner.cpp

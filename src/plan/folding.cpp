@@ -21,7 +21,7 @@ class Folder {
         constant_(tree.network().constants),
         folded_(tree.nodes()) {
     for (int node = tree.leaves(); node < tree.nodes(); ++node) {
-      const auto [left, right] = children(node);
+      const auto [left, right] = tree_.children(node);
       parents_[left] = parents_[right] = node;
       constant_.push_back(contracts && constant_[left] && constant_[right]);
     }
@@ -58,7 +58,7 @@ class Folder {
       fold_of(leaf).operands.push_back(leaf);
     }
     for (int node = tree_.leaves(); node < tree_.nodes(); ++node) {
-      const auto [left, right] = children(node);
+      const auto [left, right] = tree_.children(node);
       if (tops[node] < 0) {
         outer[node] = static_cast<int>(folding->origins.size() + folding->merges.size());
         folding->merges.push_back({outer[left], outer[right]});
@@ -72,8 +72,6 @@ class Folder {
   }
 
  private:
-  Merge children(int node) const { return tree_.merges()[node - tree_.leaves()]; }
-
   bool has(int node, int label) const {
     return node >= 0 && std::ranges::binary_search(tree_.labels(node), label);
   }
@@ -91,7 +89,7 @@ class Folder {
     for (const int label : tree_.labels(node)) tensor.modes.push_back({label, 0});
     const int reader = parents_[node];
     if (reader < 0) return tensor;
-    const auto [left, right] = children(reader);
+    const auto [left, right] = tree_.children(reader);
     const int sibling = left == node ? right : left;
     std::ranges::sort(tensor.modes, {}, [&](const Mode& mode) {
       return std::tuple(!has(sibling, mode.label), !has(reader, mode.label), mode.label);
@@ -118,7 +116,8 @@ class Folder {
       if (!constant_[node]) continue;
       least[node] = bytes_of(node);
       if (node < tree_.leaves()) continue;
-      least[node] = std::min(least[node], least[children(node).left] + least[children(node).right]);
+      least[node] = std::min(least[node],
+                             least[tree_.children(node).left] + least[tree_.children(node).right]);
     }
     double spare = room;
     std::priority_queue<std::pair<double, int>> by_waste;
@@ -149,8 +148,8 @@ class Folder {
       by_waste.pop();
       count(wasted, -1);
       folded_[node] = false;
-      fold(children(node).left);
-      fold(children(node).right);
+      fold(tree_.children(node).left);
+      fold(tree_.children(node).right);
     }
   }
 

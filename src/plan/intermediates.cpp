@@ -128,7 +128,7 @@ class Layouts {
   }
 
   Merge by_size(int node) const {
-    const auto [left, right] = tree_.merges()[node - tree_.leaves()];
+    const auto [left, right] = tree_.children(node);
     return tree_.size(left) <= tree_.size(right) ? Merge{left, right} : Merge{right, left};
   }
 
@@ -165,14 +165,14 @@ class Layouts {
   }
 
   double price_into(int node) const {
-    const auto [left, right] = tree_.merges()[node - tree_.leaves()];
+    const auto [left, right] = tree_.children(node);
     const std::array<const Strided*, 2> inputs{&nodes_[left], &nodes_[right]};
     const Step step = make_step(problem_, inputs, nodes_[node]).step;
     return volume_of(step) <= max_volume ? backend_.price(step) : infinity;
   }
 
   double cost_into(int node) const {
-    const auto [left, right] = tree_.merges()[node - tree_.leaves()];
+    const auto [left, right] = tree_.children(node);
     Product product{.multiply_adds = tree_.size(left), .size = tree_.size(node)};
     for (const int label : tree_.labels(right)) {
       if (!keeps(left, label)) product.multiply_adds *= tree_.network().extent(label);

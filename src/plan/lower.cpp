@@ -392,7 +392,7 @@ Schedule lower(const Problem& problem, const Tree& tree, const Slicing& slicing,
   const Problem slice = first_slice(problem, lengths);
   const Network network = network_of(slice);
   return Lowering(problem, slice, backend, reduction_budget)
-      .run(tree_of(network, tree.merges()), loop_of(problem, slicing, lanes), slicing.levels);
+      .run(Tree(network, tree.merges()), loop_of(problem, slicing, lanes), slicing.levels);
 }
 
 }  // namespace ricci

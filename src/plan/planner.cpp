@@ -247,7 +247,7 @@ class Planner {
     Network network = network_of(rest);
     network.objective = network_.objective;
     std::optional<Planned> planned =
-        plan_tree(rest, tree_of(network, folding->merges), order.sliced, folding->bytes, aim);
+        plan_tree(rest, Tree(network, folding->merges), order.sliced, folding->bytes, aim);
     if (!planned) return {};
     planned->folding = folding;
     if (call_.folding != nullptr) return planned;
@@ -256,7 +256,7 @@ class Planner {
     for (const Fold& fold : folding->folds) {
       const Problem part = problem_of(problem_, fold);
       const Network branch = network_of(part);
-      const Tree tree = tree_of(branch, fold.merges);
+      const Tree tree(branch, fold.merges);
       Fitter fit = fitter(part, {.at_any_cost = demand_.at_any_cost});
       std::optional<Fitted> fitted =
           aim == Aim::speed ? fit.fit(tree, {}, room(folding->bytes)) : fit.leanest(tree);

@@ -186,12 +186,6 @@ Network network_of(const Problem& problem) {
   return network;
 }
 
-Tree tree_of(const Network& network, std::span<const Merge> merges) {
-  Tree tree(network);
-  for (const auto [left, right] : merges) tree.merge(left, right);
-  return tree;
-}
-
 LabelledStep make_step(const Problem& problem, std::span<const Strided* const> inputs,
                        const Strided& output, const Strided* addend) {
   LabelledStep made{.step = {}, .labels = output.labels()};

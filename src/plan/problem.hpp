@@ -116,9 +116,6 @@ std::size_t make_compact(const Problem& problem, Strided& tensor);
 /// It borrows the problem's extents.
 Network network_of(const Problem& problem);
 
-/// The tree that has these merges. It borrows the network.
-Tree tree_of(const Network& network, std::span<const Merge> merges);
-
 /// A step, with the problem's label for each of its own.
 struct LabelledStep {
   Step step;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
 #include <optional>
 
 #include "plan/order/slicing.hpp"
@@ -17,8 +16,8 @@ struct Shortfall {
   std::size_t constant_bytes = 0;
   std::size_t temporary_bytes = 0;
   /// What the intermediates take without further cuts, and at the least with them.
-  double log2_unsliced_bytes = -std::numeric_limits<double>::infinity();
-  double log2_sliced_bytes = -std::numeric_limits<double>::infinity();
+  double log2_unsliced_bytes = log2_of_zero;
+  double log2_sliced_bytes = log2_of_zero;
   /// One that fits, but would take too long.
   std::optional<Slicing> hopeless;
 };

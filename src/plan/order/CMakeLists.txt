@@ -18,6 +18,8 @@ target_sources(ricci PRIVATE
   portfolio.cpp
   score.cpp
   simplify.cpp
+  slicing.cpp
+  slicing_model.cpp
   subset_search.cpp
   subtrees.cpp
   tree.cpp

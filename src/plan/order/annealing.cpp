@@ -101,7 +101,7 @@ class Annealer {
     cap_ = static_cast<Log>(std::min(how.cap, most_bits) * one_bit) + (one_bit / 16);
     for (int node = 0; node <= root_; ++node) sets.assign(node, start.labels(node));
     for (int node = leaves_; node <= root_; ++node) {
-      const auto [left, right] = start.merges()[node - leaves_];
+      const auto [left, right] = start.children(node);
       const QuartetWeights weights = sets.weigh({left, right, node, node});
       // The result is the same in every tree.
       const Log size = node == root_ ? 0 : weights.second;

@@ -18,8 +18,6 @@
 namespace ricci {
 namespace {
 
-constexpr double log2_of_empty = -std::numeric_limits<double>::infinity();
-
 /// The share of a time limit that is left for the last choice of cuts, and the least limit under
 /// which that may be a thorough one.
 constexpr double slicing_share = 0.05;
@@ -121,7 +119,7 @@ class WrittenNetwork {
   FoundPath steps_of(const Tree& tree) const {
     FoundPath found;
     found.path = path_of(tree);
-    found.log2_multiply_adds = log2_of_empty;
+    found.log2_multiply_adds = log2_of_zero;
     found.steps.reserve(tree.merges().size());
     const auto reads_nothing = [&](int node) {
       return is_empty(node < tree.leaves() ? written_.inputs[node] : tree.labels(node));
@@ -130,8 +128,8 @@ class WrittenNetwork {
       const LabelSet& labels = tree.labels(node);
       const bool idle = reads_nothing(left) || reads_nothing(right);
       found.steps.push_back({left, right, Term(labels.begin(), labels.end()),
-                             idle ? log2_of_empty : log2_multiply_adds(tree, node),
-                             is_empty(labels) ? log2_of_empty : written_.log2_size(labels)});
+                             idle ? log2_of_zero : log2_multiply_adds(tree, node),
+                             is_empty(labels) ? log2_of_zero : written_.log2_size(labels)});
       found.log2_multiply_adds =
           log2_sum(found.log2_multiply_adds, found.steps.back().log2_multiply_adds);
       ++node;

@@ -9,7 +9,6 @@
 namespace ricci {
 namespace {
 
-constexpr double log2_of_zero = -std::numeric_limits<double>::infinity();
 constexpr double equal_bits = 1e-11;
 
 bool has_lone_labels(const Tree& tree) {
@@ -43,7 +42,7 @@ double log2_multiply_adds(const Tree& tree, int node) {
   const auto labels = [&](int child) -> const LabelSet& {
     return child < tree.leaves() ? tree.network().inputs[child] : tree.labels(child);
   };
-  const auto [left, right] = tree.merges()[node - tree.leaves()];
+  const auto [left, right] = tree.children(node);
   LabelSet both;
   both.reserve(labels(left).size() + labels(right).size());
   std::set_union(labels(left).begin(), labels(left).end(), labels(right).begin(),

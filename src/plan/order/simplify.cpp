@@ -182,7 +182,7 @@ Merges Core::project(const Tree& whole, const Tree& tree) const {
   for (int input = 0; input < count; ++input) {
     int node = nodes_[input];
     while (node >= tree.leaves()) {
-      const auto [left, right] = tree.merges()[node - tree.leaves()];
+      const auto [left, right] = tree.children(node);
       node = tree.size(left) > tree.size(right) ? left : right;
     }
     images[node] = input;

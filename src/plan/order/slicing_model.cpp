@@ -11,8 +11,6 @@
 namespace ricci {
 namespace {
 
-constexpr double log2_of_nothing = -std::numeric_limits<double>::infinity();
-
 /// The multiply-adds that take as long as reading or writing one element, and as starting a step.
 constexpr double element_weight = 16;
 constexpr double start_weight = 4096;
@@ -30,9 +28,9 @@ constexpr int hoisting_rounds = 6;
 double log2_count(Index count) { return std::log2(static_cast<double>(count)); }
 
 double log2_total(std::span<const double> terms) {
-  double top = log2_of_nothing;
+  double top = log2_of_zero;
   for (const double term : terms) top = std::max(top, term);
-  if (top == log2_of_nothing) return top;
+  if (top == log2_of_zero) return top;
   double sum = 0;
   for (const double term : terms) sum += std::exp2(term - top);
   return top + std::log2(sum);
@@ -55,7 +53,7 @@ SlicedTree::SlicedTree(const Tree& tree, const SliceGoal& goal)
       first_use_(extents_.size() + 1),
       parents_(tree.nodes(), -1),
       log2_sizes_(tree.nodes()),
-      log2_volumes_(tree.nodes(), log2_of_nothing),
+      log2_volumes_(tree.nodes(), log2_of_zero),
       log2_runs_(tree.nodes()) {
   const Network& network = tree.network();
   const bool timed = network.objective == Objective::time;
@@ -78,7 +76,7 @@ SlicedTree::SlicedTree(const Tree& tree, const SliceGoal& goal)
   std::vector<std::pair<int, Use>> found;
   std::vector<std::size_t> latest(extents_.size());
   for (int node = tree.leaves(); node < tree.nodes(); ++node) {
-    const auto [left, right] = children(node);
+    const auto [left, right] = tree_.children(node);
     parents_[left] = parents_[right] = node;
     log2_volumes_[node] = 0;
     const std::size_t first = found.size();
@@ -207,8 +205,8 @@ std::vector<double> SlicedTree::reliefs(double log2_room) const {
 }
 
 double SlicedTree::log2_run_cost(int node) const {
-  if (node < tree_.leaves()) return log2_of_nothing;
-  const auto [left, right] = children(node);
+  if (node < tree_.leaves()) return log2_of_zero;
+  const auto [left, right] = tree_.children(node);
   const double parts[] = {log2_volumes_[node], log2_start_, log2_traffic_ + log2_sizes_[node],
                           log2_traffic_ + log2_sizes_[left], log2_traffic_ + log2_sizes_[right]};
   return log2_total(parts);
@@ -230,7 +228,7 @@ std::vector<double> SlicedTree::repeats(std::span<const double> wanted, bool hoi
   };
   std::vector<Shares> shares(tree_.nodes());
   for (int node = root(); node >= tree_.leaves(); --node) {
-    const auto [left, right] = children(node);
+    const auto [left, right] = tree_.children(node);
     const double unit = log2_runs(node) - whole;
     const auto traffic = [&](int of) { return std::exp2(log2_traffic_ + log2_sizes_[of] + unit); };
     Shares& own = shares[node];
@@ -292,10 +290,10 @@ void SlicedTree::nest(std::vector<int>& cut) const {
 
 /// Keeps the products that save the most work for their size. Any other runs with its reader.
 std::vector<int> SlicedTree::hoist(const std::vector<int>& least_levels) const {
-  std::vector<double> log2_work(tree_.nodes(), log2_of_nothing);
+  std::vector<double> log2_work(tree_.nodes(), log2_of_zero);
   std::vector<int> ranked;
   for (int node = tree_.leaves(); node < root(); ++node) {
-    const auto [left, right] = children(node);
+    const auto [left, right] = tree_.children(node);
     const double parts[] = {log2_run_cost(node), log2_work[left], log2_work[right]};
     log2_work[node] = log2_total(parts);
     if (least_levels[node] < least_levels[root()]) ranked.push_back(node);

@@ -58,7 +58,6 @@ class SlicedTree {
   std::span<const Use> uses_of(int label) const {
     return std::span(uses_).subspan(first_use_[label], first_use_[label + 1] - first_use_[label]);
   }
-  Merge children(int node) const { return tree_.merges()[node - tree_.leaves()]; }
   int root() const { return tree_.nodes() - 1; }
   double log2_pieces(int label) const;
   std::vector<int> dependents(int label) const;

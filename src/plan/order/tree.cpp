@@ -196,7 +196,7 @@ Tree depth_first(const Tree& tree) {
     stack.pop_back();
     if (node < leaves) continue;
     reversed.push_back(node);
-    auto [larger, smaller] = tree.merges()[node - leaves];
+    auto [larger, smaller] = tree.children(node);
     if (weights[larger] < weights[smaller]) std::swap(larger, smaller);
     stack.insert(stack.end(), {larger, smaller});
   }
@@ -205,7 +205,7 @@ Tree depth_first(const Tree& tree) {
   std::vector<int> renamed(tree.nodes());
   for (int leaf = 0; leaf < leaves; ++leaf) renamed[leaf] = leaf;
   for (; !reversed.empty(); reversed.pop_back()) {
-    const auto [left, right] = tree.merges()[reversed.back() - leaves];
+    const auto [left, right] = tree.children(reversed.back());
     renamed[reversed.back()] = ordered.merge(renamed[left], renamed[right]);
   }
   return ordered;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 #include <utility>
 #include <vector>
@@ -40,6 +41,9 @@ struct Network {
 /// Reading the inputs costs the same in every order, so it is left out.
 inline constexpr double traffic_weight = 32;
 
+/// The logarithm of no work, or of no elements.
+inline constexpr double log2_of_zero = -std::numeric_limits<double>::infinity();
+
 /// The contraction of two nodes. Inputs are the first nodes, and each merge adds the next.
 struct Merge {
   int left;
@@ -79,14 +83,13 @@ class Tree {
  public:
   /// Borrows the network.
   explicit Tree(const Network& network);
+  /// The same, with these merges made.
   Tree(const Network& network, const Merges& merges);
 
   /// The product of two nodes that have not been merged yet.
   Product product(int left, int right) const;
   /// Returns the new node.
   int merge(int left, int right);
-  /// The labels that would remain if these unmerged nodes were contracted.
-  LabelSet kept_labels(std::span<const int> nodes) const;
   /// The contraction of these unmerged nodes, as a network of its own with the same labels.
   Network network_of(std::span<const int> nodes) const;
 
@@ -101,6 +104,8 @@ class Tree {
   int leaves() const { return static_cast<int>(network_->inputs.size()); }
   int nodes() const { return static_cast<int>(nodes_.size()); }
   const Merges& merges() const { return merges_; }
+  /// The two nodes that a product is made of.
+  Merge children(int node) const { return merges_[node - leaves()]; }
   /// Of the merge that makes a node, and of all merges.
   double cost(int node) const { return nodes_[node].cost; }
   double cost() const { return cost_; }
@@ -119,6 +124,8 @@ class Tree {
 
   /// The elements that the labels of both nodes span, and those of their product.
   std::pair<double, double> volumes(int left, int right) const;
+  /// The labels that would remain if these unmerged nodes were contracted.
+  LabelSet kept_labels(std::span<const int> nodes) const;
 
   const Network* network_;
   std::vector<int> holders_;

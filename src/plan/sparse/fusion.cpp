@@ -50,7 +50,6 @@ class Fuser {
  private:
   int root() const { return tree_.nodes() - 1; }
   const Sketch& sketch(int node) const { return drafts_[node].estimate.result; }
-  Merge children(int node) const { return tree_.merges()[node - tree_.leaves()]; }
 
   /// Labels that entries index come first, so that what an entry selects is contiguous.
   Labels labels_of(int node) const {
@@ -82,7 +81,7 @@ class Fuser {
   }
 
   void add_merge(int node) {
-    const auto [left, right] = children(node);
+    const auto [left, right] = tree_.children(node);
     const bool left_dense = is_dense(left);
     const bool right_dense = is_dense(right);
     if (left_dense && right_dense) {
@@ -109,8 +108,8 @@ class Fuser {
       const int input = best.inputs[at++];
       if (input < tree_.leaves() || !is_open(input, Method::dense)) continue;
       Nodes inputs = best.inputs;
-      inputs[at - 1] = children(input).left;
-      inputs.push_back(children(input).right);
+      inputs[at - 1] = tree_.children(input).left;
+      inputs.push_back(tree_.children(input).right);
       Draft wider = draft(best.method, inputs, node);
       wider.cost += best.cost - best.estimate.cost - drafts_[input].cost;
       if (wider.cost > best.cost) continue;
@@ -237,7 +236,8 @@ class Fuser {
       stack.pop_back();
       const bool merged = next >= tree_.leaves() && is_open(next, Method::dense);
       (merged ? merges : list).push_back(next);
-      if (merged) stack.insert(stack.end(), {children(next).right, children(next).left});
+      if (merged)
+        stack.insert(stack.end(), {tree_.children(next).right, tree_.children(next).left});
     }
     SmallVector<int, 4> inputs;
     for (const int input : list) {
@@ -251,8 +251,8 @@ class Fuser {
     for (const int input : list) place_of_[input] = places++;
     ShrinkingList operands(places, merges.size());
     for (const int merge : merges) {
-      const int left = place_of_[children(merge).left];
-      const int right = place_of_[children(merge).right];
+      const int left = place_of_[tree_.children(merge).left];
+      const int right = place_of_[tree_.children(merge).right];
       step.path.push_back({operands.position_of(left), operands.position_of(right)});
       operands.erase(left);
       operands.erase(right);

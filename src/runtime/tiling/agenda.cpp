@@ -123,7 +123,7 @@ class Scheduler {
     for (const Link& link : problem.links) bytes += static_cast<double>(link.input_bytes);
     if (job.contracts && job.merges.size() > 1) {
       const Network network = network_of(problem);
-      const Tree tree = tree_of(network, job.merges);
+      const Tree tree(network, job.merges);
       for (int node = tree.leaves(); node < tree.nodes() - 1; ++node) {
         bytes += tree.size(node) * static_cast<double>(size_of(problem.partial()));
       }

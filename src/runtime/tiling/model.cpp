@@ -43,7 +43,7 @@ Model::Model(const Job& job, const Stations& stations, const Backend& backend)
     return;
   }
   const Network network = network_of(problem);
-  const Tree tree = tree_of(network, job.merges);
+  const Tree tree(network, job.merges);
   std::vector<Strided> tensors = problem.inputs;
   for (const auto [left, right] : job.merges) {
     Strided result{problem.partial(), false, {}, true};

@@ -15,7 +15,7 @@ class Splitter {
   Splitter(const Job& job, double heavy_bytes, Temporaries& temporaries)
       : job_(job),
         network_(network_of(job.problem)),
-        tree_(tree_of(network_, job.merges)),
+        tree_(network_, job.merges),
         heavy_bytes_(heavy_bytes),
         temporaries_(temporaries),
         tensors_(job.problem.inputs),

@@ -33,7 +33,7 @@ std::optional<Fitted> fit_variant(const TiledJob& tiled, Variant variant, const 
   Shortfall shortfall;
   return Fitter(problem, computes && job.contracts, {.at_any_cost = true}, backend, context,
                 progress, shortfall)
-      .fit(tree_of(network, computes ? job.merges : Merges()), advice, room);
+      .fit(Tree(network, computes ? job.merges : Merges()), advice, room);
 }
 
 }  // namespace
