@@ -24,11 +24,9 @@ class Progress {
   /// The first call only starts the clock, so that a short run never disturbs the monitor. What the
   /// monitor hears never falls, so a step may count from 0 again in a later phase.
   void report(double done) {
-    if (monitor_ == nullptr || cancelled()) return;
-    const auto now = std::chrono::steady_clock::now();
-    if (now < due_) return;
+    if (!is_due()) return;
     const bool first = due_ == Time{};
-    due_ = now + interval;
+    due_ = std::chrono::steady_clock::now() + interval;
     if (first) return;
     ++reports_;
     reported_ = std::max(reported_, begin_ + (share_ * done));
@@ -36,6 +34,10 @@ class Progress {
   }
 
   bool is_watched() const { return monitor_ != nullptr; }
+  /// Whether `report` would do anything now. For the same thread as `report`.
+  bool is_due() const {
+    return is_watched() && !cancelled() && std::chrono::steady_clock::now() >= due_;
+  }
   /// How often the monitor has been called. For the same thread as `report`.
   std::int64_t reports() const { return reports_; }
   bool cancelled() const { return cancelled_.load(std::memory_order_relaxed); }

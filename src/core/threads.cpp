@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include <chrono>
+#include <span>
 #include <thread>
 
 #include <ricci/core/error.hpp>
@@ -51,8 +52,26 @@ void check_thread_count(int count) {
   }
 }
 
-void report_until_idle(const std::atomic<int>& helpers, Progress& progress) {
-  while (helpers > 0 && !progress.cancelled()) {
+double ChunkPool::share_done(double unfinished) {
+  Index drawn = count_;
+  for (Range& range : std::span(ranges_).first(range_count_)) {
+    const Index next = std::atomic_ref(range.next).load(std::memory_order_relaxed);
+    drawn -= std::max<Index>(range.end - next, 0);
+  }
+  const double done = static_cast<double>(drawn) - unfinished;
+  return done > 0 ? done / static_cast<double>(count_) : 0;
+}
+
+void ChunkPool::keep_failure() noexcept {
+  if (has_failed_.exchange(true)) return;
+  failure_ = std::current_exception();
+  for (Range& range : std::span(ranges_).first(range_count_)) {
+    std::atomic_ref(range.next).store(range.end, std::memory_order_relaxed);
+  }
+}
+
+void ChunkPool::report_until_idle(Progress& progress) const {
+  while (helpers_ > 0 && !progress.cancelled()) {
     std::this_thread::sleep_for(nap);
     progress.report(0);
   }

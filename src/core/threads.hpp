@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdint>
+#include <exception>
 #include <optional>
 
 #include <ricci/core/context.hpp>
@@ -40,33 +42,54 @@ class ChunkPool {
     int worker() const { return worker_; }
 
     std::optional<Index> next() {
-      if (!keep_going(0)) return std::nullopt;
+      if (!goes_on(0, 1)) return std::nullopt;
       for (; visited_ < pool_.range_count_; ++visited_) {
         Range& range = pool_.ranges_[(worker_ + visited_) % pool_.range_count_];
         const Index chunk = std::atomic_ref(range.next).fetch_add(1, std::memory_order_relaxed);
-        if (chunk >= range.end) continue;
-        ++taken_;
-        return chunk;
+        if (chunk < range.end) return chunk;
       }
       return std::nullopt;
     }
 
     /// For a long chunk to call now and then, with the share of it that is left.
-    bool keep_going(double left) {
-      if (worker_ == 0) {
-        const double done = (static_cast<double>(taken_) - left) * pool_.range_count_;
-        progress_.report(std::min(1.0, done / static_cast<double>(pool_.count_)));
+    bool keep_going(double left) { return goes_on(left, left); }
+
+   private:
+    /// With the share that is left of this hand's chunk, and a guess at that of each helper's.
+    bool goes_on(double left, double left_to_helpers) {
+      if (worker_ == 0 && progress_.is_due()) {
+        progress_.report(pool_.share_done(left + (left_to_helpers * pool_.helpers_)));
       }
       return !progress_.cancelled();
     }
 
-   private:
     ChunkPool& pool_;
     Progress& progress_;
     int worker_;
     int visited_ = 0;
-    Index taken_ = 0;
   };
+
+  /// Calls `body(hand)` as one worker. What it throws is kept, and ends the dealing.
+  template <class Body>
+  void work(int worker, Progress& progress, const Body& body) noexcept {
+    const bool counted = worker > 0 && progress.is_watched();
+    const std::int64_t reports = worker == 0 ? progress.reports() : 0;
+    if (counted) ++helpers_;
+    try {
+      Hand hand(*this, worker, progress);
+      body(hand);
+    } catch (...) {
+      keep_failure();
+    }
+    if (counted) --helpers_;
+    // If no report fell due in this worker's chunks, the others' are short too.
+    if (worker == 0 && progress.reports() > reports) report_until_idle(progress);
+  }
+
+  /// Throws the first exception that was kept, if any. No worker may be at work.
+  void throw_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
 
  private:
   /// More workers than this share ranges.
@@ -77,39 +100,41 @@ class ChunkPool {
     Index end;
   };
 
+  /// The share of all chunks that have been drawn, but for `unfinished` ones.
+  double share_done(double unfinished);
+  void keep_failure() noexcept;
+  /// Keeps the monitor in touch while the thread that started the run has nothing left to do.
+  void report_until_idle(Progress& progress) const;
+
   Index count_;
   int range_count_;
+  /// The workers but the first that are at work, if the run has a monitor.
+  std::atomic<int> helpers_ = 0;
+  std::atomic<bool> has_failed_ = false;
+  std::exception_ptr failure_;
   std::array<Range, max_ranges> ranges_;
 };
 
-/// Keeps the monitor in touch while the thread that started the run has nothing left to do, and
-/// returns once no helper is at work.
-void report_until_idle(const std::atomic<int>& helpers, Progress& progress);
-
 /// Calls `body(hand)` on up to `workers` threads, which between them draw every chunk once.
 /// `team` is the plan's thread count: a team of changing size would make OpenMP respawn threads.
+/// Once a body throws no chunk is dealt, and its exception comes out when all have returned.
 template <class Body>
 void parallel_for(Index count, int workers, int team, const Context& context, Progress& progress,
                   const Body& body) {
   ChunkPool pool(count, workers);
-  std::atomic<int> helpers = 0;
-  const std::int64_t reports = progress.reports();
   auto work = [&](int worker) {
-    if (worker >= workers) return;
-    const bool counted = worker > 0 && progress.is_watched();
-    if (counted) ++helpers;
-    ChunkPool::Hand hand(pool, worker, progress);
-    body(hand);
-    if (counted) --helpers;
-    // If no report fell due in this worker's chunks, the others' are short too.
-    if (worker == 0 && progress.reports() > reports) report_until_idle(helpers, progress);
+    if (worker < workers) pool.work(worker, progress, body);
   };
-  if (workers == 1) return work(0);
-  Executor& executor = context.executor != nullptr ? *context.executor : openmp_executor();
-  executor.run(
-      team,
-      [](void* state, int worker) noexcept { (*static_cast<decltype(work)*>(state))(worker); },
-      &work);
+  if (workers == 1) {
+    work(0);
+  } else {
+    Executor& executor = context.executor != nullptr ? *context.executor : openmp_executor();
+    executor.run(
+        team,
+        [](void* state, int worker) noexcept { (*static_cast<decltype(work)*>(state))(worker); },
+        &work);
+  }
+  pool.throw_failure();
 }
 
 }  // namespace ricci

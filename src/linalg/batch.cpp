@@ -117,7 +117,6 @@ void for_each_matrix(const BatchShape& shape, const WorkCounts& counts, const Co
   };
 
   Progress progress(context.monitor);
-  // A single worker is the calling thread, so what `run_threaded` throws reaches the caller.
   parallel_for(chunks, workers, threads, context, progress, [&](ChunkPool::Hand& hand) {
     const detail::LapackCall call = call_of(hand.worker());
     const LapackThreads alone(1);

@@ -1,6 +1,5 @@
 #include "plan/step_set.hpp"
 
-#include <exception>
 #include <utility>
 
 #include "core/check_in.hpp"
@@ -38,21 +37,13 @@ std::vector<std::unique_ptr<const PreparedStep>> StepSet::prepare(int threads,
   const auto workers = static_cast<int>(std::clamp<Index>(count / steps_per_thread, 1, threads));
 
   std::vector<std::unique_ptr<const PreparedStep>> steps(entries.size());
-  SmallVector<std::exception_ptr> failures(static_cast<std::size_t>(workers));
   progress.enter(0, 0);  // Planning is no part of the run.
   parallel_for(count, workers, threads, context, progress, [&](ChunkPool::Hand& hand) {
-    try {
-      while (const std::optional<Index> number = hand.next()) {
-        const auto& [step, backend, scratch_limit] = *entries[*number];
-        steps[*number] = backend->prepare(step, scratch_limit);
-      }
-    } catch (...) {
-      failures[hand.worker()] = std::current_exception();
+    while (const std::optional<Index> number = hand.next()) {
+      const auto& [step, backend, scratch_limit] = *entries[*number];
+      steps[*number] = backend->prepare(step, scratch_limit);
     }
   });
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
   check_in(progress);
   return steps;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <exception>
 #include <utility>
 
 #include "core/rounding.hpp"
@@ -40,7 +39,6 @@ constexpr double coldest_start = 18;
 struct Outcome {
   std::optional<Candidate> candidate;
   double work = 0;
-  std::exception_ptr failure;
 };
 
 }  // namespace
@@ -76,11 +74,7 @@ double Portfolio::run_round(const std::vector<Job>& jobs, double work) {
       if (left < allowance / 4) continue;
       Outcome& outcome = outcomes[*index];
       Meter meter(budget_, std::min(allowance, left), hand.worker() == 0);
-      try {
-        outcome.candidate = breeder_.breed(jobs[*index], meter);
-      } catch (...) {
-        outcome.failure = std::current_exception();
-      }
+      outcome.candidate = breeder_.breed(jobs[*index], meter);
       outcome.work = meter.spent();
     }
   };
@@ -91,8 +85,7 @@ double Portfolio::run_round(const std::vector<Job>& jobs, double work) {
   std::vector<Candidate> founded;
   founded.reserve(jobs.size());
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    auto& [candidate, job_work, failure] = outcomes[i];
-    if (failure) std::rethrow_exception(failure);
+    auto& [candidate, job_work] = outcomes[i];
     spent += job_work;
     if (!candidate) continue;
     if (candidate->rating.score < best().rating.score && !budget_.reserve_for(candidate->work))
@@ -128,7 +121,6 @@ double Portfolio::run(double work) {
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       Job& job = jobs[i];
       job.seed = dice_.bits();
-
       job.coldness = warmest_start * std::pow(coldest_start / warmest_start, dice_.between(0, 1));
       if (round > 0 || i == 0) {
         job.parent = &population_[i % population_.size()];

@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <cstring>
-#include <exception>
 
 #include "core/block.hpp"
 #include "core/memory.hpp"
@@ -78,20 +77,11 @@ void write_box(const Site& site, const Layout& box, const std::byte* tile) {
 template <class Work>
 void Packer::in_parallel(const Layout& box, Work work) const {
   const Chunks chunks(box, helping_bytes);
-  std::atomic<bool> failed = false;
-  std::exception_ptr failure;
   Progress unwatched(nullptr);
   parallel_for(chunks.count(), static_cast<int>(std::min<Index>(chunks.count(), threads_)),
                threads_, context_, unwatched, [&](ChunkPool::Hand& hand) {
-                 try {
-                   for (auto next = hand.next(); next && !failed; next = hand.next()) {
-                     work(chunks[*next]);
-                   }
-                 } catch (...) {
-                   if (!failed.exchange(true)) failure = std::current_exception();
-                 }
+                 while (const std::optional<Index> next = hand.next()) work(chunks[*next]);
                });
-  if (failure) std::rethrow_exception(failure);
 }
 
 const PreparedStep& Packer::map_for(Device device, Step step) {
