@@ -56,7 +56,9 @@ Layout layout_of(const DlpackTensor& tensor) {
     throw Error(fmt::format("the rank is {}, but must be from 0 to {}", tensor.rank, max_rank));
   if (rank > 0 && tensor.shape == nullptr) throw Error("the shape is null");
   if (tensor.strides == nullptr) return contiguous_layout(dtype_in(tensor), {tensor.shape, rank});
-  return strided_layout(dtype_in(tensor), {tensor.shape, rank}, {tensor.strides, rank});
+  Layout layout;
+  fill_layout(layout, dtype_in(tensor), {tensor.shape, rank}, {tensor.strides, rank});
+  return layout;
 }
 
 }  // namespace

@@ -87,8 +87,8 @@ void refuse_value_count(std::span<const Index> extents, std::size_t count) {
                           format_tuple(extents), count));
 }
 
-Layout strided_layout(DType dtype, std::span<const Index> extents, std::span<const Index> strides) {
-  Layout layout;
+void fill_layout(Layout& layout, DType dtype, std::span<const Index> extents,
+                 std::span<const Index> strides) {
   layout.dtype = dtype;
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     Index bytes = 0;
@@ -100,7 +100,6 @@ Layout strided_layout(DType dtype, std::span<const Index> extents, std::span<con
     layout.extents.push_back(extents[axis]);
     layout.byte_strides.push_back(bytes);
   }
-  return layout;
 }
 
 void refuse_moved_from() { throw Error("Tensor: it has been moved from, and has no elements"); }

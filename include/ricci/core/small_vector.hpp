@@ -2,13 +2,40 @@
 
 #include <cstddef>
 #include <initializer_list>
+#include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
 
 namespace ricci {
+namespace detail {
 
-/// A constexpr vector that holds up to `Inline` elements in place and any number on the heap.
+/// An array whose elements are constructed one by one. In a plain array of aggregates GCC first
+/// fills each with zeros, which for a few operands takes longer than a tiny product.
+template <class T, std::size_t Size>
+union UnfilledArray {
+  UnfilledArray() {
+    for (T& element : elements) ::new (static_cast<void*>(&element)) T;
+  }
+  UnfilledArray(const UnfilledArray&) = delete;
+  UnfilledArray& operator=(const UnfilledArray&) = delete;
+  ~UnfilledArray() {
+    for (T& element : elements) element.~T();
+  }
+
+  operator T*() { return elements; }
+  operator const T*() const { return elements; }
+
+  T elements[Size];
+};
+
+/// Elements from this size on are mostly spare room, as a `Layout` is.
+inline constexpr std::size_t least_unfilled_bytes = 1024;
+
+}  // namespace detail
+
+/// A vector that holds up to `Inline` elements in place and any number on the heap. It works in
+/// constant expressions, unless an element takes a kibibyte or more.
 template <class T, std::size_t Inline = 8>
 class SmallVector {
  public:
@@ -17,7 +44,7 @@ class SmallVector {
   constexpr SmallVector() {
     // A constant may not hold indeterminate values; at run time the spare room stays untouched.
     if (std::is_constant_evaluated()) {
-      for (T& element : inline_) element = T{};
+      for (std::size_t i = 0; i < Inline; ++i) inline_[i] = T{};
     }
   }
   constexpr explicit SmallVector(std::size_t count, const T& value = T{}) : SmallVector() {
@@ -107,7 +134,9 @@ class SmallVector {
   T* heap_ = nullptr;
   std::size_t size_ = 0;
   std::size_t capacity_ = Inline;
-  T inline_[Inline];
+  std::conditional_t<(sizeof(T) < detail::least_unfilled_bytes), T[Inline],
+                     detail::UnfilledArray<T, Inline>>
+      inline_;
 };
 
 }  // namespace ricci

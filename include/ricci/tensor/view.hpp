@@ -18,8 +18,10 @@ class Tensor;
 
 namespace detail {
 
-/// The layout for strides that count elements. Throws `Error` if they overflow as bytes.
-Layout strided_layout(DType dtype, std::span<const Index> extents, std::span<const Index> strides);
+/// Fills an empty layout from strides that count elements. Throws `Error` if they overflow as
+/// bytes.
+void fill_layout(Layout& layout, DType dtype, std::span<const Index> extents,
+                 std::span<const Index> strides);
 
 }  // namespace detail
 
@@ -85,11 +87,11 @@ class View {
     return data_[offset];
   }
 
-  operator Operand() const { return {data_, layout()}; }
+  operator Operand() const { return erased<Operand>(); }
   operator Output() const
     requires(!std::is_const_v<T>)
   {
-    return {data_, layout()};
+    return erased<Output>();
   }
 
  private:
@@ -98,7 +100,14 @@ class View {
     return index * strides_[axis];
   }
 
-  Layout layout() const { return detail::strided_layout(dtype_of<T>, extents_.all(), strides_); }
+  /// An initialiser list would first clear all the layout's spare room.
+  template <class Erased>
+  Erased erased() const {
+    Erased whole;
+    whole.data = data_;
+    detail::fill_layout(whole.layout, dtype_of<T>, extents_.all(), strides_);
+    return whole;
+  }
 
   T* data_;
   [[no_unique_address]] extents_type extents_;
