@@ -9,6 +9,7 @@
 
 namespace ricci {
 
+/// A program that keeps to its room.
 struct Fitted {
   Program program;
   /// The flops over those without cuts.

@@ -9,6 +9,7 @@
 
 namespace ricci {
 
+/// All that planning makes of a call.
 struct Planned {
   Program program;
   /// The path that was given, or else the one found.

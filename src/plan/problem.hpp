@@ -108,6 +108,7 @@ struct Problem {
   }
 };
 
+/// It borrows the extents of the call's binding. Throws `Error` if a size overflows.
 Problem make_problem(const Call& call);
 
 /// Gives a tensor row-major strides, and returns its size. Throws `Error` if that overflows.

@@ -18,8 +18,7 @@ struct Lanes {
 /// The loops over the slices of a schedule, whose tasks fall into numbered sections:
 ///
 /// - Section `l`, up to `depth()`, lies inside `l` loops. The last of these adds a term to the
-/// first
-///   accumulator, or to the result if there is none.
+///   first accumulator, or to the result if there is none.
 /// - `carry(i)` adds accumulator `i` to the next, or the last one to the result.
 /// - `blank()` stands in for all slices of a piece of the output, where a run has none of them.
 /// - `gather()` adds a lane's last accumulator to that of the first lane.

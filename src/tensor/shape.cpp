@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include <ricci/core/error.hpp>
+#include <ricci/tensor/device_tensor.hpp>
 #include <ricci/tensor/extents.hpp>
 #include <ricci/tensor/tensor.hpp>
 #include <ricci/tensor/view.hpp>
@@ -80,6 +81,14 @@ void refuse_shape(const char* verb, std::span<const Index> wanted, std::span<con
     }
   }
   throw Error(fmt::format("{}: {} is too large: its size overflows 64 bits", verb, shape));
+}
+
+void check_static_type(const char* name, const Layout& layout, DType dtype, Shape wanted) {
+  if (layout.dtype != dtype) {
+    throw DTypeError(fmt::format("{}: the elements are {}, but the type holds {}", name,
+                                 name_of(layout.dtype), name_of(dtype)));
+  }
+  if (!fits_shape(wanted, layout.extents)) refuse_shape(name, wanted, layout.extents);
 }
 
 void refuse_value_count(std::span<const Index> extents, std::size_t count) {

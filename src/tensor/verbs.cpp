@@ -42,14 +42,6 @@ void check_new_result(std::string_view verb, const Options& options) {
   }
 }
 
-void check_static_type(const char* name, const Layout& layout, DType dtype, Shape wanted) {
-  if (layout.dtype != dtype) {
-    throw DTypeError(fmt::format("{}: the elements are {}, but the type holds {}", name,
-                                 name_of(layout.dtype), name_of(dtype)));
-  }
-  if (!fits_shape(wanted, layout.extents)) refuse_shape(name, wanted, layout.extents);
-}
-
 void check_viewable(const Operand& source) {
   const Layout& layout = source.layout;
   if (source.sparse != nullptr) throw Error("cast: a View cannot show a sparse tensor");

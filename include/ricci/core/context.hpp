@@ -61,6 +61,7 @@ struct Context {
 /// Sets the thread count of later plans, for the whole process. 0 restores the default, which
 /// follows `OMP_NUM_THREADS` and the CPU affinity. Throws `Error` for a count out of range.
 void set_num_threads(int count);
+/// The thread count of a plan whose context names none.
 int num_threads();
 
 }  // namespace ricci

@@ -139,9 +139,11 @@ template <class T>
 concept Element = (std::is_arithmetic_v<T> && sizeof(T) <= 8) ||
                   detail::is_half<std::remove_cv_t<T>> || detail::is_complex<std::remove_cv_t<T>>;
 
+/// The dtype of a C++ type, whatever its `const`.
 template <Element T>
 inline constexpr DType dtype_of = detail::find_dtype<std::remove_cv_t<T>>();
 
+/// The C++ type of a dtype.
 template <DType D>
 using TypeOf = typename detail::Nth<static_cast<std::size_t>(D), bool, std::int8_t, std::int16_t,
                                     std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,

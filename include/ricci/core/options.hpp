@@ -88,6 +88,7 @@ enum class Format : std::uint8_t {
   coo,     ///< Sorted coordinates, at any rank.
 };
 
+/// In place of a limit in bytes: none.
 inline constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
 /// The settings of a call that computes `D = alpha * result + beta * C`.

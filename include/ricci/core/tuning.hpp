@@ -45,6 +45,7 @@ struct Tuning {
   friend constexpr bool operator==(const Tuning&, const Tuning&) = default;
 };
 
+/// These two give the name of the enumerator.
 std::string_view name_of(Isa isa);
 std::string_view name_of(Strategy strategy);
 

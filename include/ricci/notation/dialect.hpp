@@ -19,6 +19,7 @@ enum class Axes : std::uint8_t { names, numbers, groups };
 /// Which axes of the inputs the result may lack.
 enum class Drops : std::uint8_t { none, in_reducers, any };
 
+/// Whether a pattern has a `->` and a term for the result.
 enum class Arrow : std::uint8_t { optional, required, none };
 
 /// What `*` stands for: any axes of each operand, joined into one; or one axis.

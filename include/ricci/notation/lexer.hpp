@@ -44,6 +44,7 @@ struct Token {
   FaultKind fault = FaultKind::none;
 };
 
+/// Borrows the text, and keeps no position in it.
 class Lexer {
  public:
   constexpr Lexer(std::string_view text, const Dialect& dialect)

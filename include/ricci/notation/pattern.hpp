@@ -29,6 +29,7 @@ struct Mention {
   std::size_t label = 0;
 };
 
+/// What all the mentions of one name have in common.
 struct Label {
   /// Of the first mention.
   Range place = {};

@@ -91,6 +91,7 @@ Operand as_operand(const X& x) {
   }
 }
 
+/// The same for an output.
 template <Writable X>
 Output as_output(X&& x) {
   if constexpr (std::is_convertible_v<X, Output>) {

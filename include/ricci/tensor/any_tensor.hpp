@@ -20,6 +20,7 @@ namespace ricci {
 template <Element T>
 class HostAccess;
 
+/// Whether the holder of a guard or a loan may change the elements.
 enum class Intent : std::uint8_t { read, write };
 
 /// A handle for one call, which leaves its copies as `copies` says.

@@ -69,16 +69,20 @@ struct AnyTransformed {
   Transform transform;
 };
 
+/// An operand of `map` that is read as `scale * U(operand)`: `unary<Unary::exp>(x)`. It refers to a
+/// named operand and takes over a temporary.
 template <Unary U, class X>
   requires Readable<std::remove_cvref_t<X>>
 constexpr Transformed<X, U> unary(X&& operand, Scalar scale = 1) {
   return {std::forward<X>(operand), scale};
 }
+/// The same with an operator that is chosen at run time. It borrows the elements.
 template <Readable X>
 AnyTransformed unary(Unary function, const X& operand, Scalar scale = 1) {
   return {ricci::as_operand(operand), {function, scale}};
 }
 
+/// An operand of `map` that is read as `scale * operand`.
 template <class X>
   requires Readable<std::remove_cvref_t<X>>
 constexpr Transformed<X, Unary::identity> scaled(X&& operand, Scalar scale) {

@@ -53,6 +53,7 @@ struct LoopNest {
   Stage stages[max_depth] = {};
 };
 
+/// Whether a call is fully static, and small enough for a `LoopNest`.
 constexpr bool is_tiny(const notation::Resolved& resolved) {
   const std::size_t inputs = resolved.inputs.size();
   if (inputs > LoopNest::max_inputs) return false;

@@ -196,6 +196,7 @@ std::vector<AnyTensor> unpack(std::string_view pattern, const X& packed,
   return detail::copy_parts(pattern, ricci::as_operand(packed), shapes);
 }
 
+/// The same with a pattern that the compiler checks.
 template <notation::Text Pattern, Readable X>
 auto unpack(const X& packed, const PackedShapes& shapes) {
   if constexpr (detail::admitted<

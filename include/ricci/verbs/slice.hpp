@@ -19,6 +19,7 @@ namespace ricci {
 /// In a `range`, a bound that is left out.
 inline constexpr Index unbounded = std::numeric_limits<Index>::min();
 
+/// The type of a `range`.
 template <Index Start, Index Stop, Index Step>
 struct StaticSlice {};
 
@@ -29,6 +30,7 @@ inline constexpr StaticSlice<Start, Stop, Step> range;
 /// A whole axis.
 inline constexpr auto all = range<unbounded>;
 
+/// What `window` gives.
 template <Index Extent>
 struct Window {
   Index start = 0;
