@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cluster/distribution.hpp"
+#include "core/rounding.hpp"
 
 namespace ricci::cluster {
 
@@ -41,7 +42,7 @@ class Itinerary {
   void order_loops();
   bool has(std::size_t tensor, int label) const;
   bool all_travellers_have(int label) const;
-  Index length(int label) const { return ((longest_[label] - 1) / pieces_[label]) + 1; }
+  Index length(int label) const { return divide_up(longest_[label], pieces_[label]); }
   double tile_size(std::size_t tensor) const;
 
   const Distribution& distribution_;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/memory.hpp"
+#include "core/rounding.hpp"
 #include "io/note.hpp"
 #include "io/text_numbers.hpp"
 #include "sparse/pattern.hpp"
@@ -62,7 +63,7 @@ void write_entries(PendingFile& file, const Listing& listing, sparse::Job& job) 
   const Index line_bytes = fields * (longest_number + 1);
   const Index lines =
       std::max<Index>(1, std::min(listing.count, job.scaled(batch_bytes) / line_bytes));
-  const Index batches = (listing.count + lines - 1) / lines;
+  const Index batches = divide_up(listing.count, lines);
   const int workers =
       job.workers(cycles_to_write_a_number * static_cast<double>(fields * listing.count));
   const Index round = std::min(batches, batches_per_worker * workers);

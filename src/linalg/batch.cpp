@@ -14,6 +14,7 @@
 
 #include "core/fork_safe_mutex.hpp"
 #include "core/memory.hpp"
+#include "core/rounding.hpp"
 #include "core/threads.hpp"
 
 namespace ricci::decompositions {
@@ -92,7 +93,7 @@ void for_each_matrix(const BatchShape& shape, const WorkCounts& counts, const Co
   const Index work = call_work + (shape.rows * shape.columns * shape.full_rank);
   const bool threaded = work >= threaded_work && 2 * shape.count <= threads;
   const Index per_chunk = std::max<Index>(1, chunk_work / work);
-  const Index chunks = (shape.count + per_chunk - 1) / per_chunk;
+  const Index chunks = divide_up(shape.count, per_chunk);
   const int workers =
       threaded ? 1 : static_cast<int>(std::min<Index>(chunks, std::min(threads, max_callers)));
 

@@ -8,6 +8,7 @@
 #include <ricci/core/refusal.hpp>
 #include <ricci/linalg/decompositions.hpp>
 
+#include "core/rounding.hpp"
 #include "linalg/cutoff.hpp"
 #include "linalg/thin_svd.hpp"
 
@@ -74,7 +75,7 @@ Svd truncated_svd(const detail::LapackSource& lapack, Split& split, const Operan
   if (split.open) {
     const Index unit = split.size_of(split.bond);
     const Index needed = rank_for_cutoff(spectra, options.cutoff, options.cutoff_mode);
-    if (needed < rank) rank = (needed + unit - 1) / unit * unit;
+    if (needed < rank) rank = round_up(needed, unit);
   }
   split.set_rank(rank);
 

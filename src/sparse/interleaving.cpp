@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 
+#include "core/rounding.hpp"
 #include "sparse/kernels/kernels.hpp"
 #include "sparse/lists.hpp"
 #include "sparse/operations.hpp"
@@ -141,7 +142,7 @@ template <class Keys>
 Interleaving interleave_keys(const Keys& source, const Piece& end, Job& job) {
   const Index total = end.a + end.b;
   const Index size = std::max<Index>(job.scaled(Interleaving::most_entries - 1), 2);
-  const Index count = (total + size - 1) / size;
+  const Index count = divide_up(total, size);
   Interleaving result;
   result.pieces.resize(static_cast<std::size_t>(count + 1));
   result.targets = job.allocate<std::uint16_t>(total + (2 * count));
@@ -158,7 +159,7 @@ Interleaving interleave_keys(const Keys& source, const Piece& end, Job& job) {
   }
 
   const double group_cycles = interleaving_cycles * static_cast<double>(streams * size);
-  job.for_ranges((count + streams - 1) / streams, group_cycles, [&](Index group, Index last) {
+  job.for_ranges(divide_up(count, streams), group_cycles, [&](Index group, Index last) {
     Key keys[(streams * (Interleaving::most_entries + 2)) + key_step];
     for (; group < last; ++group) {
       const Index first = group * streams;

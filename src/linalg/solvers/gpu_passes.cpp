@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "core/rounding.hpp"
+
 namespace ricci::linalg::solvers {
 namespace {
 
@@ -40,7 +42,7 @@ std::array<Complex, 3> run_on_gpu(device::pass::Vectors pass, sparse::GpuJob& jo
 
   const bool takes_largest = pass.terms[0].y == nullptr;
   while (lanes > most_fetched) {
-    const Index fewer = (lanes + folded_at_once - 1) / folded_at_once;
+    const Index fewer = divide_up(lanes, folded_at_once);
     const sparse::Block folded = job.allocate(terms * fewer, sizeof(Number));
     job.run(device::pass::Fold{numbers(shares), lanes, numbers(folded), fewer, takes_largest},
             terms * fewer);

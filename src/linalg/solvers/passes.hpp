@@ -7,6 +7,7 @@
 #include <array>
 #include <vector>
 
+#include "core/rounding.hpp"
 #include "linalg/solvers/numbers.hpp"
 #include "sparse/job.hpp"
 #include "sparse/pattern.hpp"
@@ -107,7 +108,7 @@ class Passes {
   Passes(Index size, sparse::Job& job)
       : job_(job),
         size_(size),
-        tiles_((size + Tile::longest - 1) / Tile::longest),
+        tiles_(divide_up(size, Tile::longest)),
         workers_(job.workers(cycles())),
         sums_(std::clamp<Index>(tiles_, 1, job.chunks(cycles()))) {}
 
