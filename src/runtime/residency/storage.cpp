@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <ricci/core/error.hpp>
+#include <ricci/runtime/devices.hpp>
 
 #include "device/registry.hpp"
 #include "device/spare_stream.hpp"
@@ -108,8 +109,13 @@ void Storage::give_memory(Copy& copy, Stream stream) {
   if (copy.data != nullptr || bytes_ == 0) return;
   if (enrolled_in_ == 0) device::enrol(shared_from_this());
   enrolled_in_ = process_generation();
-  device::Memory memory(*copy.driver, bytes_, stream,
-                        std::string("the tensor's copy on ").append(name_of(copy.device)));
+  device::Memory memory;
+  try {
+    memory = device::Memory(*copy.driver, bytes_, stream, "");
+  } catch (const device::OutOfMemory& lack) {
+    throw device::OutOfMemory(
+        std::string("the tensor's copy on ").append(name_of(copy.device)).append(lack.what()));
+  }
   copy.work.add_write(Queued::in(*copy.driver, stream));
   memory.hand_to(nullptr);
   copy.memory = std::move(memory);
