@@ -31,7 +31,7 @@ class SlicedRun {
             std::span<const Operand> inputs, const RunOptions& given)
       : team_(team),
         plan_(plan),
-        shared_(detail::PlanRun(plan, {}, {}).plan),
+        shared_(detail::PlanRun(plan).plan),
         destination_(destination),
         inputs_(inputs),
         given_(given),
@@ -73,8 +73,7 @@ class SlicedRun {
   }
 
   void read_options() {
-    const Output none;
-    const detail::PlanRun run(plan_, none, {});
+    const detail::PlanRun run(plan_);
     const detail::Settings& settings = shared_.signature.settings;
     options_ = {.alpha = given_.alpha.value_or(*run.alpha),
                 .beta = given_.beta.value_or(*run.beta),
@@ -91,7 +90,7 @@ class SlicedRun {
       throw Error("a run across ranks takes no scales, and no other C than the plan's");
     }
     if (const std::optional<PlannedLayout>& c = shared_.signature.addend) {
-      options_.c = Operand{run.c, c->layout(), c->conjugate(), nullptr, run.c_residence};
+      options_.c = c->operand(run.c, run.c_residence);
     }
   }
 
@@ -198,8 +197,7 @@ class SlicedRun {
 
 void run_sliced(Communicator& ranks, const Plan& plan, const Destination& destination,
                 std::span<const Operand> inputs, const RunOptions& options) {
-  const Output none;
-  Team team(ranks, options.context.value_or(*detail::PlanRun(plan, none, {}).context));
+  Team team(ranks, options.context.value_or(*detail::PlanRun(plan).context));
   SlicedRun(team, plan, destination, inputs, options).run();
 }
 

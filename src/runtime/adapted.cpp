@@ -7,6 +7,7 @@
 #include <ricci/runtime/plan.hpp>
 
 #include "runtime/constants.hpp"
+#include "runtime/planned_formula.hpp"
 #include "runtime/run_checks.hpp"
 
 namespace ricci {
@@ -28,33 +29,16 @@ Plan Plan::adapted(std::span<const Operand> inputs, const Output* output,
       all[plan.constants.empty() ? i : plan.variables[i]] = inputs[i];
     }
   });
-  for (const int i : plan.constants) {
-    all[i] = {nullptr, planned.inputs[i].layout(), planned.inputs[i].conjugate()};
-  }
-  std::vector<AxisSize> sizes;
-  sizes.reserve(planned.sizes.size());
-  for (const auto& [name, extent] : planned.sizes) sizes.push_back({name, extent});
-  const detail::Operators& operators = planned.operators;
-  SmallVector<Transform, max_map_operands> transforms;
-  for (std::size_t i = 0; i < operators.transforms; ++i) {
-    transforms.push_back({operators.unaries[i], scales_[i]});
-  }
-  const Formula formula{.pattern = planned.pattern,
-                        .verb = operators.verb,
-                        .sizes = sizes,
-                        .reducer = operators.reducer,
-                        .transforms = transforms,
-                        .join = operators.join};
+  for (const int i : plan.constants) all[i] = planned.inputs[i].operand();
+  const detail::PlannedFormula formula(planned, scales_);
+
   Options settings = options;
-  settings.optimize = path();
-  settings.optimize.search = planned.optimize.search;
-  settings.optimize.minimize = planned.optimize.minimize;
-  settings.optimize.cuts = plan.planned.cuts;
+  settings.optimize = plan.choices();
   const Residence residence = output != nullptr ? output->residence : Residence();
   settings.device = device_for(inputs, options, residence);
   if (constants_ && !options.device && settings.device->is_cpu()) settings.device = device();
 
-  detail::Request request{formula,
+  detail::Request request{formula.get(),
                           all,
                           output != nullptr ? &output->layout : nullptr,
                           settings,

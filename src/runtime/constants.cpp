@@ -8,6 +8,7 @@
 #include <ricci/core/error.hpp>
 
 #include "core/check_in.hpp"
+#include "core/relay.hpp"
 #include "device/drain.hpp"
 #include "device/lease.hpp"
 #include "device/scratch.hpp"
@@ -18,29 +19,6 @@
 
 namespace ricci::detail {
 namespace {
-
-/// Shows the runs of several programs to a monitor as one.
-class Parts final : public Monitor {
- public:
-  Parts(Progress& progress, double seconds) : progress_(progress), seconds_(seconds) {}
-
-  void start(const Program& program) {
-    const double share = seconds_ > 0 ? std::min(program.seconds() / seconds_, 1 - done_) : 0;
-    progress_.enter(done_, share);
-    check_in(progress_);
-    done_ += share;
-  }
-
-  bool keep_going(double done) noexcept override {
-    progress_.report(done);
-    return !progress_.cancelled();
-  }
-
- private:
-  Progress& progress_;
-  double seconds_;
-  double done_ = 0;
-};
 
 std::size_t store_bytes(const SharedPlan& plan, std::span<const Operand> inputs) {
   for (const int operand : plan.constants) {
@@ -62,14 +40,19 @@ void fold_in_place(const SharedPlan& plan, std::span<const Operand> inputs, std:
   double seconds = 0;
   for (const Program& folder : planned.folders) seconds += folder.seconds();
   Progress progress(context.monitor);
-  Parts parts(progress, seconds);
+  Relay relay(progress);
   Context watched = context;
-  if (context.monitor != nullptr) watched.monitor = &parts;
+  if (context.monitor != nullptr) watched.monitor = &relay;
   const Scalar alpha = 1;
   const Scalar beta = 0;
+  double done = 0;
   for (std::size_t i = 0; i < planned.folders.size(); ++i) {
     std::byte* const fold = store + planned.folding->folds[i].offset;
-    parts.start(planned.folders[i]);
+    const double share =
+        seconds > 0 ? std::min(planned.folders[i].seconds() / seconds, 1 - done) : 0;
+    progress.enter(done, share);
+    done += share;
+    check_in(progress);
     planned.folders[i].run({inputs, fold, fold, alpha, beta, nullptr, workspace.data()}, watched);
   }
 }

@@ -141,8 +141,7 @@ bool Plan::repeats() const { return shared_->repeats; }
 void Plan::check_new_result() const {
   const detail::SharedPlan& plan = *shared_;
   if (!beta_.is_zero() && !plan.signature.addend) {
-    throw Error(fmt::format(
-        "{}: beta is not 0, but there is neither an output nor a C for it to scale", plan.verb()));
+    on_behalf_of(plan.verb(), detail::refuse_lone_beta);
   }
   if (plan.result_bytes + plan.own_bytes >= min_checked_bytes && !result_on_gpu_)
     check_room_for_result(plan);

@@ -12,6 +12,7 @@
 #include "plan/cuts.hpp"
 #include "runtime/constants.hpp"
 #include "runtime/plan_run.hpp"
+#include "runtime/planned_formula.hpp"
 
 namespace ricci {
 namespace {
@@ -25,13 +26,9 @@ std::vector<Operand> without_elements(std::span<const Layout> layouts) {
 
 void record_folds(const detail::SharedPlan& plan, const detail::Constants& constants,
                   PlanRecord& record) {
-  const detail::Signature& planned = plan.signature;
-  std::vector<AxisSize> sizes;
-  sizes.reserve(planned.sizes.size());
-  for (const auto& [name, extent] : planned.sizes) sizes.push_back({name, extent});
-  const Formula formula{.pattern = planned.pattern, .verb = planned.operators.verb, .sizes = sizes};
+  const detail::PlannedFormula formula(plan.signature);
   const std::vector<Cut> axes =
-      whole_cuts(ricci::bind(formula, without_elements(record.inputs), nullptr, nullptr));
+      whole_cuts(ricci::bind(formula.get(), without_elements(record.inputs), nullptr, nullptr));
 
   const Folding& folding = *plan.planned.folding;
   for (const Fold& fold : folding.folds) {
@@ -112,14 +109,10 @@ std::shared_ptr<const Folding> folding_from(const PlanRecord& record, const Bind
 
 }  // namespace
 
-DType compute_dtype_of(const Plan& plan) {
-  const Output nowhere;
-  return detail::PlanRun(plan, nowhere, {}).plan.dtype;
-}
+DType compute_dtype_of(const Plan& plan) { return detail::PlanRun(plan).plan.dtype; }
 
 PlanRecord record_of(const Plan& plan) {
-  const Output nowhere;
-  const detail::PlanRun parts(plan, nowhere, {});
+  const detail::PlanRun parts(plan);
   const detail::Signature& planned = parts.plan.signature;
   if (!is_contraction(planned.operators.verb)) {
     throw Error("only the plan of an einsum or a contract has a record");
@@ -127,10 +120,7 @@ PlanRecord record_of(const Plan& plan) {
   PlanRecord record;
   for (const auto& input : planned.inputs) record.inputs.push_back(input.layout());
   record.dtype = parts.plan.dtype;
-  record.optimize = plan.path();
-  record.optimize.search = planned.optimize.search;
-  record.optimize.minimize = planned.optimize.minimize;
-  record.optimize.cuts = parts.plan.planned.cuts;
+  record.optimize = parts.plan.choices();
   record.constants = parts.plan.constants;
   if (parts.constants != nullptr) record_folds(parts.plan, *parts.constants, record);
   return record;

@@ -11,18 +11,21 @@ namespace ricci::detail {
 
 /// One run of a plan. It borrows all that it is made from.
 struct PlanRun {
-  PlanRun(const Plan& given, const Output& to, std::span<const Operand> from)
+  /// Without tensors, it only shows what the plan holds.
+  explicit PlanRun(const Plan& given)
       : plan(*given.shared_),
         constants(given.constants_.get()),
         recut(given.recut_),
-        output(&to),
-        inputs(from),
         c(given.c_),
         c_residence(given.c_residence_),
         alpha(&given.alpha_),
         beta(&given.beta_),
         scales(given.scales_.data()),
         context(&given.context_) {}
+  PlanRun(const Plan& given, const Output& to, std::span<const Operand> from) : PlanRun(given) {
+    output = &to;
+    inputs = from;
+  }
 
   /// The plan of a request that comes with its folding. `constants_for(shared)` gives the values.
   template <class ConstantsFor>
@@ -46,7 +49,7 @@ struct PlanRun {
   const SharedPlan& plan;
   const Constants* constants;
   bool recut;
-  const Output* output;
+  const Output* output = nullptr;
   std::span<const Operand> inputs;
   const void* c;
   Residence c_residence;

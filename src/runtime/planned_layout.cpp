@@ -83,11 +83,11 @@ Layout PlannedLayout::layout() const {
   return layout;
 }
 
-std::string describe(const Layout& layout, bool conjugate) {
+std::string describe(const Layout& layout, bool conjugate, bool sparse) {
   const bool known = static_cast<std::size_t>(layout.dtype) < dtype_count;
-  return fmt::format("{}{}, shape {}, byte strides {}", conjugate ? "conjugated " : "",
+  return fmt::format("{}{}{}, shape {}{}", sparse ? "sparse " : "", conjugate ? "conjugated " : "",
                      known ? name_of(layout.dtype) : "no valid dtype", format_tuple(layout.extents),
-                     format_tuple(layout.byte_strides));
+                     sparse ? "" : ", byte strides " + format_tuple(layout.byte_strides));
 }
 
 }  // namespace ricci

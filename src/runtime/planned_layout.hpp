@@ -61,6 +61,10 @@ class PlannedLayout {
   }
 
   Layout layout() const;
+  /// A dense one with this layout.
+  Operand operand(const void* data = nullptr, const Residence& residence = {}) const {
+    return {data, layout(), conjugate_, nullptr, residence};
+  }
   bool is_sparse() const { return sparse_; }
   bool conjugate() const { return conjugate_; }
   ByteRange range() const { return range_; }
@@ -82,6 +86,6 @@ class PlannedLayout {
 };
 
 /// As messages show it: `float64, shape (2, 3), byte strides (24, 8)`.
-std::string describe(const Layout& layout, bool conjugate);
+std::string describe(const Layout& layout, bool conjugate, bool sparse = false);
 
 }  // namespace ricci

@@ -17,16 +17,6 @@ namespace {
       fmt::format("{} = {} does not fit the compute dtype, {}", name, shown, name_of(dtype)));
 }
 
-[[noreturn]] void refuse_layout(Role role, const PlannedLayout& planned, const Layout& layout,
-                                bool conjugate) {
-  const Layout expected = planned.layout();
-  const std::string message =
-      fmt::format("{} is {}, but the plan was made for {}", role.name(),
-                  describe(layout, conjugate), describe(expected, planned.conjugate()));
-  if (layout.dtype != expected.dtype) throw DTypeError(message);
-  throw Error(message);
-}
-
 /// The first tensor that a run reads and that `range` and `layout()` at `data` overlap.
 template <class MakeLayout>
 std::optional<Role> first_overlap(const SharedPlan& plan, const void* data, ByteRange range,
@@ -50,6 +40,20 @@ std::optional<Role> first_overlap(const SharedPlan& plan, const void* data, Byte
 
 void refuse_null(Role role) {
   throw Error(fmt::format("{} has elements, but its data pointer is null", role.name()));
+}
+
+void refuse_layout(Role role, const PlannedLayout& planned, const Layout& layout, bool conjugate,
+                   bool sparse) {
+  const Layout expected = planned.layout();
+  const std::string message = fmt::format(
+      "{} is {}, but the plan was made for {}", role.name(), describe(layout, conjugate, sparse),
+      describe(expected, planned.conjugate(), planned.is_sparse()));
+  if (layout.dtype != expected.dtype) throw DTypeError(message);
+  throw Error(message);
+}
+
+void refuse_lone_beta() {
+  throw Error("beta is not 0, but there is neither an output nor a C for it to scale");
 }
 
 void refuse_count(const SharedPlan& plan, std::size_t given) {
@@ -119,7 +123,7 @@ void check_tensors(const SharedPlan& plan, const Output& output, std::span<const
     may_overlap |= ranges_meet(output.data, plan.output.range(), data, expected.range());
   }
   if (!plan.output.matches(output.layout)) {
-    refuse_layout({Role::Kind::output}, plan.output, output.layout, false);
+    refuse_layout({Role::Kind::output}, plan.output, output.layout);
   }
   if (plan.output.range().empty()) return;
   if (output.data == nullptr) refuse_null({Role::Kind::output});

@@ -11,6 +11,10 @@ namespace ricci::detail {
 // No message of these names the verb.
 
 [[noreturn]] void refuse_null(Role role);
+/// Throws `DTypeError` if the dtype is not the planned one, and else `Error`.
+[[noreturn]] void refuse_layout(Role role, const PlannedLayout& planned, const Layout& layout,
+                                bool conjugate = false, bool sparse = false);
+[[noreturn]] void refuse_lone_beta();
 [[noreturn]] void refuse_count(const SharedPlan& plan, std::size_t given);
 
 /// Throws `Error` if the range is empty, or not within the plan's slices, or the plan is `recut`.

@@ -30,8 +30,7 @@ std::unique_ptr<const Backend> choose_backend(const Request& request, Device dev
     throw Error("extra_devices share the work of a GPU, but the call runs on the host");
   }
   for (const Device extra : request.options.extra_devices) device::driver_of(extra);
-  if (!device.is_cpu()) return device::driver_of(device).backend(request.options.tuning);
-  return cpu::make_backend(request.options.tuning, request.threads);
+  return backend_of(device, request.options.tuning, request.threads);
 }
 
 template <Named Enum>
@@ -41,6 +40,11 @@ void check_known(Enum value, std::string_view what) {
 }
 
 }  // namespace
+
+std::unique_ptr<const Backend> backend_of(Device device, const Tuning& tuning, int threads) {
+  if (device.is_cpu()) return cpu::make_backend(tuning, threads);
+  return device::driver_of(device).backend(tuning);
+}
 
 void check_verb(Verb verb) { check_known(verb, "verb"); }
 
@@ -65,18 +69,20 @@ Signature checked_signature(const Request& request) {
   return signature;
 }
 
-Layout result_layout(const Request& request, const Binding& binding, DType dtype) {
-  if (request.output != nullptr) {
-    check_distinct_elements(*request.output);
-    return *request.output;
-  }
+AxisValues result_extents(const Binding& binding) {
   AxisValues extents;
   for (const Binding::Axis& axis : binding.output) {
     Index extent = 1;
     for (const int label : axis) extent *= binding.extents[label];
     extents.push_back(extent);
   }
-  return contiguous_layout(dtype, extents);
+  return extents;
+}
+
+Layout result_layout(const Request& request, const Binding& binding, DType dtype) {
+  if (request.output == nullptr) return contiguous_layout(dtype, result_extents(binding));
+  check_distinct_elements(*request.output);
+  return *request.output;
 }
 
 Binding bind_request(const Request& request) {
@@ -139,6 +145,14 @@ SharedPlan plan_bound(const Request& request, Signature signature, Binding bindi
 }
 
 }  // namespace
+
+Optimize SharedPlan::choices() const {
+  Optimize optimize = planned.path;
+  optimize.search = signature.optimize.search;
+  optimize.minimize = signature.optimize.minimize;
+  optimize.cuts = planned.cuts;
+  return optimize;
+}
 
 std::size_t SharedPlan::footprint() const {
   std::size_t bytes = sizeof(*this) + signature.footprint() + planned.footprint() +

@@ -58,6 +58,9 @@ struct SharedPlan {
     release_pooled_memory(limit - std::min(limit, used));
   }
   std::string_view verb() const { return name_of(signature.operators.verb); }
+  /// What makes another plan take the same path and cuts, with no search.
+  Optimize choices() const;
+
   /// All the memory that this object takes.
   std::size_t footprint() const;
 };
@@ -67,12 +70,16 @@ inline int threads_of(const Options& options) {
   return options.context.threads != 0 ? options.context.threads : num_threads();
 }
 
-// The first steps of `make_shared_plan`, for a call that is only ever run in tiles.
+/// Throws `Error` for a device that cannot be used. `threads` is for the CPU.
+std::unique_ptr<const Backend> backend_of(Device device, const Tuning& tuning, int threads);
+
+// The first steps of `make_shared_plan`, for sparse calls and those that only ever run in tiles.
 
 void check_verb(Verb verb);
 /// All that can be checked before the pattern is read. Its refusals do not name the verb.
 Signature checked_signature(const Request& request);
 Binding bind_request(const Request& request);
+AxisValues result_extents(const Binding& binding);
 /// That of the output, or else of a new result.
 Layout result_layout(const Request& request, const Binding& binding, DType dtype);
 

@@ -8,6 +8,7 @@
 
 #include <ricci/sparse/algebra.hpp>
 
+#include "core/check_in.hpp"
 #include "core/overlap.hpp"
 #include "runtime/sparse/dense_steps.hpp"
 #include "sparse/steps/contract.hpp"
@@ -128,8 +129,7 @@ class Execution {
       const mixed::SparseStep& step = steps[results.size()];
       progress_.enter(done, std::min(step.estimate.cost / total, 1 - done));
       done = std::min(1.0, done + (step.estimate.cost / total));
-      progress_.report(0);
-      if (progress_.cancelled()) throw Interrupted();
+      check_in(progress_);
 
       std::vector<Factor> inputs;
       inputs.reserve(step.inputs.size());

@@ -12,6 +12,7 @@
 #include "plan/sparse/result_format.hpp"
 #include "plan/sparse/sparse_order.hpp"
 #include "runtime/run_checks.hpp"
+#include "runtime/shared_plan.hpp"
 #include "sparse/gpu/resident.hpp"
 #include "sparse/steps/factor.hpp"
 
@@ -118,21 +119,15 @@ SharedSparsePlan plan_sparse(const Request& request, Signature signature, Bindin
   const DType dtype =
       find_passes(request.formula, binding, request.inputs, request.output, options).dtype;
   const DType step_dtype = sparse::stored_dtype(partial_dtype(dtype, options.precision));
-  Layout result{dtype, {}, AxisValues(binding.output.size(), 0)};
-  for (const Binding::Axis& axis : binding.output) {
-    Index extent = 1;
-    for (const int label : axis) extent *= binding.extents[label];
-    result.extents.push_back(extent);
-  }
+  Layout result{dtype, result_extents(binding), AxisValues(binding.output.size(), 0)};
   const bool sparse_by_rule = mixed::is_sparse_by_rule(binding, request.inputs);
   const Format format = result_format(request, sparse_by_rule, result.extents);
 
   std::optional<PlannedLayout> output;
   std::size_t result_bytes = 0;
   if (format == Format::dense) {
-    result = request.output != nullptr ? *request.output : contiguous_layout(dtype, result.extents);
+    result = result_layout(request, binding, dtype);
     output.emplace(result, false, Role{Role::Kind::output});
-    check_distinct_elements(result);
     if (request.output == nullptr) result_bytes = static_cast<std::size_t>(output->range().end);
   } else if (sparse::stored_dtype(dtype) != dtype) {
     throw DTypeError(fmt::format("a sparse result cannot be {}; set dtype to {}", name_of(dtype),
@@ -185,9 +180,7 @@ std::size_t SharedSparsePlan::footprint() const {
 
 std::shared_ptr<const SharedSparsePlan> make_shared_sparse_plan(const Request& request) {
   const Formula& formula = request.formula;
-  if (static_cast<std::size_t>(formula.verb) >= names_of<Verb>.size()) {
-    throw Error(fmt::format("{} is no valid verb", static_cast<int>(formula.verb)));
-  }
+  check_verb(formula.verb);
   const std::string_view name = name_of(formula.verb);
   Signature signature = on_behalf_of(name, [&] { return checked_sparse_signature(request); });
   const std::optional<Operand>& c = request.options.c;

@@ -29,24 +29,11 @@ mixed::Totals totals_of(const SharedSparsePlan& plan) {
   return mixed::totals_of(plan.program, plan.step_dtype, plan.binding.extents);
 }
 
-std::string describe(const Layout& layout, bool conjugate, bool sparse) {
-  if (!sparse) return describe(layout, conjugate);
-  return fmt::format("sparse {}{}, shape {}", conjugate ? "conjugated " : "", name_of(layout.dtype),
-                     format_tuple(layout.extents));
-}
-
-[[noreturn]] void refuse_unlike(Role role, const PlannedLayout& planned, const Operand& given) {
-  const Layout expected = planned.layout();
-  const std::string message =
-      fmt::format("{} is {}, but the plan was made for {}", role.name(),
-                  describe(given.layout, given.conjugate, given.sparse != nullptr),
-                  describe(expected, planned.conjugate(), planned.is_sparse()));
-  if (given.layout.dtype != expected.dtype) throw DTypeError(message);
-  throw Error(message);
-}
-
 void check_operand(Role role, const PlannedLayout& planned, const Operand& operand) {
-  if (!planned.matches(operand)) refuse_unlike(role, planned, operand);
+  if (!planned.matches(operand)) {
+    detail::refuse_layout(role, planned, operand.layout, operand.conjugate,
+                          operand.sparse != nullptr);
+  }
   if (operand.sparse != nullptr) return check_sparse_layout(operand, role);
   if (operand.data == nullptr && !planned.range().empty()) detail::refuse_null(role);
 }
@@ -77,15 +64,14 @@ Context with_threads(Context context, const SharedSparsePlan& plan) {
 
 SparsePlan::SparsePlan(const Formula& formula, std::span<const Operand> inputs,
                        const Layout* output, const Options& options)
-    : shared_(detail::plan_cache().get(
-          {.formula = formula,
-           .inputs = inputs,
-           .output = output,
-           .options = options,
-           .may_alias = false,
-           .threads = options.context.threads != 0 ? options.context.threads : num_threads(),
-           .sparse = true},
-          detail::make_shared_sparse_plan)),
+    : shared_(detail::plan_cache().get({.formula = formula,
+                                        .inputs = inputs,
+                                        .output = output,
+                                        .options = options,
+                                        .may_alias = false,
+                                        .threads = detail::threads_of(options),
+                                        .sparse = true},
+                                       detail::make_shared_sparse_plan)),
       alpha_(options.alpha),
       beta_(options.beta),
       c_(options.c ? options.c->data : nullptr),
@@ -116,10 +102,7 @@ void SparsePlan::check_new_result() const {
   if (device().is_cpu()) {
     on_behalf_of(shared_->verb(), [&] { check_free_memory(shared_->result_bytes, "the result"); });
   }
-  if (!reads_output()) return;
-  throw Error(
-      fmt::format("{}: beta is not 0, but there is neither an output nor a C for it to scale",
-                  shared_->verb()));
+  if (reads_output()) on_behalf_of(shared_->verb(), detail::refuse_lone_beta);
 }
 
 std::size_t SparsePlan::workspace_bytes() const {
@@ -163,7 +146,7 @@ void SparsePlan::check(const Output* output, std::span<const Operand> inputs) co
       check_operand({Role::Kind::addend}, *planned.addend, *c);
     if (output == nullptr || !plan.output) return;
     if (!plan.output->matches(output->layout)) {
-      refuse_unlike({Role::Kind::output}, *plan.output, {output->data, output->layout});
+      detail::refuse_layout({Role::Kind::output}, *plan.output, output->layout);
     }
     if (output->data == nullptr && !plan.output->range().empty()) {
       detail::refuse_null({Role::Kind::output});

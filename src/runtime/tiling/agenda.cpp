@@ -4,8 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "cpu/backend.hpp"
-#include "device/registry.hpp"
+#include "runtime/shared_plan.hpp"
 #include "runtime/tiling/choice.hpp"
 
 namespace ricci::tiling {
@@ -111,7 +110,7 @@ class Scheduler {
   }
 
   std::unique_ptr<const Backend> backend_for(const Job& job, Device device) const {
-    auto backend = backend_of(device, situation_.tuning, situation_.threads);
+    auto backend = detail::backend_of(device, situation_.tuning, situation_.threads);
     if (job.output() <= 2) return backend;
     return backend->within({.effort = std::min(1.0, thorough_tile_steps / job.output())});
   }
@@ -217,11 +216,6 @@ std::shared_ptr<const Agenda> make_agenda(Jobs jobs, const Situation& situation,
     if (!scheduler.add(job)) return {};
   }
   return std::make_shared<const Agenda>(std::move(scheduler).finish());
-}
-
-std::unique_ptr<const Backend> backend_of(Device device, const Tuning& tuning, int threads) {
-  if (device.is_cpu()) return cpu::make_backend(tuning, threads);
-  return device::driver_of(device).backend(tuning);
 }
 
 }  // namespace ricci::tiling

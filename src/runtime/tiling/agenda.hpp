@@ -58,6 +58,4 @@ std::shared_ptr<const Agenda> make_agenda(Jobs jobs, const Situation& situation,
 /// `names` is indexed by label.
 std::string describe(const Agenda& agenda, std::span<const std::string> names, int threads);
 
-std::unique_ptr<const Backend> backend_of(Device device, const Tuning& tuning, int threads);
-
 }  // namespace ricci::tiling

@@ -9,7 +9,7 @@
 #include "core/threads.hpp"
 #include "device/registry.hpp"
 #include "device/resources.hpp"
-#include "runtime/tiling/agenda.hpp"
+#include "runtime/shared_plan.hpp"
 #include "runtime/tiling/chunks.hpp"
 
 namespace ricci::tiling {
@@ -88,7 +88,7 @@ const PreparedStep& Packer::map_for(Device device, Step step) {
   for (const Prepared& known : maps_) {
     if (known.device == device && known.step == step) return *known.prepared;
   }
-  auto prepared = backend_of(device, {}, threads_)
+  auto prepared = detail::backend_of(device, {}, threads_)
                       ->prepare(step, device.is_cpu() ? packing_scratch * threads_ : 0);
   maps_.push_back({device, std::move(step), std::move(prepared)});
   return *maps_.back().prepared;

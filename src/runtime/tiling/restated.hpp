@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "runtime/planned_formula.hpp"
 #include "runtime/shared_plan.hpp"
 
 namespace ricci::tiling {
@@ -18,9 +19,7 @@ class Restated {
 
  private:
   const detail::SharedPlan& plan_;
-  std::vector<AxisSize> sizes_;
-  SmallVector<Transform, max_map_operands> transforms_;
-  Formula formula_;
+  detail::PlannedFormula formula_;
   std::vector<Operand> inputs_;
   Options options_;
   Binding binding_;
