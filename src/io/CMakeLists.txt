@@ -1,4 +1,5 @@
 target_sources(ricci PRIVATE
+  casts.cpp
   entry_parser.cpp
   entry_reader.cpp
   entry_writer.cpp

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "core/memory.hpp"
+#include "io/casts.hpp"
 #include "io/entry_parser.hpp"
-#include "io/note.hpp"
 #include "sparse/operations.hpp"
 
 namespace ricci::io {

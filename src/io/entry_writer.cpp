@@ -5,7 +5,7 @@
 
 #include "core/memory.hpp"
 #include "core/rounding.hpp"
-#include "io/note.hpp"
+#include "io/casts.hpp"
 #include "io/text_numbers.hpp"
 #include "sparse/pattern.hpp"
 

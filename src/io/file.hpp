@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <utility>
 
 namespace ricci::io {
@@ -48,6 +49,10 @@ using Mapping = std::unique_ptr<std::byte, Unmap>;
 
 inline std::span<std::byte> bytes_of(const Mapping& mapping) {
   return {mapping.get(), mapping.get_deleter().size};
+}
+
+inline std::string_view chars_of(const Mapping& mapping) {
+  return {reinterpret_cast<const char*>(mapping.get()), mapping.get_deleter().size};
 }
 
 /// Opens a regular file for reading, and refuses anything else without waiting on it.

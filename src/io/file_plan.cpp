@@ -113,8 +113,7 @@ std::string FilePlan::explain() const { return mapped_ ? mapped_->explain() : ti
 
 Operand FilePlan::map(const FileOperand& file, Readers& readers) const {
   if (!file.path) return file.operand;
-  const NpyElements accepted = call_.opaque ? NpyElements::fixed_size : NpyElements::numbers;
-  Operand operand = readers.try_emplace(*file.path, *file.path, accepted).first->second.operand();
+  Operand operand = readers.try_emplace(*file.path, *file.path, accepted()).first->second.operand();
   check_unchanged(file, operand.layout);
   operand.conjugate = file.operand.conjugate;
   return operand;
@@ -130,8 +129,7 @@ void FilePlan::run_tiled(const Output* output, const tiling::Store* store, const
     if (!streamed_[number]) {
       return Site{.data = static_cast<std::byte*>(const_cast<void*>(map(file, readers).data))};
     }
-    const NpyElements accepted = call_.opaque ? NpyElements::fixed_size : NpyElements::numbers;
-    const NpyStore& opened = stores.try_emplace(*file.path, *file.path, accepted).first->second;
+    const NpyStore& opened = stores.try_emplace(*file.path, *file.path, accepted()).first->second;
     check_unchanged(file, opened.layout());
     return Site{.home = {.in_store = true}, .store = &opened};
   };

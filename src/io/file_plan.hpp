@@ -61,6 +61,9 @@ class FilePlan {
  private:
   using Readers = std::map<std::filesystem::path, NpyReader>;
 
+  NpyElements accepted() const {
+    return call_.opaque ? NpyElements::fixed_size : NpyElements::numbers;
+  }
   void plan(const Formula& formula, std::span<const Operand> inputs, Options options);
   Operand map(const FileOperand& file, Readers& readers) const;
   void run_tiled(const Output* output, const tiling::Store* store,

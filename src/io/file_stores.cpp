@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/memory.hpp"
+#include "io/npy_descr.hpp"
 #include "io/npy_header.hpp"
 #include "io/trying.hpp"
 

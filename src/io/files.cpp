@@ -12,8 +12,8 @@
 #include <ricci/runtime/plan.hpp>
 
 #include "core/layout.hpp"
+#include "io/casts.hpp"
 #include "io/formats.hpp"
-#include "io/note.hpp"
 #include "io/trying.hpp"
 #include "sparse/pattern.hpp"
 

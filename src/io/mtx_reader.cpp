@@ -6,10 +6,10 @@
 
 #include <fmt/format.h>
 
+#include "io/casts.hpp"
 #include "io/entry_reader.hpp"
 #include "io/formats.hpp"
 #include "io/mirror.hpp"
-#include "io/note.hpp"
 #include "sparse/pattern.hpp"
 
 namespace ricci::io {

@@ -1,6 +1,5 @@
 #include <ricci/io/npy.hpp>
 
-#include <algorithm>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -10,36 +9,12 @@
 #include <ricci/io/files.hpp>
 
 #include "io/file.hpp"
+#include "io/npy_descr.hpp"
 #include "io/npy_header.hpp"
 #include "io/pending_file.hpp"
 #include "io/trying.hpp"
 
 namespace ricci {
-namespace {
-
-NpyHeader header_of(const io::Mapping& mapping, NpyElements accepted, std::size_t unseen = 0) {
-  const std::span<const std::byte> file = io::bytes_of(mapping);
-  return io::parse_npy_header({reinterpret_cast<const char*>(file.data()), file.size()}, accepted,
-                              static_cast<Index>(unseen));
-}
-
-}  // namespace
-
-NpyHeader io::read_npy_header(const Descriptor& file, NpyElements accepted) {
-  const Mapping start = map_file(file, Access::read, 2 * max_npy_header_bytes);
-  const std::size_t seen = bytes_of(start).size();
-  return header_of(start, accepted, std::max(file_size(file), seen) - seen);
-}
-
-void io::swap_bytes(std::span<std::byte> elements, DType dtype) {
-  std::byte* const end = elements.data() + elements.size();
-  visit(dtype, [&]<class T>(std::type_identity<T>) {
-    constexpr std::size_t width = detail::is_complex<T> ? sizeof(T) / 2 : sizeof(T);
-    for (std::byte* word = elements.data(); word != end; word += width) {
-      std::reverse(word, word + width);
-    }
-  });
-}
 
 NpyHeader read_npy_header(const std::filesystem::path& path, NpyElements accepted) {
   return io::trying_to("read", path,
@@ -50,7 +25,7 @@ NpyReader::NpyReader(const std::filesystem::path& path, NpyElements accepted) {
   io::trying_to("read", path, [&] {
     const io::Descriptor file = io::open_regular_file(path);
     io::Mapping mapping = io::map_file(file, io::Access::read);
-    const NpyHeader header = header_of(mapping, accepted);
+    const NpyHeader header = io::parse_npy_header(io::chars_of(mapping), accepted);
     if (header.byte_swapped) {
       mapping = io::map_file(file, io::Access::private_write);
       const Layout& layout = header.layout;

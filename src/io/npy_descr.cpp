@@ -93,4 +93,14 @@ std::string format_descr(DType dtype) {
   throw DTypeError(fmt::format("the .npy format has no {}; use float32", name_of(dtype)));
 }
 
+void swap_bytes(std::span<std::byte> elements, DType dtype) {
+  std::byte* const end = elements.data() + elements.size();
+  visit(dtype, [&]<class T>(std::type_identity<T>) {
+    constexpr std::size_t width = detail::is_complex<T> ? sizeof(T) / 2 : sizeof(T);
+    for (std::byte* word = elements.data(); word != end; word += width) {
+      std::reverse(word, word + width);
+    }
+  });
+}
+
 }  // namespace ricci::io

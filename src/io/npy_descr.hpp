@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -25,5 +27,8 @@ Descr parse_descr(std::string_view text);
 
 /// The spelling in the host's byte order. Throws `DTypeError` for bfloat16, which has none.
 std::string format_descr(DType dtype);
+
+/// Reverses the bytes of each number, and of each half of a complex number.
+void swap_bytes(std::span<std::byte> elements, DType dtype);
 
 }  // namespace ricci::io

@@ -287,6 +287,13 @@ NpyHeader parse_npy_header(std::string_view file, NpyElements accepted, Index un
   return header;
 }
 
+NpyHeader read_npy_header(const Descriptor& file, NpyElements accepted) {
+  const Mapping start = map_file(file, Access::read, 2 * max_npy_header_bytes);
+  const std::string_view seen = chars_of(start);
+  const std::size_t unseen = std::max(file_size(file), seen.size()) - seen.size();
+  return parse_npy_header(seen, accepted, static_cast<Index>(unseen));
+}
+
 Layout contiguous_opaque_layout(Index element_bytes, std::span<const Index> extents) {
   const Layout words = opaque_layout(element_bytes, extents, AxisValues(extents.size(), 0));
   return contiguous_layout(words.dtype, words.extents);

@@ -22,9 +22,6 @@ NpyHeader parse_npy_header(std::string_view file, NpyElements accepted = NpyElem
 /// The same for an open file, of which it maps only the start.
 NpyHeader read_npy_header(const Descriptor& file, NpyElements accepted);
 
-/// Reverses the bytes of each number, and of each half of a complex number.
-void swap_bytes(std::span<std::byte> elements, DType dtype);
-
 /// The row-major `opaque_layout`. Throws as `contiguous_layout` does.
 Layout contiguous_opaque_layout(Index element_bytes, std::span<const Index> extents);
 

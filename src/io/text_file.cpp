@@ -48,11 +48,6 @@ TextFile::TextFile(const std::filesystem::path& path)
   check_is_text(text());
 }
 
-std::string_view TextFile::text() const {
-  const std::span<const std::byte> bytes = bytes_of(mapping_);
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-
 std::optional<std::string_view> Lines::next() {
   if (rest_.empty()) return std::nullopt;
   const std::string_view line(rest_.begin(), std::ranges::find_if(rest_, ends_line));

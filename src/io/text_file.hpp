@@ -19,7 +19,7 @@ class TextFile {
  public:
   explicit TextFile(const std::filesystem::path& path);
 
-  std::string_view text() const;
+  std::string_view text() const { return chars_of(mapping_); }
 
  private:
   Mapping mapping_;

@@ -9,6 +9,7 @@
 #include <ricci/core/error.hpp>
 
 #include "core/layout.hpp"
+#include "io/casts.hpp"
 #include "io/entry_reader.hpp"
 #include "io/entry_writer.hpp"
 #include "io/formats.hpp"
