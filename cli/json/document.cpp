@@ -6,7 +6,6 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
-#include <filesystem>
 #include <memory>
 #include <set>
 #include <system_error>
@@ -14,6 +13,8 @@
 
 #include <ricci/core/error.hpp>
 
+#include "core/memory.hpp"
+#include "io/file.hpp"
 #include "notation/excerpt.hpp"
 
 namespace ricci::cli {
@@ -21,7 +22,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::uintmax_t max_file_bytes = std::uintmax_t{64} << 20U;
+constexpr std::size_t max_file_bytes = 64 * mebibyte;
 /// cotengra's files hold a tree, which may be as deep as the network has tensors.
 constexpr int max_depth = 200'000;
 /// The parser searches a whole list whenever an object in it ends. No valid file has one there.
@@ -62,19 +63,27 @@ struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
+/// The length of a pipe shows only as it is read.
+std::string contents_of(const std::string& file) {
+  const std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(file.c_str(), "rb"));
+  if (!stream) io::throw_system_error(errno);
+  std::vector<char> piece(64 * kibibyte);
+  std::string text;
+  while (std::feof(stream.get()) == 0) {
+    const std::size_t count = std::fread(piece.data(), 1, piece.size(), stream.get());
+    if (std::ferror(stream.get()) != 0) io::throw_system_error(errno);
+    if (text.size() + count > max_file_bytes) {
+      throw Error("it is too long: the limit is " + std::to_string(max_file_bytes) + " bytes");
+    }
+    text.append(piece.data(), count);
+  }
+  return text;
+}
+
 }  // namespace
 
 Json parse_json(const std::string& file, std::initializer_list<std::string_view> keys) {
-  const std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(file.c_str(), "rb"));
-  if (!stream) throw Error(std::generic_category().message(errno));
-
-  std::error_code no_size;  // That of a pipe is not known.
-  const std::uintmax_t bytes = std::filesystem::file_size(file, no_size);
-  if (!no_size && bytes > max_file_bytes) {
-    throw Error("it has " + std::to_string(bytes) + " bytes, but the limit is " +
-                std::to_string(max_file_bytes));
-  }
-
+  const std::string text = contents_of(file);
   std::string section;
   bool wanted = true;
   int objects = 0;
@@ -101,9 +110,9 @@ Json parse_json(const std::string& file, std::initializer_list<std::string_view>
     return wanted;
   };
   try {
-    return Json::parse(stream.get(), keep, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    return Json::parse(text.data(), text.data() + text.size(), keep, /*allow_exceptions=*/true,
+                       /*ignore_comments=*/true);
   } catch (const Json::parse_error& error) {
-    if (std::ferror(stream.get()) != 0) throw Error(std::generic_category().message(errno));
     throw Error(reason_of(error).insert(0, "it is not JSON in UTF-8: "));
   } catch (const Json::out_of_range& error) {
     throw Error(reason_of(error) + (section.empty() ? "" : " in " + in_quotes(section)));

@@ -58,6 +58,14 @@ def test_a_file_past_a_limit(ricci: Command, name: str) -> None:
     Path(name).unlink()
 
 
+def test_a_network_from_a_pipe_has_the_same_limit(ricci: Command) -> None:
+    network = '{"inputs": [[0, 1], [1, 2]], "output": [0, 2], "sizes": [2, 3, 5]}'
+    line = ["explain", "/dev/stdin", "--threads", "1"]
+    assert "30 multiply-adds" in ricci(*line, input=network.rjust(100_000)).stdout
+    refusal = ricci(*line, input=network.ljust(64 * MIB + 1), status=1, preexec_fn=cap).stderr
+    assert "the limit is 67108864" in refusal
+
+
 @pytest.mark.parametrize("side", [2 * 10**9, TERA])
 def test_memory_follows_the_entries_and_not_the_extents(ricci: Command, side: int) -> None:
     Path("a.mtx").write_text(f"{BANNER}coordinate real symmetric\n{side} {side} 1\n{side} 1 1.5\n")
