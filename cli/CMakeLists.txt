@@ -13,7 +13,7 @@ add_library(ricci_cli_readers OBJECT
   json/files.cpp)
 target_compile_options(ricci_cli_readers PRIVATE -O0)
 target_include_directories(ricci_cli_readers PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(ricci_cli_readers PUBLIC ricci PRIVATE ricci_cli11 ricci_json)
+target_link_libraries(ricci_cli_readers PUBLIC ricci PRIVATE ricci_cli11 ricci_fmt ricci_json)
 
 add_executable(ricci_cli
   bench/bench.cpp
@@ -23,6 +23,7 @@ add_executable(ricci_cli
   bench/sweep.cpp
   decompose.cpp
   explain.cpp
+  file_names.cpp
   info.cpp
   input.cpp
   job.cpp

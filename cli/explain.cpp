@@ -8,6 +8,7 @@
 #include <ricci/core/error.hpp>
 
 #include "commands.hpp"
+#include "file_names.hpp"
 #include "network/picture.hpp"
 #include "network/report.hpp"
 #include "output.hpp"

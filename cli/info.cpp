@@ -13,7 +13,9 @@
 #include <ricci/version.hpp>
 
 #include "commands.hpp"
+#include "core/layout.hpp"
 #include "core/units.hpp"
+#include "file_names.hpp"
 #include "input.hpp"
 
 namespace ricci::cli {
@@ -50,8 +52,9 @@ void print_host() {
   }
 }
 
+/// As NumPy prints it, with a comma after a single extent.
 std::string format_shape(std::span<const Index> shape) {
-  return fmt::format("shape ({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+  return shape.size() == 1 ? fmt::format("({},)", shape[0]) : format_tuple(shape);
 }
 
 void print_text_file(const std::string& path) {
@@ -68,15 +71,15 @@ void print_text_file(const std::string& path) {
     format = fmt::format("Matrix Market {} {} {}", header.coordinate ? "coordinate" : "array",
                          name_of(header.field), name_of(header.symmetry));
   }
-  fmt::print("{}: {}, {}, {}, {}\n", path, name_of(tensor.layout.dtype), format_shape(file.shape()),
-             storage, format);
+  fmt::print("{}: {}, shape {}, {}, {}\n", path, name_of(tensor.layout.dtype),
+             format_shape(file.shape()), storage, format);
 }
 
 void print_npy_file(const std::string& path) {
   const NpyHeader header = read_npy_header(path, NpyElements::fixed_size);
   const bool little = (std::endian::native == std::endian::little) != header.byte_swapped;
   const char* byte_order = little ? "little-endian, " : "big-endian, ";
-  fmt::print("{}: {}, {}, {} order, {}format {}.0\n", path,
+  fmt::print("{}: {}, shape {}, {} order, {}format {}.0\n", path,
              header.opaque ? std::string_view(header.opaque->name) : name_of(header.layout.dtype),
              format_shape(header.shape()), header.fortran_order ? "Fortran" : "C",
              header.opaque ? "" : byte_order, header.version);
@@ -87,7 +90,7 @@ void print_npy_file(const std::string& path) {
 void info(const std::vector<std::string>& files) {
   if (files.empty()) print_host();
   for (const std::string& path : files) {
-    if (file_format_of(path).value_or(FileFormat::npy) == FileFormat::npy) {
+    if (format_of(path) == FileFormat::npy) {
       print_npy_file(path);
     } else {
       print_text_file(path);

@@ -10,6 +10,7 @@
 #include <ricci/io/files.hpp>
 #include <ricci/runtime/sparse_plan.hpp>
 
+#include "file_names.hpp"
 #include "progress_bar.hpp"
 
 namespace ricci::cli {
@@ -48,7 +49,7 @@ NpyHeader describe_npy(const std::string& path, NpyElements accepted) {
 
 Input::Input(std::string path, const FileShapes& shapes, NpyElements accepted)
     : path_(std::move(path)) {
-  if (file_format_of(path_).value_or(FileFormat::npy) == FileFormat::npy) {
+  if (format_of(path_) == FileFormat::npy) {
     header_ = describe_npy(path_, accepted);
     return;
   }

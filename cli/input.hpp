@@ -15,8 +15,8 @@
 
 namespace ricci::cli {
 
-/// An operand from a file. The extensions .mtx and .tns mean text, which is read at once, and any
-/// other .npy, which is only described until `map`. Copies share the elements.
+/// An operand from a file. Text is read at once, and a .npy file is only described until `map`.
+/// Copies share the elements.
 class Input {
  public:
   explicit Input(std::string path, const FileShapes& shapes = {},

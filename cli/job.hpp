@@ -52,7 +52,7 @@ struct Job {
   /// For `convert`: a sparse vector too stays sparse, unless the destination says otherwise.
   bool keeps_storage = false;
 
-  bool contracts() const { return verb <= Verb::contract; }
+  bool contracts() const { return is_contraction(verb); }
 };
 
 /// Throws `UsageError` for options that do not suit the verb or each other.
@@ -64,12 +64,5 @@ void check_files(const Job& job, const std::optional<std::string>& drawing = std
 
 /// The order that the options ask for. A network's `own` path stands unless they ask for any other.
 Optimize choose_order(const OrderChoice& choice, const std::optional<Path>& own);
-
-/// Whether what stands in a pattern's place is the path of a network. No pattern can look like one.
-bool names_network(const std::string& pattern);
-
-/// The files of a network's tensors: the operands, or all that one name with `{}` stands for.
-std::vector<std::string> tensor_files(const std::vector<std::string>& operands,
-                                      std::size_t tensors);
 
 }  // namespace ricci::cli

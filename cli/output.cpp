@@ -6,12 +6,12 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <ricci/core/error.hpp>
 #include <ricci/sparse/algebra.hpp>
 
 #include "core/free_memory.hpp"
+#include "core/layout.hpp"
 #include "progress_bar.hpp"
 #include "signals.hpp"
 #include "values.hpp"
@@ -28,9 +28,7 @@ std::filesystem::path target_of(const std::string& path) {
 
 void check_extension(const std::string& path) {
   const std::filesystem::path stem = std::filesystem::path(path).stem();
-  if (file_format_of(path) || file_format_of(stem).value_or(FileFormat::npy) == FileFormat::npy) {
-    return;
-  }
+  if (file_format_of(path) || format_of(stem) == FileFormat::npy) return;
   throw UsageError(fmt::format(
       "'{}' would be a .npy file: only a name that ends in .mtx or .tns is written as text", path));
 }
@@ -87,8 +85,8 @@ DenseResult::DenseResult(Destination destination, const Layout& layout)
   if (destination_.file_format() == FileFormat::mtx && (shape.empty() || shape.size() > 2)) {
     throw Error(
         fmt::format("cannot write '{}': .mtx holds a matrix or a vector, but the result "
-                    "has shape ({}); .npy and .tns take any rank",
-                    path, fmt::join(shape, ", ")));
+                    "has shape {}; .npy and .tns take any rank",
+                    path, format_tuple(shape)));
   }
   check_free_memory(contiguous_bytes(layout.dtype, shape),
                     fmt::format("cannot write '{}': the dense result", path));

@@ -13,9 +13,11 @@
 #include <ricci/io/npy.hpp>
 #include <ricci/tensor/any_tensor.hpp>
 
+#include "file_names.hpp"
+
 namespace ricci::cli {
 
-/// Where a tensor is saved. The extensions .mtx and .tns mean text, and any other .npy.
+/// Where a tensor is saved.
 struct Destination {
   std::string path;
   /// `automatic`, `dense` or `sparse`.
@@ -24,7 +26,7 @@ struct Destination {
   /// Whether only the places of the entries are written.
   bool pattern = false;
 
-  FileFormat file_format() const { return file_format_of(path).value_or(FileFormat::npy); }
+  FileFormat file_format() const { return format_of(path); }
   /// What to ask of a plan. Throws `UsageError` for a choice that the file's format cannot keep.
   Format result_format() const;
 };

@@ -14,6 +14,7 @@
 #include <ricci/verbs/erased.hpp>
 
 #include "core/memory.hpp"
+#include "file_names.hpp"
 #include "notation/binding.hpp"
 #include "progress_bar.hpp"
 

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <ricci/sparse/algebra.hpp>
 
+#include "core/layout.hpp"
 #include "input.hpp"
 #include "output.hpp"
 #include "progress_bar.hpp"
@@ -53,8 +53,8 @@ AnyTensor read_columns(const std::string& path, const System& system, Index rows
     file.take_as_vector();
   }
   if (file.shape().empty() || file.shape().size() > 2 || file.shape()[0] != rows) {
-    throw Error(fmt::format("solve: '{0}' has shape ({1}), but the matrix needs ({2}) or ({2}, k)",
-                            path, fmt::join(file.shape(), ", "), rows));
+    throw Error(fmt::format("solve: '{0}' has shape {1}, but the matrix needs ({2}) or ({2}, k)",
+                            path, format_tuple(file.shape()), rows));
   }
   const Operand columns = file.map().operand();
   return columns.sparse != nullptr ? sparse::to_dense(*columns.sparse) : AnyTensor(columns);
@@ -104,8 +104,8 @@ void solve(const System& system) {
 
   const SparseTensor matrix = read_matrix(system);
   if (matrix.rank() != 2 || matrix.extent(0) != matrix.extent(1)) {
-    throw Error(fmt::format("solve: '{}' has shape ({}), but must be a square matrix",
-                            system.matrix, fmt::join(matrix.extents(), ", ")));
+    throw Error(fmt::format("solve: '{}' has shape {}, but must be a square matrix", system.matrix,
+                            format_tuple(matrix.extents())));
   }
   const AnyTensor b = read_columns(system.right_side, system, matrix.extent(0), true);
   const auto [x, report] =

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <complex>
@@ -115,12 +114,6 @@ std::vector<AxisSize> axis_sizes(const Sizes& sizes) {
   borrowed.reserve(sizes.size());
   for (const auto& [name, extent] : sizes) borrowed.push_back({name, extent});
   return borrowed;
-}
-
-bool has_extension(std::string_view path, std::string_view extension) {
-  const auto lower = [](unsigned char c) { return std::tolower(c); };
-  return path.size() >= extension.size() &&
-         std::ranges::equal(path.substr(path.size() - extension.size()), extension, {}, lower);
 }
 
 std::size_t parse_position(std::string_view text, std::span<const std::string_view> names) {

@@ -35,9 +35,6 @@ struct FileShape {
 };
 using FileShapes = std::vector<FileShape>;
 
-/// In any letter case. `extension` is in lower case.
-bool has_extension(std::string_view path, std::string_view extension);
-
 // Each parser throws `UsageError`, with the forms that it takes.
 
 /// The position of the text among `names`.

@@ -81,12 +81,12 @@ void add_operators(CLI::App& command, Job& job, std::optional<Verb> verb) {
     add_value(command, {"--join", "NAME", "add (default), multiply, min or max"}, job.join,
               parse_named<Join>);
   }
-  if (verb.value_or(Verb::einsum) <= Verb::contract) add_order(command, job.order);
+  if (is_contraction(verb.value_or(Verb::einsum))) add_order(command, job.order);
 }
 
 void add_job(CLI::App& command, Job& job, std::optional<Verb> verb,
              const std::string& operands_help) {
-  const bool takes_network = verb.value_or(Verb::einsum) <= Verb::contract;
+  const bool takes_network = is_contraction(verb.value_or(Verb::einsum));
   add_value(command,
             {"PATTERN", "",
              takes_network ? "The axes of operands and result, or a network in a .json file"

@@ -13,6 +13,7 @@
 #include <ricci/core/refusal.hpp>
 #include <ricci/runtime/devices.hpp>
 
+#include "file_names.hpp"
 #include "io/text_file.hpp"
 #include "io/trying.hpp"
 #include "json/bench_records.hpp"

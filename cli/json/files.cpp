@@ -9,6 +9,7 @@
 #include <ricci/core/error.hpp>
 #include <ricci/notation/utf8.hpp>
 
+#include "io/trying.hpp"
 #include "json/document.hpp"
 
 namespace ricci::cli {
@@ -163,12 +164,10 @@ NetworkFile read_pattern(const JsonValue& root, const JsonValue& pattern) {
 
 template <class Read>
 auto reading(const std::string& file, std::initializer_list<std::string_view> keys, Read read) {
-  try {
+  return io::trying_to("read", file, [&] {
     const nlohmann::json document = parse_json(file, keys);
     return read(JsonValue(document));
-  } catch (const Error& error) {
-    throw Error(std::string("cannot read '") + file + "': " + error.what());
-  }
+  });
 }
 
 }  // namespace

@@ -5,10 +5,10 @@
 #include <cmath>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <ricci/core/error.hpp>
 
+#include "core/layout.hpp"
 #include "notation/binding.hpp"
 #include "notation/excerpt.hpp"
 
@@ -84,8 +84,7 @@ void check_shapes(const LabelledNetwork& network, std::span<const Operand> input
     const Term& term = network.inputs[i];
     const AxisValues& shape = inputs[i].layout.extents;
     const auto refuse = [&](const std::string& reason) {
-      throw Error(
-          fmt::format("'{}' has shape ({}), but {}", files[i], fmt::join(shape, ", "), reason));
+      throw Error(fmt::format("'{}' has shape {}, but {}", files[i], format_tuple(shape), reason));
     };
     if (shape.size() != term.size()) {
       refuse(fmt::format("tensor #{} of the network has {} labels", i + 1, term.size()));
