@@ -19,9 +19,11 @@ class Communicator {
   Communicator& operator=(const Communicator&) = delete;
   virtual ~Communicator() = default;
 
+  /// This process, counted from 0 among `size()`.
   virtual int rank() const = 0;
   virtual int size() const = 0;
 
+  /// Gives every rank the bytes of `root`.
   virtual void broadcast(int root, std::span<std::byte> bytes) = 0;
   /// `all` takes every rank's `own`, in the order of the ranks. They are equally long.
   virtual void all_gather(std::span<const std::byte> own, std::span<std::byte> all) = 0;

@@ -16,6 +16,7 @@
 
 namespace ricci {
 
+/// Each is named for its extension.
 enum class FileFormat : std::uint8_t { npy, mtx, tns };
 
 /// The format that a path's extension names, in any letter case.

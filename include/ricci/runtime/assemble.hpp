@@ -46,6 +46,7 @@ struct Margin {
   Index after = 0;
 };
 
+/// How much `pad` adds, and what it fills that with.
 struct Padding {
   /// One for each axis.
   std::span<const Margin> margins;

@@ -18,6 +18,7 @@ std::string name_of(Device device);
 /// Reads what `name_of` writes, and `cuda` as `cuda:0`. Throws `Error` for any other text.
 Device parse_device(std::string_view name);
 
+/// A device and its memory, at one moment.
 struct DeviceInfo {
   Device device;
   /// Its maker's name for it.
@@ -53,6 +54,7 @@ struct DeviceStatistics {
 
 /// Throws `Error` for a device that cannot be used.
 DeviceStatistics statistics(Device device);
+/// Sets those of all devices to 0.
 void reset_statistics();
 
 /// Where a tensor lives: `AnyTensor::device()` for a part of one.

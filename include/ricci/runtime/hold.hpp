@@ -31,6 +31,7 @@ class Hold {
   /// Without `finish`, outputs that had to be brought to the device keep their old contents.
   ~Hold();
 
+  /// The tensors on the device, in the order given. They are valid while this object lives.
   std::span<const Operand> inputs() const { return inputs_; }
   std::span<const Output> outputs() const { return outputs_; }
 

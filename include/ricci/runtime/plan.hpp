@@ -60,9 +60,8 @@ struct RunOptions {
 ///
 /// A plan keeps nothing of the operands but their layouts, and its own contractions or copies of
 /// those in `Options::constants`, which its runs leave out.
-/// It borrows the elements of `Options::c`
-/// and whatever `Options::context` points to: these must outlive every run that does not replace
-/// them through `RunOptions`.
+/// It borrows the elements of `Options::c` and whatever `Options::context` points to: these must
+/// outlive every run that does not replace them through `RunOptions`.
 class Plan {
  public:
   /// Plans a formula, or finds it in the plan cache. Reads the elements of constants only.
@@ -79,6 +78,7 @@ class Plan {
   Device device() const;
   /// Where a new result belongs, for operands that live where the planned ones did.
   Device result_device() const { return result_on_gpu_ ? device() : Device::cpu(); }
+  /// The layout that the output of every run must have.
   const Layout& result_layout() const;
   /// The strides under which the result is a view of the only operand, from the same address. Null
   /// if any value would change, or if no strides can merge the axes that the pattern merges.
@@ -89,6 +89,7 @@ class Plan {
   /// no C, or if the free memory cannot hold the result and the workspace. Whoever runs a plan into
   /// newly allocated memory calls this first.
   void check_new_result() const;
+  /// What a run needs on its device, beside the tensors and the constants.
   std::size_t workspace_bytes() const;
   /// What the plan holds of its constants. It counts against `Options::memory_limit`.
   std::size_t constant_bytes() const;

@@ -72,6 +72,7 @@ class SparsePlan {
   double flops() const;
   double bytes_moved() const;
 
+  /// The order of the pairs, before they are fused into steps.
   const Path& path() const;
   /// A table of the steps, with the kind and the estimated cost of each.
   std::string explain() const;

@@ -59,7 +59,9 @@ class Task {
   explicit Task(std::shared_ptr<detail::Node> node) : node_(std::move(node)) {}
 
   bool is_null() const { return node_ == nullptr; }
+  /// Where it runs.
   Device device() const;
+  /// How far it has come. It never waits.
   TaskStatus status() const;
   /// Whether it has completed or failed. It never waits, and throws no error of the task.
   bool poll() const { return status() >= TaskStatus::completed; }
@@ -87,6 +89,7 @@ class Task {
   std::shared_ptr<detail::Node> node_;
 };
 
+/// What a submission may add to its work.
 struct TaskOptions {
   /// For a `Plan`. Without a value, the factors that it was made with.
   std::optional<Scalar> alpha = std::nullopt;

@@ -230,8 +230,7 @@ bool Graph::block(Lock& lock, const Node& node, Progress& progress, Deadline dea
     if (waits_for_this_thread(node)) {
       throw Error(
           "this would wait for ever for a task that cannot start while this thread holds a guard "
-          "on "
-          "one of its tensors; let go of the guard first");
+          "on one of its tensors; let go of the guard first");
     }
   }
   const device::Lease::Pause pause;
