@@ -7,6 +7,8 @@
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <utility>
 
 #include "sparse/kernels/network-inl.hpp"
@@ -25,6 +27,31 @@ struct LightRow {
 };
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+
+/// For each mask of eight lanes, the numbers of those that it keeps.
+constexpr auto kept_lanes = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> table{};
+  for (unsigned mask = 0; mask < table.size(); ++mask) {
+    for (unsigned rest = mask, i = 0; rest != 0; rest &= rest - 1) {
+      table[mask][i++] = static_cast<std::uint8_t>(std::countr_zero(rest));
+    }
+  }
+  return table;
+}();
+
+/// Moves the kept lanes to the front. Without AVX-512, Highway 1.0 does that by a table which GCC
+/// copies to the stack for every call.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> compress(Tag tag, hn::Vec<Tag> v, hn::Mask<Tag> keep) {
+  if constexpr (HWY_TARGET == HWY_AVX3) {
+    return hn::Compress(v, keep);
+  } else {
+    std::uint8_t mask[8];
+    hn::StoreMaskBits(tag, keep, mask);
+    const auto lanes = hn::LoadU(hn::Rebind<std::uint8_t, Tag>(), kept_lanes[mask[0]].data());
+    return hn::TableLookupLanes(v, hn::IndicesFromVec(tag, hn::PromoteTo(tag, lanes)));
+  }
+}
 
 template <unsigned N>
 HWY_INLINE Index sort_terms(const LightRow& row) {
@@ -54,7 +81,7 @@ HWY_INLINE Index sort_terms(const LightRow& row) {
     const Vec before = hn::IfThenElse(hn::FirstN(tag, 1), carried, rotated);
     carried = rotated;
     const auto fresh = hn::AndNot(columns == before, Net::among(i, row.count));
-    hn::StoreU(hn::Compress(columns, fresh), tag, row.distinct + found);
+    hn::StoreU(compress(tag, columns, fresh), tag, row.distinct + found);
     found += hn::CountTrue(tag, fresh);
     const Vec distance =
         (keys[i] & hn::Set(tag, (1U << row.position_bits) - 1)) - Net::positions(i);
@@ -161,7 +188,7 @@ class Level {
     for (hn::StoreU(hn::Set(tag, none), tag, notes_ + noted_); i < noted_; i += lanes) {
       const auto words = hn::LoadU(tag, notes_ + i);
       const auto fresh = words != hn::Set(tag, none);
-      hn::StoreU(hn::Compress(words, fresh), tag, touched_ + count_);
+      hn::StoreU(compress(tag, words, fresh), tag, touched_ + count_);
       count_ += static_cast<Index>(hn::CountTrue(tag, fresh));
     }
 #endif
