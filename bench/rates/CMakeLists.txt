@@ -2,8 +2,8 @@
 # are linked before the library, whose own copies of them are then left out.
 file(READ ${PROJECT_SOURCE_DIR}/src/cpu/rates.hpp rates)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/cpu/rates.hpp)
-string(REGEX REPLACE "inline constexpr double ([a-z0-9_]+) = ([^;]+);"
-  "inline double \\1 = \\2;\ninline const bool \\1_enlisted = bench::enlist(\"\\1\", \\1);"
+string(REGEX REPLACE "inline constexpr Rate ([a-z0-9_]+)([^;]+);"
+  "inline double \\1 = Rate\\2;\ninline const bool \\1_enlisted = bench::enlist(\"\\1\", \\1);"
   rates "${rates}")
 file(CONFIGURE OUTPUT cpu/rates.hpp CONTENT "#include \"registry.hpp\"\n// NOLINTBEGIN\n${rates}// NOLINTEND\n")
 

@@ -28,6 +28,9 @@ class Sample {
     }
   }
 
+  /// Long products are timed precisely and differ little between schedules, so they count more.
+  double weight() const { return std::ranges::min(trial_.seconds) > 0.01 ? 6 : 1; }
+
   struct Score {
     /// Mostly of the differences between the schedules, which is all that a choice depends on.
     double loss;
@@ -35,7 +38,8 @@ class Sample {
     double regret;
   };
 
-  Score score(const cpu::Machine& machine) const {
+  Score score() const {
+    const cpu::Machine machine({}, trial_.threads);
     const std::vector<double>& seconds = trial_.seconds;
     const double best = std::ranges::min(seconds);
     std::vector<double> estimates;
@@ -56,10 +60,10 @@ class Sample {
           size(std::log(estimates[i] / seconds[i]) - offset) / static_cast<double>(seconds.size());
       const double odds = std::pow(least / estimates[i], 20);
       likelihood += odds;
-      expected_regret += odds * std::log(seconds[i] / best);
+      expected_regret += odds * std::min(2.0, (seconds[i] / best) - 1);
     }
     const double chosen = seconds[std::ranges::min_element(estimates) - estimates.begin()];
-    return {loss + (0.5 * expected_regret / likelihood), std::log(chosen / best)};
+    return {loss + (expected_regret / likelihood), std::log(chosen / best)};
   }
 
  private:
@@ -70,26 +74,27 @@ class Sample {
 };
 
 Sample::Score mean_score(const std::deque<Sample>& samples) {
-  const cpu::Machine machine({}, num_threads());
+  double weights = 0;
+  for (const Sample& sample : samples) weights += sample.weight();
   Sample::Score mean{};
   for (const Sample& sample : samples) {
-    const auto [loss, regret] = sample.score(machine);
-    mean.loss += loss / static_cast<double>(samples.size());
-    mean.regret += regret / static_cast<double>(samples.size());
+    const auto [loss, regret] = sample.score();
+    mean.loss += loss * sample.weight() / weights;
+    mean.regret += regret * sample.weight() / weights;
   }
   return mean;
 }
 
 /// Coordinate descent, with a pull towards the present values that holds those which matter little.
 void fit(const std::deque<Sample>& samples) {
-  constexpr double pull = 2e-4;
+  constexpr double pull = 1e-4;
   std::vector<double> start;
   start.reserve(rates.size());
   for (const Rate& rate : rates) start.push_back(*rate.value);
   const auto loss = [&] {
     double total = mean_score(samples).loss;
     for (std::size_t i = 0; i < rates.size(); ++i) {
-      total += pull * std::pow(std::log(*rates[i].value / start[i]), 2);
+      if (start[i] > 0) total += pull * std::pow(std::log(*rates[i].value / start[i]), 2);
     }
     return total;
   };
@@ -102,11 +107,14 @@ void fit(const std::deque<Sample>& samples) {
   for (const double step : {1.5, 1.3, 1.2, 1.1}) {
     for (const Rate& rate : rates) {
       const std::string_view name = rate.name;
+      // The trials have already run with or without streaming.
+      if (name == "streaming_share" || name == "l3_share" || name == "l3_over_l2") continue;
       const bool is_share = name.ends_with("_leak") || name.ends_with("_overlap");
       for (const double factor : {step, 1 / step}) {
         const double first = *rate.value;
         for (double kept = first;; kept = *rate.value) {
           *rate.value = is_share ? std::min(1.0, kept * factor) : kept * factor;
+          if (name.ends_with("_factor")) *rate.value = std::max(1.0, *rate.value);
           const double now = loss();
           if (now >= least) *rate.value = kept;
           if (now >= least) break;

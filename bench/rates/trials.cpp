@@ -1,6 +1,7 @@
 #include "trials.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <istream>
@@ -53,7 +54,8 @@ Access random_layout(Random& random, const Step& step, const Holders& holders, u
     std::swap(order[l], order[random.below(static_cast<Index>(l) + 1)]);
   }
   Access access{.dtype = step.dtype, .strides = SmallVector<Index>(holders.size())};
-  Index stride = size_of(step.dtype);
+  // Now and then an input is every second element of a larger array.
+  Index stride = size_of(step.dtype) * (tensor != 4 && random.below(8) == 0 ? 2 : 1);
   for (const std::size_t l : order) {
     if ((holders[l] & tensor) == 0) continue;
     access.strides[l] = stride;
@@ -177,6 +179,8 @@ Step random_step(std::uint64_t seed) {
   }
   for (Index& extent : step.extents) {
     if (extent > 8 && seed % 3 == 0) extent = extent / 8 * 8;
+    if (seed % 5 == 1)
+      extent = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(extent)));
   }
   step.inputs = {random_layout(random, step, holders, 1)};
   if (step.kind == StepKind::contract)
@@ -188,14 +192,17 @@ Step random_step(std::uint64_t seed) {
 Trial run_trial(std::uint64_t seed, int threads) {
   constexpr auto bytes = static_cast<std::size_t>(max_tensor_bytes);
   // The inputs are aligned as malloc leaves them, and the result as Ricci does.
-  static const std::array<const std::byte*, 2> inputs = {tensor_memory(bytes, 16),
-                                                         tensor_memory(bytes, 12848)};
+  static const std::array<const std::byte*, 2> inputs = {tensor_memory(2 * bytes, 16),
+                                                         tensor_memory(2 * bytes, 12848)};
   static const StepData data{
       .inputs = inputs, .output = tensor_memory(bytes, 1024), .scratch = tensor_memory(bytes, 0)};
 
   Random random(~seed);
   const cpu::Nest nest(random_step(seed));
-  Trial trial{.seed = seed, .schedules = draw_schedules(random, nest, threads), .seconds = {}};
+  Trial trial{.seed = seed,
+              .threads = threads,
+              .schedules = draw_schedules(random, nest, threads),
+              .seconds = {}};
   std::vector<std::unique_ptr<const PreparedStep>> steps;
   steps.reserve(trial.schedules.size());
   for (const cpu::Schedule& schedule : trial.schedules) {
@@ -217,7 +224,7 @@ Trial run_trial(std::uint64_t seed, int threads) {
 }
 
 std::ostream& operator<<(std::ostream& stream, const Trial& trial) {
-  stream << trial.seed << ' ' << trial.schedules.size();
+  stream << trial.seed << ' ' << trial.threads << ' ' << trial.schedules.size();
   for (std::size_t i = 0; i < trial.schedules.size(); ++i) {
     stream << "  " << trial.seconds[i];
     cpu::Schedule schedule = trial.schedules[i];
@@ -231,7 +238,7 @@ std::ostream& operator<<(std::ostream& stream, const Trial& trial) {
 
 std::istream& operator>>(std::istream& stream, Trial& trial) {
   std::size_t count = 0;
-  stream >> trial.seed >> count;
+  stream >> trial.seed >> trial.threads >> count;
   trial.schedules.resize(count);
   trial.seconds.resize(count);
   for (std::size_t i = 0; i < count; ++i) {

@@ -15,6 +15,7 @@ Step random_step(std::uint64_t seed);
 /// One step, timed under several schedules.
 struct Trial {
   std::uint64_t seed = 0;
+  int threads = 1;
   std::vector<cpu::Schedule> schedules;
   std::vector<double> seconds;
 };

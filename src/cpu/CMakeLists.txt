@@ -4,6 +4,7 @@ target_sources(ricci PRIVATE
   block_cost.cpp
   block_product.cpp
   buffers.cpp
+  caches.cpp
   contract.cpp
   convert.cpp
   cost.cpp

@@ -20,11 +20,19 @@ constexpr Index gather_width = 8;
 constexpr Index max_shuffled_lanes = 256;
 /// The bytes that one pass over rows and lanes may touch, so that they stay in level 1.
 constexpr Index patch_bytes = 8192;
+/// Shorter runs are mostly partial cache lines, which cannot be streamed.
+constexpr Index min_stream_bytes = 4 * line_bytes;
+/// Longer runs stream well one by one.
+constexpr Index max_pieced_bytes = 4096;
 
 Index count_of(const CopyLoops& loops) {
   Index count = 1;
   for (const CopyLoop& loop : loops) count *= loop.extent;
   return count;
+}
+
+bool moves_by_lines(const CopyLoops& loops) {
+  return std::ranges::all_of(loops, [](const CopyLoop& loop) { return loop.to % line_bytes == 0; });
 }
 
 CopyLoop take(CopyLoops& loops, CopyLoop* position) {
@@ -55,6 +63,13 @@ void merge(CopyLoops& loops) {
     }
   }
   loops.resize(kept);
+}
+
+/// The bytes that are contiguous on both sides. Their loop, if there is one, leaves `loops`.
+Index take_shared_run(CopyLoops& loops, Index element_bytes) {
+  const bool shared =
+      !loops.empty() && loops[0].from == element_bytes && loops[0].to == element_bytes;
+  return shared ? element_bytes * take(loops, loops.begin()).extent : element_bytes;
 }
 
 /// Moves to `chain` the loop that continues it in memory on one side, if there is one.
@@ -92,14 +107,12 @@ Draft as_runs(const CopyLoops& loops, Index run_bytes, const CopyKernels& kernel
               (((odd ? 3 : 1) * rate::run) + (rate::run_vector * real(vectors))) / real(run_bytes)};
 }
 
-Draft as_transpose(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
+/// The lanes and the rows of a transposition, each as long as `enough` wants it.
+template <class Enough>
+Draft chains_of(const CopyLoops& loops, Index bytes, Enough enough) {
   Draft draft{.kernel = nullptr, .element_bytes = bytes, .lanes = {}, .rows = {}, .rest = loops};
-  if (bytes != 4 && bytes != 8) return draft;
-  const Index side = kernels.vector_bytes / bytes;
   const auto grow = [&](CopyLoops& chain, Index CopyLoop::* member) {
-    const Index count = count_of(chain);
-    const bool enough = count >= 8 * side || (count % side == 0 && count * bytes >= line_bytes);
-    return !enough && extend(chain, draft.rest, member, bytes);
+    return !enough(count_of(chain)) && extend(chain, draft.rest, member, bytes);
   };
   // The two sides may want the same loop next. It goes to the shorter.
   for (bool grew = true; grew;) {
@@ -107,6 +120,15 @@ Draft as_transpose(const CopyLoops& loops, Index bytes, const CopyKernels& kerne
                ? grow(draft.lanes, &CopyLoop::to) || grow(draft.rows, &CopyLoop::from)
                : grow(draft.rows, &CopyLoop::from) || grow(draft.lanes, &CopyLoop::to);
   }
+  return draft;
+}
+
+Draft as_transpose(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
+  if (bytes != 4 && bytes != 8) return {};
+  const Index side = kernels.vector_bytes / bytes;
+  Draft draft = chains_of(loops, bytes, [&](Index count) {
+    return count >= 8 * side || (count % side == 0 && count * bytes >= line_bytes);
+  });
   if (draft.lanes.empty() || draft.rows.empty()) return draft;
   const Index lanes = count_of(draft.lanes);
   const Index rows = count_of(draft.rows);
@@ -185,10 +207,7 @@ CopyMethod::CopyMethod(CopyLoops loops, Index element_size, bool follow_source,
   merge(loops);
   bytes = count_of(loops) * element_size;
   CopyLoops beyond_run = loops;
-  Index run_bytes = element_size;
-  if (!loops.empty() && loops[0].from == element_size && loops[0].to == element_size) {
-    run_bytes *= take(beyond_run, beyond_run.begin()).extent;
-  }
+  const Index run_bytes = take_shared_run(beyond_run, element_size);
   Draft best = as_runs(beyond_run, run_bytes, kernels);
   if (run_bytes < kernels.vector_bytes || run_bytes <= max_element_bytes) {
     // A short run that both sides share moves as one element.
@@ -208,6 +227,43 @@ CopyMethod::CopyMethod(CopyLoops loops, Index element_size, bool follow_source,
   outer = best.rest;
   if (kernel == kernels.shuffle) vector_bytes = shuffle_bytes(element_bytes, kernels);
   cycles = rate::copy_call + (real(bytes) * best.cycles_per_byte);
+}
+
+std::optional<CopyMethod> CopyMethod::streamed(CopyLoops loops, Index element_size,
+                                               const CopyKernels& kernels) {
+  merge(loops);
+  CopyMethod method;
+  method.kernel = kernels.stream_transpose;
+  method.bytes = count_of(loops) * element_size;
+  const Index run_bytes = take_shared_run(loops, element_size);
+  const bool in_pieces = run_bytes % piece_bytes == 0 && run_bytes <= max_pieced_bytes;
+  if (!in_pieces && run_bytes != 4 && run_bytes != 8) return std::nullopt;
+
+  Draft draft = chains_of(loops, run_bytes, [](Index /*count*/) { return false; });
+  const bool alike = moves_by_lines(draft.rows);
+  // Rows that differ in alignment leave more of their ends to the cache.
+  if (draft.lanes.empty() || draft.rows.empty() || count_of(draft.rows) * run_bytes < line_bytes ||
+      count_of(draft.lanes) * run_bytes < (alike ? 1 : 4) * min_stream_bytes) {
+    return std::nullopt;
+  }
+  method.element_bytes = std::min(run_bytes, piece_bytes);
+  if (in_pieces) method.lanes.push_back({run_bytes / piece_bytes, piece_bytes, piece_bytes});
+  for (const CopyLoop& loop : draft.lanes) method.lanes.push_back(loop);
+  method.rows = draft.rows;
+  sort_by(draft.rest, &CopyLoop::from);
+  method.outer = draft.rest;
+  return method;
+}
+
+CopyKernel CopyMethod::stream_kernel(const CopyKernels& kernels) const {
+  const Index run_bytes = count_of(lanes) * element_bytes;
+  // Even single lines stream well, if the target starts on one as our own results do.
+  const bool whole_lines = rate::is_amd() && run_bytes % line_bytes == 0 && moves_by_lines(rows) &&
+                           moves_by_lines(outer);
+  if (kernel == kernels.runs)
+    return whole_lines || run_bytes >= min_stream_bytes ? kernels.stream_runs : nullptr;
+  const bool fits = kernel == kernels.transpose && count_of(rows) * element_bytes >= line_bytes;
+  return fits && whole_lines ? kernels.stream_transpose : nullptr;
 }
 
 BlockCopy::BlockCopy(const CopyMethod& method)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "cpu/kernels/kernels.hpp"
@@ -20,6 +21,12 @@ using CopyLoops = SmallVector<CopyLoop, 24>;
 struct CopyMethod {
   /// With `follow_source` the copy reads in memory order, and otherwise it writes so.
   CopyMethod(CopyLoops loops, Index element_size, bool follow_source, const CopyKernels& kernels);
+  /// A transposition from the registers past the cache, if the layouts allow one.
+  static std::optional<CopyMethod> streamed(CopyLoops loops, Index element_size,
+                                            const CopyKernels& kernels);
+
+  /// The kernel that does the same past the cache, from the same tables. Null if none would gain.
+  CopyKernel stream_kernel(const CopyKernels& kernels) const;
 
   CopyKernel kernel = nullptr;
   Index element_bytes = 0;
@@ -31,6 +38,9 @@ struct CopyMethod {
   Index bytes = 0;
   /// With both sides in the level-1 cache.
   double cycles = 0;
+
+ private:
+  CopyMethod() = default;
 };
 
 /// A copy of a block that fits the cache, with its offsets listed.

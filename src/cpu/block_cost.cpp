@@ -13,6 +13,11 @@ namespace {
 
 /// The most terms that a kernel should add in a row, lest the sum drift.
 constexpr double max_chain = 1024;
+/// The hardware follows one stream in each page.
+constexpr double page_bytes = 4096;
+constexpr Index alias_bytes = 2048;
+/// The two ends of such a run, which cannot stream, cost little.
+constexpr Index mostly_whole_lines_bytes = 4096;
 
 /// 0 while `bytes` fit in `room`, rising to 1 at twice that.
 double spill(double bytes, double room) { return std::clamp((bytes / room) - 1, 0.0, 1.0); }
@@ -35,21 +40,29 @@ class Tiling {
         entries_(real(count(sides.batch))),
         tile_(table_for(machine.tiles(sides.nest.lane), sides.form), sides.form, rows_, columns_,
               parts_of(sides.nest.lane), is_masked()),
-        down_(real(tile_.row_panels)),
-        across_(real(tile_.column_panels)) {}
+        by_runs_(buffers.goes_by_runs(schedule.block)),
+        even_terms_(buffers.even_terms(schedule.block)),
+        down_(by_runs_ ? rows_ : tile_.row_panels),
+        across_(by_runs_ ? (sides.form == Form::outer ? runs_ : columns_) : tile_.column_panels) {}
 
-  double tiles() const { return entries_ * down_ * across_; }
+  double tiles() const { return entries_ * down() * across(); }
 
   double core_cycles() const {
     const Form form = sides_.form;
     const double outputs = real(rows_) * real(columns_) * parts_of(sides_.nest.lane);
-    const double tiles = down_ * across_;
+    if (by_runs_) {
+      const double runs =
+          entries_ * real(rows_) * real(columns_) / real(divide_up(run_, per_vector_));
+      return (rate::product_vector * entries_ * outputs) + rate::kernel_call +
+             (runs * (rate::product_run + (run_ % per_vector_ != 0 ? rate::partial_store : 0.0)));
+    }
+    const double tiles = down() * across();
     double cycles = tiles * terms_ * tile_.cycles * std::max(1.0, terms_ / max_chain);
-    if (!schedule_.packs[Y]) cycles += rate::direct_load * terms_ * real(columns_) * down_;
+    if (!schedule_.packs[Y]) cycles += rate::direct_load * terms_ * real(columns_) * down();
     if (!schedule_.packs[X] && sides_.has_lanes(X))
-      cycles += rate::direct_load * terms_ * real(rows_) * across_;
+      cycles += rate::direct_load * terms_ * real(rows_) * across();
     if (form == Form::outer) {
-      const bool dense = kind_of(sides_.nest.lane) == Kind::real && !is_masked() &&
+      const bool dense = kind_of(sides_.nest.lane) >= Kind::real && !is_masked() &&
                          (run_ % (4 * per_vector_) == 0 || run_ > 8 * per_vector_ ||
                           (runs_ == 1 && run_ % per_vector_ == 0));
       cycles +=
@@ -61,7 +74,19 @@ class Tiling {
       cycles +=
           (tiles * (rate::dot_tile + (rate::dot_run * real(runs_)))) + (outputs * rate::finish_dot);
     }
-    return (entries_ * cycles) + (down_ * rate::kernel_call);
+    if (form != Form::dot && run_ % per_vector_ != 0) {
+      const double others = form == Form::outer ? 1 : real(columns_) / entries_;
+      cycles += rate::partial_store * real(rows_) * real(runs_) * others;
+    }
+    if (form == Form::outer) {
+      const bool listed = is_masked() || even_terms_ == 1;
+      cycles += tiles * terms_ * (listed ? rate::listed_term : rate::even_run / real(even_terms_));
+    }
+    if (form == Form::outer && !schedule_.packs[X] && !sides_.sum.empty() &&
+        std::abs(sides_.nest.loops[sides_.sum[0]].stride[X]) > element_bytes_) {
+      cycles += rate::scattered_term * terms_ * real(rows_) * across();
+    }
+    return (entries_ * cycles) + (down() * rate::kernel_call);
   }
 
   /// Sets the cycles for the lines that the kernels move between levels 1 and 2. A panel of X comes
@@ -70,11 +95,11 @@ class Tiling {
     const PerLoop& block = schedule_.block;
     PerLoop part(block.size(), 1);
     for (const int l : sides_.sum) part[l] = block[l];
-    if (sides_.form == Form::batched) grow_within(part, sides_.batch, per_vector_);
-    grow_within(part, sides_.rows, divide_up(rows_, tile_.row_panels));
+    if (sides_.form == Form::batched)
+      grow_within(part, sides_.batch, by_runs_ ? run_ : per_vector_);
+    grow_within(part, sides_.rows, divide_up(rows_, down_));
     PerLoop one_tile = part;
-    grow_within(one_tile, sides_.columns,
-                divide_up(count_in(block, sides_.columns), tile_.column_panels));
+    grow_within(one_tile, sides_.columns, divide_up(count_in(block, sides_.columns), across_));
     for (const int l : sides_.columns) part[l] = block[l];
 
     const double l1 = machine_.l1_bytes;
@@ -93,11 +118,12 @@ class Tiling {
       return lines * (packed ? (1 + rereads) * rate::packed_line
                              : rate::direct_line + (rereads * rate::direct_reread_line));
     };
-    const double x_cycles = reading(X, std::min(x_bytes / line_bytes * down_, terms_ * real(rows_)),
-                                    (across_ - 1) * spill(x_needs, rate::l1_panel_share * l1));
+    const double x_cycles =
+        reading(X, std::min(x_bytes / line_bytes * down(), terms_ * real(rows_)),
+                (across() - 1) * spill(x_needs, rate::l1_panel_share * l1));
     const double y_cycles =
         reading(Y, terms_ * real(columns_) * vector_lines,
-                (down_ - 1) * spill(y_needs + x_needs, rate::l1_block_share * l1));
+                (down() - 1) * spill(y_needs + x_needs, rate::l1_block_share * l1));
     const double d_lines =
         real(rows_) * real(columns_) *
         (sides_.form == Form::dot ? real(element_bytes_) / line_bytes : vector_lines);
@@ -107,7 +133,9 @@ class Tiling {
 
     // The offsets are read as often as the data, unless they stay in level 1.
     cost.table_bytes =
-        ((real(rows_) + real(columns_) + entries_) * sizeof(Site)) + (terms_ * sizeof(Term));
+        ((by_runs_ ? down() + across() + real(runs_) : real(rows_) + real(columns_) + entries_) *
+         sizeof(Site)) +
+        (terms_ * sizeof(Term));
     double all_bytes = cost.table_bytes;
     for (const BlockCost::Tensor& tensor : cost.tensors) {
       all_bytes +=
@@ -122,24 +150,53 @@ class Tiling {
         (leaves * cost.table_bytes / line_bytes * rate::packed_line);
     for (BlockCost::Tensor& tensor : cost.tensors) tensor.copy.cache *= (1 + leaves) / 2;
 
-    cost.tensors[X].reread = across_ > 1;
-    cost.tensors[Y].reread = down_ > 1;
+    cost.tensors[X].reread = across() > 1;
+    cost.tensors[Y].reread = down() > 1;
     for (const int l : sides_.batch) part[l] = block[l];
+    PerLoop one_entry = block;
+    for (const int l : sides_.batch) one_entry[l] = one_tile[l];
+    PerLoop one_term = one_tile;
+    for (const int l : sides_.sum) one_term[l] = 1;
+    cost.aliased_rows =
+        rows_ > 2 * down_ && Footprint(sides_.nest, D, sides_.rows, one_tile).period >= alias_bytes;
     for (const Role role : {X, Y, D}) {
       BlockCost::Tensor& tensor = cost.tensors[role];
       if (tensor.buffer_bytes > 0) continue;
       const Order& loops = sides_.loops_of[role];
-      tensor.streams = Footprint(sides_.nest, role, loops, one_tile).runs;
+      const Footprint tile(sides_.nest, role, loops, one_tile);
+      tensor.streams = tile.runs;
+      if (role != D && rate::woven_factor > 1) {
+        const double rows = Footprint(sides_.nest, role, loops, one_term).runs;
+        if (rows > tile.runs && real(tile.run_bytes) * tile.runs < rows * page_bytes) {
+          tensor.disorder = rate::woven_factor;
+        }
+      }
       const Footprint panel(sides_.nest, role, loops, part);
       if (tensor.streams > panel.runs) {
         tensor.stream_bytes = real(panel.run_bytes) * panel.runs / tensor.streams;
+      }
+      // All tiles take a few batch entries together, so a run of those is one stream among many.
+      if (!by_runs_ && down_ * across_ > 1 && !loops.empty() && entries_ > 1) {
+        const Footprint entry(sides_.nest, role, loops, one_entry);
+        if (entry.run_bytes < tensor.footprint.run_bytes) {
+          tensor.streams = std::max(tensor.streams, entry.runs);
+        }
       }
     }
   }
 
   /// Whether the kernels store whole cache lines, given that D starts on one.
   bool stores_whole_lines() const {
+    if (by_runs_ && run_ * element_bytes_ >= mostly_whole_lines_bytes) return true;
     if (sides_.form == Form::dot || run_ * element_bytes_ % line_bytes != 0) return false;
+    // A line of several vectors is whole only within a row of one dense tile.
+    const Index vector_bytes = machine_.copies->vector_bytes;
+    const Index row_bytes = columns_ / across_ * vector_bytes;
+    if (!by_runs_ && vector_bytes < line_bytes &&
+        (sides_.form != Form::outer || columns_ % across_ != 0 || row_bytes % line_bytes != 0 ||
+         (runs_ > 1 && run_ * element_bytes_ % row_bytes != 0))) {
+      return false;
+    }
     return std::ranges::all_of(sides_.loops_of[D], [&](int l) {
       const Loop& loop = sides_.nest.loops[l];
       const bool in_run = std::abs(loop.stride[D]) < run_ * element_bytes_;
@@ -150,6 +207,10 @@ class Tiling {
   }
 
  private:
+  /// The panels of rows, and of columns.
+  double down() const { return real(down_); }
+  double across() const { return real(across_); }
+
   Index count(const Order& side) const {
     if (&side == &sides_.lanes()) return runs_ * divide_up(run_, per_vector_);
     return count_in(schedule_.block, side);
@@ -193,8 +254,10 @@ class Tiling {
   double terms_;
   double entries_;
   TileChoice tile_;
-  double down_;
-  double across_;
+  bool by_runs_;
+  Index even_terms_;
+  Index down_;
+  Index across_;
 };
 
 BlockCost::Tensor tensor_of(const Schedule& schedule, const Sides& sides, Role role) {
@@ -212,13 +275,19 @@ BlockCost::BlockCost(const Schedule& schedule, const Sides& sides, const Machine
               tensor_of(schedule, sides, D)} {
   const Buffers buffers(sides, schedule, machine);
   const Tiling tiling(schedule, sides, buffers, machine);
-  streams = schedule.streams && schedule.stage == Stage::none && tiling.stores_whole_lines();
+  streams = schedule.stage == Stage::none && machine.streams(sides.bytes[D], sides.all_bytes()) &&
+            tiling.stores_whole_lines();
   for (const Role role : {X, Y, D}) {
     if (!buffers.seen(role).is_buffer()) continue;
     const Route route = buffers.route(role, schedule.block);
     tensors[role].buffer_bytes = real(buffers.seen(role).buffer_bytes);
     tensors[role].copy = {.core = route.cycles(), .cache = route.lines() * rate::copied_line};
     temporary_bytes += real(route.temporary_bytes());
+    const auto& first = route.copy_in ? route.copy_in : route.copy_out;
+    if (role != D && first &&
+        (first->kernel == machine.copies->shuffle || first->kernel == machine.copies->gather)) {
+      tensors[role].disorder = rate::shuffled_factor;
+    }
     if (role == D) streams = route.stream_kernel != nullptr;
   }
   if (schedule.stage != Stage::none && (!sides.nest.is_native(C) || sides.nest.conjugate[C])) {

@@ -40,6 +40,8 @@ struct BlockCost {
     bool reread = false;
     /// The runs that one tile reads side by side.
     double streams = 1;
+    /// The factor by which the hardware fetches a run slower, because it is not read in order.
+    double disorder = 1;
     /// How far the kernels follow one of them.
     double stream_bytes = real(footprint.run_bytes);
   };
@@ -54,6 +56,8 @@ struct BlockCost {
   double table_bytes = 0;
   /// Whether D really can be written past the cache, given that its sum is one block.
   bool streams = false;
+  /// Whether the rows of a tile share the low bits of their addresses in D.
+  bool aliased_rows = false;
 };
 
 }  // namespace ricci::cpu

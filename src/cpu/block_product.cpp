@@ -1,5 +1,7 @@
 #include "cpu/block_product.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -10,6 +12,9 @@
 
 namespace ricci::cpu {
 namespace {
+
+/// So many terms outlast the way from level 2 or 3.
+constexpr Index lead_terms = 8;
 
 /// The size of piece `i` when `count` is cut into equal pieces, the larger ones first.
 int piece_size(Index count, Index pieces, Index i) {
@@ -29,9 +34,10 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
                       buffers.seen(D).strides);
   };
   const auto [run, run_loops] = buffers.lane_run(shape);
+  const bool by_runs = buffers.goes_by_runs(shape);
   const auto list = [&, run = run, run_loops = run_loops](const Order& side) {
     if (&side != &sides.lanes()) return sites_of(side);
-    const Index piece = sides.form == Form::dot ? run : per_vector;
+    const Index piece = sides.form == Form::dot || by_runs ? run : per_vector;
     const std::vector<Site> starts = sites_of(std::span(side).subspan(run_loops));
     std::vector<Site> pieces;
     pieces.reserve(starts.size() * static_cast<std::size_t>(divide_up(run, piece)));
@@ -53,9 +59,14 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
   terms_.reserve(terms.size());
   for (const Site& term : terms) terms_.push_back({term.x, term.y});
 
-  run_length_ = terms[0].count;
-
   const TileKernels& kernels = machine.tiles(sides.nest.lane);
+  if (by_runs) {
+    runs_kernel_ = sides.form == Form::outer ? kernels.outer_runs : kernels.batched_runs;
+    run_length_ = run * parts;
+    paced_terms_ = count_in(shape, sides.loops_of[D]) * element_bytes;
+    return;
+  }
+  run_length_ = sides.form == Form::outer ? buffers.even_terms(shape) : terms[0].count;
   const TileChoice tile(table_for(kernels, sides.form), sides.form, std::ssize(rows_),
                         std::ssize(columns_), parts, sides.form == Form::batched);
   for (Index i = 0, first = 0; i < tile.row_panels; ++i) {
@@ -64,6 +75,11 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
     first += row_panels_.back().size;
   }
   group_columns(tile.column_panels, buffers, sides, machine);
+
+  // Past the end of a short sum, too much of what is prefetched would be of no use.
+  if (sides.form == Form::outer && std::ssize(terms_) >= 8 * lead_terms) {
+    lead_ = lead_terms * (terms_[1].y - terms_[0].y);
+  }
 
   const Index tiles = tile.row_panels * tile.column_panels;
   sums_ = std::ssize(batch_) * tiles;
@@ -108,6 +124,11 @@ void BlockProduct::group_columns(Index panels, const Buffers& buffers, const Sid
   }
 }
 
+std::string BlockProduct::describe() const {
+  if (runs_kernel_ != nullptr) return "whole runs";
+  return fmt::format("tile {}x{}", row_panels_[0].size, column_panels_[0].size);
+}
+
 std::size_t BlockProduct::footprint() const {
   return ((batch_.size() + rows_.size() + columns_.size()) * sizeof(Site)) +
          (terms_.size() * sizeof(Term)) +
@@ -122,10 +143,18 @@ void BlockProduct::run(const std::byte* x, const std::byte* y, std::byte* d, con
                 .d = d,
                 .batch = {},
                 .terms = terms_,
-
                 .run_length = run_length_,
+                .lead = lead_,
                 .factors = &factors,
                 .prefetch = &prefetch};
+  if (runs_kernel_ != nullptr) {
+    call.batch = batch_;
+    call.rows = rows_.data();
+    call.row_count = std::ssize(rows_);
+    call.columns = columns_.data();
+    call.repeats = std::ssize(columns_);
+    return runs_kernel_(call);
+  }
   for (std::size_t entry = 0; entry < batch_.size(); entry += batch_step_) {
     call.batch = std::span(batch_).subspan(entry, std::min(batch_step_, batch_.size() - entry));
     for (const Panels& rows : row_panels_) {

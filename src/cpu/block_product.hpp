@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "cpu/buffers.hpp"
@@ -14,8 +15,8 @@ class BlockProduct {
                const Machine& machine);
 
   std::size_t footprint() const;
-  /// The rows and columns of the first tile.
-  std::pair<int, int> tile() const { return {row_panels_[0].size, column_panels_[0].size}; }
+  /// Names the rows and columns of the first tile.
+  std::string describe() const;
 
   void run(const std::byte* x, const std::byte* y, std::byte* d, const Factors& factors,
            Prefetch& prefetch) const;
@@ -39,10 +40,12 @@ class BlockProduct {
   std::vector<Term> terms_;
   std::vector<Panels> row_panels_;
   std::vector<Panels> column_panels_;
+  /// Stands in for the panels where the block goes by runs.
+  TileKernel runs_kernel_ = nullptr;
   /// The batch entries that go through all tiles together.
   std::size_t batch_step_ = 1;
-
   Index run_length_ = 0;
+  Index lead_ = 0;
   /// The tiles of a block and the terms of each, as `Prefetch` counts them.
   Index sums_ = 1;
   Index paced_terms_ = 1;

@@ -11,6 +11,7 @@ namespace {
 /// From so many terms, and vectors of columns, a panel of X counts as long and as much reused.
 constexpr Index long_row = 128;
 constexpr Index reused_vectors = 12;
+constexpr Index min_even_terms = 8;
 
 /// Rows that lie an odd number of lines apart spread over all the sets of a cache.
 Index spread(Index pitch) { return pitch % (4 * line_bytes) == 0 ? pitch + line_bytes : pitch; }
@@ -51,6 +52,24 @@ std::pair<Index, std::size_t> Buffers::lane_run(const PerLoop& shape) const {
     ++loops;
   }
   return {run, loops};
+}
+
+bool Buffers::goes_by_runs(const PerLoop& shape) const {
+  return sides_.sum.empty() &&
+         lane_run(shape).first * size_of(sides_.nest.lane) > 2 * machine_.copies->vector_bytes;
+}
+
+Index Buffers::even_terms(const PerLoop& shape) const {
+  Index count = 1;
+  Term step;
+  for (const int l : sides_.sum) {
+    if (shape[l] == 1) continue;
+    const Term stride{.x = seen_[X].strides[l], .y = seen_[Y].strides[l]};
+    if (count == 1) step = stride;
+    if (stride.x != count * step.x || stride.y != count * step.y) break;
+    count *= shape[l];
+  }
+  return count < min_even_terms ? 1 : count;
 }
 
 Placement Buffers::lay_out(Role role, std::size_t run_loops) const {
@@ -109,7 +128,9 @@ Route Buffers::route(Role role, const PerLoop& shape) const {
   if (role == D) {
     const Conversion cast(nest.lane, nest.via[D], nest.dtype[D], false, kernels);
     const Placement mirror = Placement::dense(schedule_.block, sides_.loops_of[D], 1);
-    return {part, buffer, tensor, mirror, cast, schedule_.streams, kernels};
+    return {part,   buffer, tensor,
+            mirror, cast,   machine_.streams(sides_.bytes[D], sides_.all_bytes()),
+            kernels};
   }
   // The kernels conjugate X and Y themselves.
   const Conversion cast(nest.dtype[role], nest.via[role], nest.lane, role == C && nest.conjugate[C],

@@ -21,6 +21,13 @@ class Buffers {
   /// the given shape, and how many loops they span.
   std::pair<Index, std::size_t> lane_run(const PerLoop& shape) const;
 
+  /// Whether the block has no sum, and runs so long that the kernels need no tile.
+  bool goes_by_runs(const PerLoop& shape) const;
+
+  /// How many terms of a block of that shape lie evenly spaced in both X and Y, or 1 if too few do
+  /// to be worth a loop of their own.
+  Index even_terms(const PerLoop& shape) const;
+
   /// For a buffered tensor: the way of X, Y or C into its buffer, or that of D out of it.
   Route route(Role role, const PerLoop& shape) const;
 

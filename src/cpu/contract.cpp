@@ -51,10 +51,9 @@ struct Task {
 
 std::string describe_schedule(const Sides& sides, const Schedule& schedule, const Shape& shape) {
   const auto extent = [&](const Order& side) { return count_in(schedule.block, side); };
-  const auto [height, width] = shape.product.tile();
-  std::string text =
-      fmt::format("{}: tile {}x{}, block {}x{}x{}", name_of(strategy_of(schedule)), height, width,
-                  extent(sides.rows), extent(sides.columns), extent(sides.sum));
+  std::string text = fmt::format("{}: {}, block {}x{}x{}", name_of(strategy_of(schedule)),
+                                 shape.product.describe(), extent(sides.rows),
+                                 extent(sides.columns), extent(sides.sum));
   if (extent(sides.batch) > 1) text += fmt::format(" in batches of {}", extent(sides.batch));
   const bool first = schedule.packs[schedule.swapped ? Y : X];
   const bool second = schedule.packs[schedule.swapped ? X : Y];
@@ -150,7 +149,7 @@ class ContractStep final : public PreparedStep {
           first_(factors_for(step.nest_, data.alpha, data.beta)),
           later_(step.sum_.count() > 1 ? factors_for(step.nest_, data.alpha, 1) : first_),
           streams_(step.schedule_.streams && data.beta.is_zero()) {
-      first_.streams = streams_ && step.schedule_.stage == Stage::none && step.sum_.count() == 1;
+      first_.streams = streams_ && step.schedule_.stage == Stage::none;
       if (step.cleared_bytes_ > 0) {
         std::memset(scratch, 0, static_cast<std::size_t>(step.cleared_bytes_));
       }

@@ -15,8 +15,6 @@ namespace {
 /// A sum is cut into parts once so many blocks would be added in a row, lest it drift.
 constexpr double single_precision_chain = 256;
 constexpr double double_precision_chain = 4096;
-/// The hardware's prefetcher follows about so many runs at once.
-constexpr double hardware_streams = 32;
 
 using PerTensor = std::array<double, 3>;
 
@@ -95,6 +93,8 @@ class Estimate {
     const Outcome frugal = time({.sweep = 1, .parts = fewest_parts});
     return rank(frugal) < rank(chosen) ? frugal : chosen;
   }
+
+  bool streams() const { return streams_; }
 
   Outcome time(const Split& split, const std::array<bool, 3>* forced = nullptr) const {
     const double sweeps = std::ceil(rows_.count / split.sweep);
@@ -222,11 +222,12 @@ class Estimate {
     return visits;
   }
 
-  /// What a line costs beyond level 2 when it was last used `bytes` ago.
-  double line_cycles(double bytes, double workers) const {
+  /// What a line costs beyond level 2 when it was last used `bytes` ago, and starts so many runs.
+  double line_cycles(double bytes, double workers, double runs = 0) const {
     const double from_l3 = std::clamp((bytes / (machine_.l2_bytes * workers)) - 0.6, 0.0, 1.0);
     const double from_memory = std::clamp((bytes / machine_.l3_bytes) - 0.5, 0.0, 1.0);
-    return (from_l3 * rate::l3_line) + (from_memory * (rate::memory_line - rate::l3_line));
+    return (from_l3 * (rate::l3_line + (runs * rate::run_start))) +
+           (from_memory * (rate::memory_line - rate::l3_line));
   }
 
   /// The time to bring each tensor's blocks to level 2, if their runs were long.
@@ -251,7 +252,9 @@ class Estimate {
     for (const Role role : {X, Y, D}) {
       const double others =
           sides_.nest.intermediate[role] ? 0 : machine_.surroundings.operand_bytes;
-      const double first = line_cycles(std::max(own_bytes, others), workers) *
+      const Footprint& footprint = block_.tensors[role].footprint;
+      const double starts = footprint.runs / footprint.lines();
+      const double first = line_cycles(std::max(own_bytes, others), workers, starts) *
                            (others > own_bytes ? rate::cold_factor : 1);
       const bool stays =
           std::max(bytes[role] * 8, others) <= machine_.l2_bytes || (role == D && streams_);
@@ -259,8 +262,7 @@ class Estimate {
       const double again = role == D
                                ? blocks_ - visits[D]
                                : std::max(0.0, visits[role] - std::max(fresh, distinct[role]));
-      const Footprint& footprint = block_.tensors[role].footprint;
-      cycles[role] = ((fresh * first) + (again * line_cycles(distance[role], 1))) *
+      cycles[role] = ((fresh * first) + (again * line_cycles(distance[role], 1, starts))) *
                      (footprint.lines() + (rate::run_start_lines * footprint.runs)) *
                      fullness_[role];
     }
@@ -273,12 +275,16 @@ class Estimate {
     const BlockCost::Tensor& tensor = block_.tensors[role];
     const double run_bytes = prefetched ? real(tensor.footprint.run_bytes) : tensor.stream_bytes;
     const double cold = rate::ramp_bytes / (rate::ramp_bytes + run_bytes);
-    if (prefetched) return rate::prefetched_factor * (1 + (rate::prefetched_ramp * cold));
+    if (prefetched) {
+      const double fill = tensor.footprint.cache_needed(machine_.l2_bytes) / machine_.l2_bytes;
+      return rate::prefetched_factor * (1 + (rate::prefetched_ramp * cold)) *
+             (1 + (rate::evicted_prefetch * std::clamp((fill - 1) / 3, 0.0, 1.0)));
+    }
     const double few = 1 + ((rate::one_stream_factor - 1) / tensor.streams);
-    const double excess = std::clamp((tensor.streams / hardware_streams) - 0.75, 0.0, 1.0);
+    const double excess = std::clamp((tensor.streams / rate::hardware_streams) - 0.75, 0.0, 1.0);
     const bool broadcast = !sides_.has_lanes(role) && tensor.buffer_bytes == 0;
     const double many = broadcast ? rate::many_broadcast_streams_factor : rate::many_streams_factor;
-    return (few + (excess * (many - 1))) * (1 + (rate::ramp * cold));
+    return (few + (excess * (many - 1))) * (1 + (rate::ramp * cold)) * tensor.disorder;
   }
 
   /// The time of all blocks on one thread.
@@ -324,10 +330,11 @@ class Estimate {
     if (streams_) {
       const Footprint& d = block_.tensors[D].footprint;
       const bool staged = schedule_.stage != Stage::none;
+      const double runs = visits[D] * fullness_[D] * d.runs;
+      const double lines = runs * real(d.run_bytes) / line_bytes;
       (staged ? beside_copies : beside_kernels) +=
-          visits[D] * fullness_[D] * d.runs *
-          ((rate::streamed_line * real(d.run_bytes) / line_bytes) +
-           (staged ? rate::staged_run : rate::streamed_run));
+          (rate::streamed_line * lines) + (runs * (staged ? rate::staged_run : rate::streamed_run));
+      if (!staged && block_.aliased_rows) stalled += rate::aliased_line * lines;
     }
 
     // Past some fill, lines that should wait in level 2 come from level 3.
@@ -353,10 +360,12 @@ class Estimate {
   /// Threads whose blocks of D meet inside cache lines pass these back and forth.
   double sharing_cycles(double tasks, double sum_tasks) const {
     const Index solid_bytes = block_.tensors[D].footprint.solid_bytes;
-    if (solid_bytes % line_bytes == 0 || sum_tasks >= tasks) return 0;
+    if (sum_tasks >= tasks) return 0;
+    const double seam = solid_bytes % line_bytes != 0 ? rate::contended_line
+                                                      : (streams_ ? 0.0 : rate::contended_seam);
     // With many tasks, neighbours mostly go to one thread.
     const double seams = sides_.bytes[D] / real(std::max(solid_bytes, line_bytes));
-    return rate::contended_line * seams * std::min(1.0, 4 * sum_tasks / tasks) / machine_.threads;
+    return seam * seams * std::min(1.0, 4 * sum_tasks / tasks) / machine_.threads;
   }
 
   const Schedule& schedule_;
@@ -377,7 +386,9 @@ class Estimate {
 
 void estimate(Schedule& schedule, const Sides& sides, const Machine& machine,
               double scratch_limit) {
-  const Outcome best = Estimate(schedule, sides, machine).best(scratch_limit);
+  const Estimate model(schedule, sides, machine);
+  const Outcome best = model.best(scratch_limit);
+  schedule.streams = model.streams();
   schedule.sweep = static_cast<Index>(best.split.sweep);
   schedule.span = static_cast<Index>(best.split.span);
   schedule.parts = static_cast<Index>(best.split.parts);

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "cpu/kernels/prefetch.hpp"
+#include "cpu/rates.hpp"
 #include "cpu/rounding.hpp"
 
 namespace ricci::cpu {
@@ -54,9 +55,8 @@ double Footprint::lines() const {
 }
 
 double Footprint::cache_needed(double cache_bytes) const {
-  constexpr double ways = 12;
   const double per_run = lines() * line_bytes / runs;
-  return runs * std::max(per_run, std::min(real(period), cache_bytes / ways));
+  return runs * std::max(per_run, std::min(real(period), cache_bytes / rate::ways));
 }
 
 std::vector<Index> list_lines(const Nest& nest, Role role, const Order& loops,

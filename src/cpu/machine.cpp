@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +9,7 @@
 
 #include <ricci/core/error.hpp>
 
+#include "cpu/caches.hpp"
 #include "cpu/rates.hpp"
 
 namespace ricci {
@@ -39,16 +39,11 @@ bool host_has(Isa isa) {
 }
 
 CpuInfo detect_cpu() {
-  // These sizes are safe guesses for where the system does not tell.
-  CpuInfo info{.isas = {}, .l1_bytes = 32 << 10, .l2_bytes = 512 << 10, .l3_bytes = 8 << 20};
-#ifdef _SC_LEVEL1_DCACHE_SIZE
-  const auto ask = [](int name, std::int64_t& bytes) {
-    if (const std::int64_t size = sysconf(name); size > 0) bytes = size;
-  };
-  ask(_SC_LEVEL1_DCACHE_SIZE, info.l1_bytes);
-  ask(_SC_LEVEL2_CACHE_SIZE, info.l2_bytes);
-  ask(_SC_LEVEL3_CACHE_SIZE, info.l3_bytes);
-#endif
+  const cpu::Caches& caches = cpu::host_caches();
+  CpuInfo info{.isas = {},
+               .l1_bytes = caches.l1_bytes,
+               .l2_bytes = caches.l2_bytes,
+               .l3_bytes = caches.l3_bytes};
   for (const Isa isa : {Isa::avx512, Isa::avx2, Isa::neon, Isa::fallback}) {
     if (host_has(isa) && cpu::is_compiled(isa)) info.isas.push_back(isa);
   }
@@ -100,10 +95,17 @@ Machine::Machine(const Tuning& overrides, int thread_count)
   const double scale = tuning.cache_bytes == 0 ? 1 : tuning.cache_bytes / l2;
   l1_bytes = scale * static_cast<double>(info.l1_bytes);
   l2_bytes = scale * l2;
-  // Level 3 is shared with cores that this job does not own.
-  l3_bytes = scale * std::min(static_cast<double>(info.l3_bytes) / 2, l2 * (8 + (2 * threads)));
+  // Each group of processors has a level 3 of its own.
+  const double groups = std::ceil(static_cast<double>(threads) / host_caches().l3_processors);
+  l3_bytes = scale * std::min(rate::l3_share * groups * static_cast<double>(info.l3_bytes),
+                              l2 * ((rate::l3_over_l2 * groups) + (2 * threads)));
   fork_cycles = scale * rate::fork * std::log2(1.0 + threads);
   block_cycles = scale * rate::block;
+}
+
+bool Machine::streams(double result_bytes, double all_bytes) const {
+  return (isa == Isa::avx512 || isa == Isa::avx2) && result_bytes > l2_bytes * threads &&
+         all_bytes > rate::streaming_share * l3_bytes;
 }
 
 const TileKernels& Machine::tiles(DType lane) const {

@@ -15,6 +15,10 @@ struct Machine {
   /// `lane` is a dtype that `lane_dtype` returns.
   const TileKernels& tiles(DType lane) const;
 
+  /// Whether a result is better written past the cache, by a step that touches so many bytes in
+  /// all.
+  bool streams(double result_bytes, double all_bytes) const;
+
   Tuning tuning;
   Isa isa;
   const CopyKernels* copies;

@@ -8,22 +8,25 @@
 #include "core/threads.hpp"
 #include "cpu/footprint.hpp"
 #include "cpu/grid.hpp"
+#include "cpu/rates.hpp"
 #include "cpu/rounding.hpp"
 #include "cpu/transfer.hpp"
 
 namespace ricci::cpu {
 namespace {
 
-/// A block with long runs in both tensors. Those of D are the longer, since their ends cannot
-/// stream.
-PerLoop balanced_block(const Nest& nest, double max_elements) {
+/// A streamed transposition keeps nothing in the cache, so only its tables limit its blocks.
+constexpr double streamed_block_bytes = 8 << 20;
+
+/// A block with long runs in both tensors, and those of D longer by `ratio`.
+PerLoop balanced_block(const Nest& nest, double max_elements, Index ratio) {
   const Order all = nest.order_of(D);
   const std::array<Order, 2> orders = {all, nest.order_of(Y)};
   PerLoop block(nest.loops.size(), 1);
   for (Index run = 2; real(run) <= 2 * max_elements; run *= 2) {
     for (const Order& order : orders) {
       PerLoop larger = block;
-      grow_block(larger, nest, order, &order == orders.data() ? 2 * run : run);
+      grow_block(larger, nest, order, &order == orders.data() ? ratio * run : run);
       if (real(count_in(larger, all)) <= max_elements) block = larger;
     }
   }
@@ -41,13 +44,21 @@ class PermuteStep final : public PreparedStep {
     const double bytes = nest.bytes(Y) + nest.bytes(D);
     const double cycles = bytes / line_bytes * cycles_per_line / 2;
     workers_ = cycles > 3 * machine.fork_cycles ? machine.threads : 1;
-    streams_ = bytes > machine.l3_bytes / 2 && nest.bytes(D) > machine.l2_bytes * workers_;
+    streams_ = machine.streams(nest.bytes(D), bytes);
+    // On AMD, streaming from the registers is twice as fast as from a buffer, which pays only for
+    // far larger tensors. An odd runner-up takes the other maker's way.
+    if (streams_ && rate::is_amd() == (machine.tuning.runner_up % 2 == 0)) {
+      streams_directly_ = cut_for_streams();
+      if (streams_directly_) return;
+      streams_ = machine.streams(nest.bytes(D), bytes / 2);
+    }
     const double element_pair = real(size_of(nest.dtype[Y]) + size_of(nest.dtype[D]));
     // Far from the core, the block, its buffer and the next block fill half of level 2.
     const double block_bytes = std::min(machine.l2_bytes / (streams_ ? 2.5 : 8),
                                         bytes / (workers_ > 1 ? 2 * workers_ : 1));
     for (double elements = block_bytes / element_pair;; elements /= 2) {
-      cut(balanced_block(nest, elements));
+      // The ends of D's runs cannot stream, so those are the longer.
+      cut(balanced_block(nest, elements, 2));
       if (real(workers_ * temporary_bytes_) <= scratch_limit) break;
       streams_ = false;
       if (elements > 1) continue;
@@ -68,7 +79,8 @@ class PermuteStep final : public PreparedStep {
   }
   double seconds() const override { return general_->seconds(); }
   std::string describe() const override {
-    return fmt::format("copy; with factors {}", general_->describe());
+    return fmt::format("copy{}; with factors {}",
+                       streams_directly_ ? " from registers to memory" : "", general_->describe());
   }
 
   void run(const StepData& step_data, const Context& context, Progress& progress) const override {
@@ -99,33 +111,64 @@ class PermuteStep final : public PreparedStep {
                               prefetch);
   }
 
-  void cut(const PerLoop& block) {
-    const Order order = nest_.order_of(D);
+  /// Empties the tables, numbers the blocks, and returns their shapes.
+  std::vector<PerLoop> start_cut(const PerLoop& block) {
     // Blocks follow the source, since streaming stores do not care for the order.
-    Order visit = nest_.order_of(Y);
-    for (const int l : order) {
-      if (nest_.loops[l].stride[Y] == 0) visit.push_back(l);
+    Order visit = nest_.order_of(streams_ ? Y : D);
+    for (const int l : nest_.order_of(D)) {
+      if (std::ranges::count(visit, l) == 0) visit.push_back(l);
     }
-    grid_ = Grid(nest_, block, streams_ ? visit : order);
+    grid_ = Grid(nest_, block, visit);
+    shapes_.clear();
+    lines_.clear();
+    temporary_bytes_ = 0;
+    const Order ragged = ragged_loops(nest_, block);
+    std::vector<PerLoop> shapes;
+    for (unsigned index = 0; index < 1U << ragged.size(); ++index) {
+      shapes.push_back(block_shape(nest_, block, ragged, index));
+    }
+    return shapes;
+  }
+
+  Route route_of(const PerLoop& shape, bool streams) const {
     // An operand is within the compute dtype once it is read, but a partial sum only once written.
     const DType via = nest_.via[nest_.intermediate[Y] ? D : Y];
     const Conversion cast(nest_.dtype[Y], via, nest_.dtype[D], nest_.conjugate[Y],
                           *machine_.copies);
-    const Order ragged = ragged_loops(nest_, block);
-    shapes_.clear();
-    lines_.clear();
+    return {shape,
+            Placement::of(nest_, Y),
+            Placement::of(nest_, D),
+            Placement::dense(shape, nest_.order_of(D), 1),
+            cast,
+            streams,
+            *machine_.copies};
+  }
+
+  void cut(const PerLoop& block) {
     bool prefetches = false;
-    temporary_bytes_ = 0;
-    for (unsigned index = 0; index < 1U << ragged.size(); ++index) {
-      const PerLoop shape = block_shape(nest_, block, ragged, index);
-      const Route route(shape, Placement::of(nest_, Y), Placement::of(nest_, D),
-                        Placement::dense(shape, order, 1), cast, streams_, *machine_.copies);
+    for (const PerLoop& shape : start_cut(block)) {
+      const Route route = route_of(shape, streams_);
+      // A single pass of long runs is fetched well enough by the hardware.
+      if (shapes_.empty())
+        prefetches = streams_ && (route.copy_in || route.stream_kernel == nullptr);
+      if (prefetches) lines_.push_back(list_lines(nest_, Y, nest_.order_of(Y), shape));
       temporary_bytes_ = std::max(temporary_bytes_, route.temporary_bytes());
       shapes_.emplace_back(route);
-      // A single pass of long runs is fetched well enough by the hardware.
-      if (index == 0) prefetches = streams_ && (route.copy_in || route.stream_kernel == nullptr);
-      if (prefetches) lines_.push_back(list_lines(nest_, Y, nest_.order_of(Y), shape));
     }
+  }
+
+  /// Returns whether whole blocks can be transposed from the registers past the cache.
+  bool cut_for_streams() {
+    const double bytes = std::min(streamed_block_bytes, nest_.bytes(D) / (4 * workers_));
+    const PerLoop block = balanced_block(nest_, bytes / real(size_of(nest_.dtype[D])), 1);
+    for (const PerLoop& shape : start_cut(block)) {
+      Route route = route_of(shape, false);
+      const bool streams = route.stream_directly(shape, Placement::of(nest_, Y),
+                                                 Placement::of(nest_, D), *machine_.copies);
+      if (!streams && shapes_.empty()) return false;
+      shapes_.emplace_back(route);
+    }
+    return true;
   }
 
   Nest nest_;
@@ -138,6 +181,7 @@ class PermuteStep final : public PreparedStep {
   Index temporary_bytes_ = 0;
   int workers_ = 1;
   bool streams_ = false;
+  bool streams_directly_ = false;
 };
 
 }  // namespace

@@ -2,117 +2,173 @@
 
 // The constants of the cost model, in cycles of one core unless they say otherwise. They are a fit
 // to timings of random contractions under random schedules; docs/performance.md gives the method.
-// Only their proportions matter. `continued_tile`, `broadcast_reread_line` and `l2_overflow_slope`
-// are set from timings of large matrix products instead, whose long sums gain a tenth that the fit
-// does not see. `cold_factor` and `many_broadcast_streams_factor` come from steps timed inside
-// networks.
+// Only their proportions matter, and some stand in for effects that they do not name. A first value
+// of 0, or of 1 for a factor, leaves out an effect that has been measured on Zen alone.
+//
+// The shares of level 3 come from plain copies, and `cold_factor` from steps timed inside networks.
+// For Ice Lake, so does `many_broadcast_streams_factor`; `continued_tile`, `broadcast_reread_line`
+// and `l2_overflow_slope` come from large matrix products; and the two `product_` rates are
+// estimates.
 
 namespace ricci::cpu::rate {
+
+inline bool is_amd() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amd") != 0;
+#else
+  return false;
+#endif
+}
+
+/// A constant as fitted on an Ice Lake Xeon with AVX-512, and on a Zen 3 EPYC with AVX2. AMD's
+/// processors take the second value, and all others the first.
+struct Rate {
+  operator double() const { return is_amd() ? zen : ice_lake; }
+
+  double ice_lake;
+  double zen;
+};
 
 // The kernels, with their data in level 1.
 
 /// What each load adds to a term, beyond the units that bound it.
-inline constexpr double load = 0.066;
+inline constexpr Rate load{0.066, 0.002};
 /// What a vector from a caller's tensor adds, since it mostly straddles two lines.
-inline constexpr double direct_load = 1.4;
-inline constexpr double kernel_call = 19;
-inline constexpr double outer_tile = 2.8;
-inline constexpr double batched_tile = 8.9;
-inline constexpr double dot_tile = 7.2;
-inline constexpr double dot_run = 2.3;
+inline constexpr Rate direct_load{1.4, 0.52};
+/// What a term adds whose offsets come from the table rather than from a stride.
+inline constexpr Rate listed_term{0, 0.68};
+/// Starting a run of evenly spaced terms.
+inline constexpr Rate even_run{0, 9.9};
+/// What a term adds for each row that is read in place, where the terms do not follow each other.
+inline constexpr Rate scattered_term{0, 0.087};
+/// What each vector of a tile's width adds to a term, when tiles are compared.
+inline constexpr Rate tile_width{0.1, 0.3};
+inline constexpr Rate kernel_call{19, 16};
+inline constexpr Rate outer_tile{2.8, 4.9};
+inline constexpr Rate batched_tile{8.9, 12};
+inline constexpr Rate dot_tile{7.2, 7.2};
+inline constexpr Rate dot_run{2.3, 3.1};
 /// Finishing one vector of sums: from the registers, through the stack, and by adding up its lanes.
-inline constexpr double finish_dense = 3.7;
-inline constexpr double finish = 3.5;
-inline constexpr double finish_dot = 6.8;
+inline constexpr Rate finish_dense{3.7, 1.2};
+inline constexpr Rate finish{3.5, 0.84};
+inline constexpr Rate finish_dot{6.8, 8.1};
+/// A product without a sum, for each run and each vector.
+inline constexpr Rate product_run{10, 8.4};
+inline constexpr Rate product_vector{2.5, 1};
+/// What a partial vector adds to that.
+inline constexpr Rate partial_store{0, 3.5};
 /// What a tile adds that continues a sum from an earlier block.
-inline constexpr double continued_tile = 100;
+inline constexpr Rate continued_tile{100, 13};
 /// Visiting a block, apart from its work.
-inline constexpr double block = 260;
+inline constexpr Rate block{260, 500};
 
 // Copies, with their data in level 1.
 
-inline constexpr double copy_call = 94;
-inline constexpr double run = 2.2;
-inline constexpr double run_vector = 3.7;
+inline constexpr Rate copy_call{94, 420};
+inline constexpr Rate run{2.2, 3.8};
+inline constexpr Rate run_vector{3.7, 1.4};
 /// One round of a transposition, for one vector.
-inline constexpr double transpose_round = 1.1;
-inline constexpr double window = 3;
-inline constexpr double gather = 1.2;
-inline constexpr double scatter = 2.8;
-inline constexpr double cast = 0.4;
+inline constexpr Rate transpose_round{1.1, 0.91};
+inline constexpr Rate window{3, 3.1};
+inline constexpr Rate gather{1.2, 1.2};
+inline constexpr Rate scatter{2.8, 3.3};
+inline constexpr Rate cast{0.4, 0.4};
 
 // One cache line from level 2.
 
-inline constexpr double packed_line = 0.86;
+inline constexpr Rate packed_line{0.86, 1};
 /// From a caller's tensor: the first time in a block, and again.
-inline constexpr double direct_line = 1.8;
-inline constexpr double direct_reread_line = 2.2;
+inline constexpr Rate direct_line{1.8, 0.76};
+inline constexpr Rate direct_reread_line{2.2, 1.8};
 /// For X in the outer form: the first time, from a caller's tensor or a pack, and again.
-inline constexpr double direct_broadcast_line = 3.8;
-inline constexpr double broadcast_line = 6.1;
-inline constexpr double broadcast_reread_line = 0.8;
+inline constexpr Rate direct_broadcast_line{3.8, 1.2};
+inline constexpr Rate broadcast_line{6.1, 1.3};
+inline constexpr Rate broadcast_reread_line{0.8, 1.7};
 /// Again, where the terms are so far apart that the level-1 prefetcher does not follow.
-inline constexpr double strided_reread_line = 3.9;
-inline constexpr double written_line = 3.9;
-inline constexpr double direct_written_line = 2.1;
-inline constexpr double copied_line = 4.4;
+inline constexpr Rate strided_reread_line{3.9, 1.4};
+inline constexpr Rate written_line{3.9, 2.1};
+inline constexpr Rate direct_written_line{2.1, 0.81};
+inline constexpr Rate copied_line{4.4, 2.2};
+/// Runs that lie a large power of two apart share one set of a cache, which holds so many.
+inline constexpr Rate ways{12, 25};
 /// The shares of level 1 in which a panel of X, and then all of a block, are kept.
-inline constexpr double l1_panel_share = 0.12;
-inline constexpr double l1_block_share = 0.46;
+inline constexpr Rate l1_panel_share{0.12, 0.35};
+inline constexpr Rate l1_block_share{0.46, 0.7};
 /// The share of level 2 from which blocks evict each other, the further share by which they all
 /// miss, and the factor by which a line then slows.
-inline constexpr double l2_share = 0.55;
-inline constexpr double l2_overflow_share = 1.6;
-inline constexpr double l2_miss_factor = 2.4;
+inline constexpr Rate l2_share{0.55, 0.71};
+inline constexpr Rate l2_overflow_share{1.6, 0.73};
+inline constexpr Rate l2_miss_factor{2.4, 1.3};
 /// The share by which all work slows for each further level 2 that the blocks would fill.
-inline constexpr double l2_overflow_slope = 0.2;
+inline constexpr Rate l2_overflow_slope{0.2, 0.019};
 
 // One cache line from further away.
 
-inline constexpr double l3_line = 1.7;
-inline constexpr double memory_line = 8.7;
+/// The share of level 3 that a job can count on, beside those of other cores, and the most that it
+/// can for each level 2.
+inline constexpr Rate l3_share{0.5, 0.7};
+inline constexpr Rate l3_over_l2{8, 48};
+/// Results are written past the cache once all tensors exceed this share of that.
+inline constexpr Rate streaming_share{0.5, 1.2};
+
+inline constexpr Rate l3_line{1.7, 1.1};
+inline constexpr Rate memory_line{8.7, 7.2};
 /// Starting a run costs as much as so many lines.
-inline constexpr double run_start_lines = 0.18;
+inline constexpr Rate run_start_lines{0.18, 0.052};
+/// What a run waits besides, wherever beyond level 2 it lies.
+inline constexpr Rate run_start{0, 0.57};
 /// Factors: for a line that is written, and for one that is prefetched.
-inline constexpr double write_factor = 1.1;
-inline constexpr double prefetched_factor = 1.2;
+inline constexpr Rate write_factor{1.1, 1.1};
+inline constexpr Rate prefetched_factor{1.2, 1.1};
+/// The runs that the hardware's prefetcher follows at once.
+inline constexpr Rate hardware_streams{32, 7.9};
+/// The share by which that slows where the block's runs compete for the sets of level 2.
+inline constexpr Rate evicted_prefetch{0, 0.36};
 /// Factors for reading in place a single run at a time, and more than the hardware follows.
-inline constexpr double one_stream_factor = 1.1;
-inline constexpr double many_streams_factor = 1.2;
+inline constexpr Rate one_stream_factor{1.1, 1.1};
+inline constexpr Rate many_streams_factor{1.2, 1.5};
 /// The same where single elements are read, and each miss holds up a whole term.
-inline constexpr double many_broadcast_streams_factor = 1.9;
+inline constexpr Rate many_broadcast_streams_factor{1.9, 2.3};
+/// For a run whose short rows one tile reads side by side, and so not in order.
+inline constexpr Rate woven_factor{1, 1.6};
+/// For a pack that is made by shuffles or single moves, which pass over each patch several times.
+inline constexpr Rate shuffled_factor{1, 1};
 /// For an operand that the other steps of a program have pushed out, with its pages' addresses.
-inline constexpr double cold_factor = 1.4;
+inline constexpr Rate cold_factor{1.4, 1.4};
 /// The hardware's prefetcher needs so many bytes of a run to get going, and shorter runs are slower
 /// by up to this share, or by the next if they are prefetched.
-inline constexpr double ramp_bytes = 1500;
-inline constexpr double ramp = 0.73;
-inline constexpr double prefetched_ramp = 0.37;
-inline constexpr double prefetch_issue = 2.2;
-inline constexpr double streamed_line = 3.8;
+inline constexpr Rate ramp_bytes{1500, 11000};
+inline constexpr Rate ramp{0.73, 1.1};
+inline constexpr Rate prefetched_ramp{0.37, 0.68};
+inline constexpr Rate prefetch_issue{2.2, 3};
+inline constexpr Rate streamed_line{3.8, 7.1};
+/// What that adds where a tile streams three rows or more that lie a multiple of 2 KiB apart.
+inline constexpr Rate aliased_line{0, 20};
 /// Starting a run of streaming stores from a kernel, and from a buffer.
-inline constexpr double streamed_run = 4.7;
-inline constexpr double staged_run = 32;
+inline constexpr Rate streamed_run{4.7, 3};
+inline constexpr Rate staged_run{32, 11};
 
 // Of two equally long activities that run side by side, this share of one is not hidden.
 
-inline constexpr double cache_leak = 0.68;
-inline constexpr double copy_leak = 0.51;
-inline constexpr double memory_leak = 0.47;
-inline constexpr double copy_memory_leak = 0.95;
+inline constexpr Rate cache_leak{0.68, 0.62};
+inline constexpr Rate copy_leak{0.51, 1};
+inline constexpr Rate memory_leak{0.47, 0.25};
+inline constexpr Rate copy_memory_leak{0.95, 1};
 /// The share of an unprefetched fetch that overlaps a kernel: for D, and for an operand whose block
 /// is read once or often.
-inline constexpr double written_overlap = 0.18;
-inline constexpr double streamed_overlap = 0.41;
-inline constexpr double reread_overlap = 0.2;
+inline constexpr Rate written_overlap{0.18, 0.24};
+inline constexpr Rate streamed_overlap{0.41, 0.63};
+inline constexpr Rate reread_overlap{0.2, 0.34};
 
 // Threads.
 
-inline constexpr double fork = 2100;
+inline constexpr Rate fork{2100, 5000};
 /// Cores differ in speed, so this share of a task is lost waiting for the last.
-inline constexpr double straggle = 0.013;
+inline constexpr Rate straggle{0.013, 0.0014};
+/// Where their blocks meet between two lines, since each fetches ahead into the other's.
+inline constexpr Rate contended_seam{0, 45};
 /// A line that two threads write, and one that one wrote and another reads.
-inline constexpr double contended_line = 59;
-inline constexpr double shared_line = 10;
+inline constexpr Rate contended_line{59, 38};
+inline constexpr Rate shared_line{10, 13};
 
 }  // namespace ricci::cpu::rate

@@ -33,6 +33,7 @@ struct Sides {
     if (form == Form::outer) return columns;
     return form == Form::batched ? batch : sum;
   }
+  double all_bytes() const { return bytes[X] + bytes[Y] + bytes[D]; }
   /// Whether the kernels load or store whole vectors of a tensor.
   bool has_lanes(Role role) const {
     return role == Y || (role == X ? form != Form::outer : form != Form::dot);
@@ -57,12 +58,12 @@ struct Schedule {
   /// For X and Y.
   std::array<bool, 2> packs{};
   Stage stage = Stage::none;
-  /// D is written past the cache when beta is 0.
-  bool streams = false;
   PerLoop block;
 
   // The cost model sets the rest.
 
+  /// D is written past the cache when beta is 0.
+  bool streams = false;
   /// For X, Y and D: the next block is fetched while the kernels run.
   std::array<bool, 3> prefetches{};
   /// Row blocks in a task.

@@ -54,7 +54,7 @@ PerLoop first_block(const Sides& sides, const Machine& machine) {
   const Nest& nest = sides.nest;
   const Index per_vector = machine.copies->vector_bytes / size_of(nest.lane);
   const Index per_line = line_bytes / size_of(nest.lane);
-  const double all_bytes = sides.bytes[X] + sides.bytes[Y] + sides.bytes[D];
+  const double all_bytes = sides.all_bytes();
   const double rough_cycles = (nest.volume() / real(2 * per_vector)) + (all_bytes / 16);
   const double min_blocks = rough_cycles > 2 * machine.fork_cycles ? machine.threads : 1;
   const Index max_terms = sides.form == Form::dot ? 512 * per_vector : 512;
@@ -107,9 +107,7 @@ void add_candidates(std::vector<Candidate>& candidates, const Sides& sides, Role
                       nest.loops[lanes[0]].stride[role] == size_of(nest.lane);
     return fits && nest.is_native(role) && !(role == D && nest.has_addend);
   };
-  const double all_bytes = sides.bytes[X] + sides.bytes[Y] + sides.bytes[D];
-  const bool large_result = sides.bytes[D] > machine.l2_bytes * machine.threads &&
-                            all_bytes > machine.l3_bytes / 2 && machine.isa != Isa::fallback;
+  const bool large_result = machine.streams(sides.bytes[D], sides.all_bytes());
   const bool mirror_fits = lanes.empty() || !sides.has_lanes(D) || lanes[0] == sides.loops_of[D][0];
   Schedule schedule{.form = sides.form,
                     .swapped = nest.is_swapped,
@@ -120,14 +118,13 @@ void add_candidates(std::vector<Candidate>& candidates, const Sides& sides, Role
     for (const bool pack_y : {false, true}) {
       if ((!pack_x && !in_place(X)) || (!pack_y && !in_place(Y))) continue;
       schedule.packs = {pack_x, pack_y};
-      const auto add = [&](Stage stage, bool streams) {
+      const auto add = [&](Stage stage) {
         schedule.stage = stage;
-        schedule.streams = streams;
         candidates.push_back({&sides, schedule, candidates.size(), plainest});
       };
-      if (in_place(D)) add(Stage::none, large_result);
-      if (mirror_fits && (large_result || !in_place(D))) add(Stage::mirror, large_result);
-      if (sides.has_lanes(D) && !lanes.empty()) add(Stage::tiled, large_result);
+      if (in_place(D)) add(Stage::none);
+      if (mirror_fits && (large_result || !in_place(D))) add(Stage::mirror);
+      if (sides.has_lanes(D) && !lanes.empty()) add(Stage::tiled);
     }
   }
 }
@@ -281,12 +278,13 @@ class Search {
     return improved;
   }
 
-  /// Grows one loop at the cost of another, or scales one by a finer step.
+  /// Grows one loop at the cost of another, or scales one by a finer step, or by a leap over a
+  /// ridge.
   bool trade(Candidate& candidate) {
     bool improved = false;
     const std::size_t loops = candidate.schedule.block.size();
     for (std::size_t grown = 0; grown < loops; ++grown) {
-      for (const double factor : {1.33, 0.75}) {
+      for (const double factor : {1.33, 0.75, 8.0, 0.125}) {
         PerLoop block = candidate.schedule.block;
         block[grown] = scaled(candidate, grown, factor);
         improved = attempt(candidate, block) || improved;

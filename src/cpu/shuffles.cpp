@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 
 namespace ricci::cpu {
 namespace {
@@ -15,18 +16,28 @@ bool lies_in(const Move& lane, Index start, Index element_bytes, Index vector_by
   return offset >= 0 && offset + element_bytes <= vector_bytes;
 }
 
+/// The last start of a whole vector between the outermost elements, or nothing if none fits there,
+/// or if the elements are so far apart that a page between them might not exist.
+std::optional<Index> last_whole_start(std::span<const Move> lanes, Index element_bytes,
+                                      Index vector_bytes) {
+  constexpr Index page_bytes = 4096;
+  const auto [lowest, highest] = std::ranges::minmax(lanes, {}, &Move::from);
+  const Index start = highest.from + element_bytes - vector_bytes;
+  if (start < lowest.from ||
+      (element_bytes >= 4 && start - lowest.from > page_bytes - vector_bytes))
+    return std::nullopt;
+  return start;
+}
+
 /// Where the windows of one vector start, lowest first. Empty if too many are needed, or if the
 /// elements are no whole number of units apart.
 Starts cover(std::span<const Move> lanes, Index element_bytes, Index vector_bytes) {
   constexpr Index none = std::numeric_limits<Index>::max();
   const Index unit = unit_of(element_bytes);
-  // Bytes have no partial loads or stores, so their windows stay between the outermost elements.
-  Index last_start = none;
-  if (unit == 1) {
-    const auto [lowest, highest] = std::ranges::minmax(lanes, {}, &Move::from);
-    last_start = highest.from + element_bytes - vector_bytes;
-    if (last_start < lowest.from || std::ssize(lanes) * element_bytes < vector_bytes) return {};
-  }
+  const Index last_start = last_whole_start(lanes, element_bytes, vector_bytes).value_or(none);
+  // Bytes have no partial loads or stores.
+  if (unit == 1 && (last_start == none || std::ssize(lanes) * element_bytes < vector_bytes))
+    return {};
   Starts starts;
   for (Index covered = std::numeric_limits<Index>::min(); starts.size() <= Shuffle::max_windows;) {
     Index start = none;
@@ -75,6 +86,7 @@ std::vector<Shuffle> list_shuffles(std::span<const Move> lanes, Index element_by
       Window& window = shuffle.windows[shuffle.window_count++];
       window.from = start;
       window.source.fill(-1);
+      if (last_whole_start(vector, element_bytes, vector_bytes)) window.units = vector_bytes / unit;
       for (Index i = 0; i < shuffle.units; ++i) {
         const Move& lane = vector[i / units];
         if (!lies_in(lane, start, element_bytes, vector_bytes)) continue;

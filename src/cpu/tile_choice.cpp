@@ -36,7 +36,7 @@ TileChoice::TileChoice(const TileTable& table, Form form, Index rows, Index colu
     const double each =
         term_cycles(form, real(rows) / real(down), real(columns) / real(across), parts, masked);
     // Of tiles that tie, the taller loads fewer vectors from level 2.
-    const double total = (each + (0.1 * width)) * real(down) * real(across);
+    const double total = (each + (rate::tile_width * width)) * real(down) * real(across);
     if (total >= least) continue;
     least = total;
     row_panels = down;

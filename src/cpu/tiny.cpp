@@ -14,6 +14,9 @@ namespace {
 /// These bound the tables, and the length of a sum that is not blocked.
 constexpr double max_outputs = 16384;
 constexpr double max_terms = 512;
+/// The loops are not blocked, so in larger tensors any term may miss the cache.
+constexpr double cached_bytes = 64 << 10;
+constexpr double miss_cycles = 20;
 
 template <class T, int Parts>
 class TinyStep final : public PreparedStep {
@@ -87,7 +90,9 @@ double tiny_cycles(const Nest& nest) {
       outputs > max_outputs || terms > max_terms) {
     return std::numeric_limits<double>::infinity();
   }
-  const double per_term = kind_of(nest.lane) == Kind::complex ? 6 : 2;
+  const bool misses = nest.bytes(X) + nest.bytes(Y) + nest.bytes(D) > cached_bytes;
+  const double per_term =
+      (kind_of(nest.lane) == Kind::complex ? 6 : 2) + (misses ? miss_cycles : 0);
   return 40 + (outputs * (4 + (terms * per_term)));
 }
 

@@ -6,9 +6,6 @@
 namespace ricci::cpu {
 namespace {
 
-/// Shorter runs are mostly partial cache lines, which cannot be streamed.
-constexpr Index min_stream_bytes = 4 * line_bytes;
-
 /// The same buffer layout for elements of another size.
 Placement resized(const Placement& buffer, Index element_bytes) {
   Placement other = buffer;
@@ -19,13 +16,17 @@ Placement resized(const Placement& buffer, Index element_bytes) {
   return other;
 }
 
-CopyMethod copy_between(const PerLoop& block, const Placement& from, const Placement& to,
-                        const CopyKernels& kernels) {
+CopyLoops loops_between(const PerLoop& block, const Placement& from, const Placement& to) {
   CopyLoops loops;
   for (std::size_t l = 0; l < block.size(); ++l) {
     if (block[l] > 1) loops.push_back({block[l], from.strides[l], to.strides[l]});
   }
-  return {std::move(loops), from.element_bytes, to.is_buffer(), kernels};
+  return loops;
+}
+
+CopyMethod copy_between(const PerLoop& block, const Placement& from, const Placement& to,
+                        const CopyKernels& kernels) {
+  return {loops_between(block, from, to), from.element_bytes, to.is_buffer(), kernels};
 }
 
 }  // namespace
@@ -51,19 +52,16 @@ Route::Route(const PerLoop& block, const Placement& from, const Placement& to,
              const Placement& pivot, const Conversion& cast, bool streams,
              const CopyKernels& kernels)
     : conversion(cast) {
-  const auto can_stream = [&](const CopyMethod& method) {
-    return streams && method.kernel == kernels.runs && method.element_bytes >= min_stream_bytes;
-  };
   if (cast.is_identity()) {
     copy_out = copy_between(block, from, to, kernels);
-    if (can_stream(*copy_out)) stream_kernel = kernels.stream_runs;
+    if (streams) stream_kernel = copy_out->stream_kernel(kernels);
     if (!streams || stream_kernel != nullptr) return;
   }
   const Placement before = resized(pivot, from.element_bytes);
   const Placement after = resized(pivot, to.element_bytes);
   if (!to.is_buffer()) {
     CopyMethod last = copy_between(block, after, to, kernels);
-    if (can_stream(last)) stream_kernel = kernels.stream_runs;
+    if (streams) stream_kernel = last.stream_kernel(kernels);
     if (cast.is_identity() && stream_kernel == nullptr) return;
     copy_out = std::move(last);
     if (!cast.is_identity()) second_buffer_bytes = after.buffer_bytes;
@@ -77,6 +75,15 @@ Route::Route(const PerLoop& block, const Placement& from, const Placement& to,
   for (std::size_t l = 0; l < block.size(); ++l) {
     cast_count += (block[l] - 1) * pivot.strides[l] / pivot.element_bytes;
   }
+}
+
+bool Route::stream_directly(const PerLoop& block, const Placement& from, const Placement& to,
+                            const CopyKernels& kernels) {
+  if (!conversion.is_identity()) return false;
+  const auto method =
+      CopyMethod::streamed(loops_between(block, from, to), from.element_bytes, kernels);
+  if (method) copy_out = method;
+  return method.has_value();
 }
 
 double Route::cycles() const {

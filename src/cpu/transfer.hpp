@@ -33,6 +33,11 @@ struct Route {
   Route(const PerLoop& block, const Placement& from, const Placement& to, const Placement& pivot,
         const Conversion& cast, bool streams, const CopyKernels& kernels);
 
+  /// Turns a route that does not stream into one pass that always does. Returns false, and changes
+  /// nothing, unless the layouts allow that.
+  bool stream_directly(const PerLoop& block, const Placement& from, const Placement& to,
+                       const CopyKernels& kernels);
+
   /// With all data in level 1.
   double cycles() const;
   /// The cache lines that the passes move.

@@ -51,6 +51,7 @@ ricci_add_test(engine
   rounding_test.cpp
   scale_test.cpp
   slicing_test.cpp
+  streams_test.cpp
   threads_test.cpp
   word_kernels_test.cpp
   words_test.cpp

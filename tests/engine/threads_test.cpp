@@ -1,3 +1,4 @@
+#include <gmock/gmock.h>
 #include <omp.h>
 
 #include <cstddef>
@@ -164,6 +165,26 @@ TEST_IF(on_cpu(), Threads, AMonitorStopsALongRun) {
     }
   }
   EXPECT_TRUE(computes(threaded_case()));
+}
+
+// Each shape leaves another side short: none, the result, all but the batch, and the sum.
+TEST_IF(on_cpu(), Threads, ShareLargeStepsAmong64Cores) {
+  for (const Problem& problem :
+       {problem_of({"ik", "kj"}, "ij", {{'i', 1500}, {'j', 1700}, {'k', 1300}}),
+        problem_of({"ik", "kj"}, "ij", {{'i', 24}, {'j', 30}, {'k', 900001}}),
+        problem_of({"k", "k"}, "", {{'k', 40000003}}),
+        problem_of({"bik", "bkj"}, "bij", {{'b', 700001}, {'i', 3}, {'j', 4}, {'k', 5}}),
+        problem_of({"akc", "kb"}, "cba", {{'a', 1100}, {'b', 7}, {'c', 1300}, {'k', 9}})}) {
+    Case call;
+    call.problem = problem;
+    for (const Term& input : problem.inputs) {
+      call.inputs.push_back(reserve(row_major(DType::float64, problem.shape_of(input))));
+    }
+    call.output = reserve(row_major(DType::float64, problem.shape_of(problem.output)));
+    call.options.context.threads = 64;
+    const std::string explanation = call.plan().explain();
+    EXPECT_THAT(explanation, testing::ContainsRegex(", (5[6-9]|6[0-4]) threads"));
+  }
 }
 
 }  // namespace

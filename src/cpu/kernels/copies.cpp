@@ -6,125 +6,11 @@
 
 #include <algorithm>
 
-#include "cpu/kernels/simd-inl.hpp"
+#include "cpu/kernels/streams-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
 namespace {
-
-using Words = Vectors<std::uint32_t>;
-constexpr Index vector_bytes = sizeof(Words::Vec);
-
-HWY_INLINE void copy_bytes(const std::byte* from, std::byte* to, Index bytes) {
-  if (bytes >= vector_bytes) {
-    // The last vector overlaps the one before it.
-    const Index last = bytes - vector_bytes;
-    for (Index i = 0; i < last; i += vector_bytes) Words::store(to + i, Words::load(from + i));
-    Words::store(to + last, Words::load(from + last));
-  } else if (bytes % 4 != 0) {
-    std::memcpy(to, from, static_cast<std::size_t>(bytes));
-  } else if (bytes > 0) {
-    const Part<std::uint32_t> part(bytes / 4);
-    part.store(to, part.load(from));
-  }
-}
-
-void runs(const CopyCall& shared) {
-  const CopyCall call = shared;
-  for (const Move outer : call.outer) {
-    for (const Move row : call.rows) {
-      copy_bytes(call.from + outer.from + row.from, call.to + outer.to + row.to,
-                 call.element_bytes);
-      call.prefetch->advance(call.element_bytes);
-    }
-  }
-}
-
-void stream_runs(const CopyCall& shared) {
-  // The partial lines at a run's ends are stored through the cache. A miss there would hold up
-  // every store behind it, so they are fetched this many runs early.
-  constexpr std::size_t lead = 4;
-  const CopyCall call = shared;
-  const Index bytes = call.element_bytes;
-  const auto gap = [](const std::byte* p) {
-    return static_cast<Index>(-reinterpret_cast<std::uintptr_t>(p) % line_bytes);
-  };
-  for (const Move outer : call.outer) {
-    for (std::size_t r = 0; r < call.rows.size(); ++r) {
-      if (r + lead < call.rows.size()) {
-        const std::byte* ahead = call.to + outer.to + call.rows[r + lead].to;
-        if (gap(ahead) != 0) __builtin_prefetch(ahead, 1);
-        if (gap(ahead + bytes) != 0) __builtin_prefetch(ahead + bytes, 1);
-      }
-      const std::byte* from = call.from + outer.from + call.rows[r].from;
-      std::byte* to = call.to + outer.to + call.rows[r].to;
-      const Index head = std::min(gap(to), bytes);
-      const Index tail = bytes - ((bytes - head) % line_bytes);
-      copy_bytes(from, to, head);
-      for (Index i = head; i < tail;) {
-        const Index stop = std::min(tail, i + (Prefetch::group * line_bytes));
-        call.prefetch->advance(stop - i);
-        for (; i < stop; i += vector_bytes) Words::stream(to + i, Words::load(from + i));
-      }
-      copy_bytes(from + tail, to + tail, bytes - tail);
-    }
-  }
-}
-
-/// Transposes a square of vectors. Each round sends the low bit of the lane index to the top of the
-/// vector index, and the low bit of the vector index to the top of the lane index.
-template <class S>
-HWY_INLINE void transpose_square(typename S::Vec (&v)[S::lanes]) {
-  RICCI_UNROLL
-  for (int round = 1; round < S::lanes; round *= 2) {
-    typename S::Vec next[S::lanes];
-    RICCI_UNROLL
-    for (int i = 0; i < S::lanes / 2; ++i) {
-      next[i] = S::evens(v[2 * i], v[(2 * i) + 1]);
-      next[i + (S::lanes / 2)] = S::odds(v[2 * i], v[(2 * i) + 1]);
-    }
-    RICCI_UNROLL
-    for (int i = 0; i < S::lanes; ++i) v[i] = next[i];
-  }
-}
-
-template <class T>
-void transpose_as(const CopyCall& shared) {
-  using S = Vectors<T>;
-  constexpr Index side = S::lanes;
-  const CopyCall call = shared;
-  const Index row_count = std::ssize(call.rows);
-  const Index lane_count = std::ssize(call.lanes);
-  for (const Move outer : call.outer) {
-    for (Index l = 0; l < lane_count; l += side) {
-      const Index width = std::min(side, lane_count - l);
-      const Part<T> lanes(width);
-      const std::byte* sources[side];
-      RICCI_UNROLL
-      for (Index i = 0; i < side; ++i) {
-        sources[i] = call.from + outer.from + call.lanes[l + std::min(i, width - 1)].from;
-      }
-      std::byte* target = call.to + outer.to + (l * Index{sizeof(T)});
-      for (Index r = 0; r < row_count; r += side) {
-        const Index height = std::min(side, row_count - r);
-        const Part<T> rows(height);
-        typename S::Vec v[side];
-        RICCI_UNROLL
-        for (Index i = 0; i < side; ++i) v[i] = rows.load(sources[i] + (r * Index{sizeof(T)}));
-        call.prefetch->advance(width * height * Index{sizeof(T)});
-        transpose_square<S>(v);
-        RICCI_UNROLL
-        for (Index i = 0; i < side; ++i) {
-          if (i < height) lanes.store(target + call.rows[r + i].to, v[i]);
-        }
-      }
-    }
-  }
-}
-
-void transpose(const CopyCall& call) {
-  call.element_bytes == 4 ? transpose_as<std::uint32_t>(call) : transpose_as<std::uint64_t>(call);
-}
 
 /// Copies `Count` lanes of every row, with their offsets in registers: one load and one store for
 /// each element, which beats the gather instructions.
@@ -286,6 +172,7 @@ const CopyKernels& copies() {
   static constexpr CopyKernels kernels = {.runs = runs,
                                           .stream_runs = stream_runs,
                                           .transpose = transpose,
+                                          .stream_transpose = stream_transpose,
                                           .shuffle = shuffle,
                                           .gather = by_size<Gather>,
                                           .scatter = by_size<Scatter>,

@@ -41,6 +41,8 @@ struct Factors {
     });
   }
 
+  bool multiplies() const { return scales || (accumulates && scales_old); }
+
   Number alpha{};
   Number beta{};
   bool scales = false;
@@ -50,7 +52,7 @@ struct Factors {
   bool conjugate_y = false;
   /// X's imaginary parts are zero, and take no part in the product.
   bool real_x = false;
-  /// Whole aligned vectors go past the cache.
+  /// Whole aligned cache lines go past the cache.
   bool streams = false;
 };
 

@@ -16,6 +16,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
 
+/// A part of a cache line that goes past the cache costs as much as ten whole ones.
+template <Index Bytes>
+inline constexpr bool streams_whole_lines = Bytes % line_bytes == 0;
+
+/// By whether X and Y are conjugated: the signs of re(x) im(y), im(x) im(y) and im(x) re(y).
+template <class T>
+inline constexpr T join_signs[2][2][3] = {{{1, -1, 1}, {-1, 1, 1}}, {{1, 1, -1}, {-1, -1, -1}}};
+
 /// `Parts` is 1 for real numbers and 2 for complex ones.
 template <class T, int Parts>
 class Finish {
@@ -30,29 +38,32 @@ class Finish {
     if constexpr (Parts == 1) {
       return sums[0];
     } else {
-      const T x_sign = factors_.conjugate_x ? -1 : 1;
-      const T y_sign = factors_.conjugate_y ? -1 : 1;
-      const Vec direct = sums[0] * pair(1, y_sign);
+      const auto& signs = join_signs<T>[factors_.conjugate_x][factors_.conjugate_y];
+      const Vec direct = sums[0] * pair(1, signs[0]);
       if (factors_.real_x) return direct;
-      return S::multiply_add(S::swap_pairs(sums[1]), pair(-x_sign * y_sign, x_sign), direct);
+      return S::multiply_add(S::swap_pairs(sums[1]), pair(signs[1], signs[2]), direct);
     }
   }
 
-  template <bool Accumulates>
-  HWY_INLINE void store(std::byte* d, const Part<T>& part, Vec product) const {
-    if (Parts == 1 || factors_.scales) product = times(factors_.alpha, product);
-    if constexpr (Accumulates) {
-      const Vec old = part.load(d);
-      product = product + (Parts == 1 || factors_.scales_old ? times(factors_.beta, old) : old);
-    } else if (factors_.streams && part.whole() &&
-               reinterpret_cast<std::uintptr_t>(d) % sizeof(Vec) == 0) {
-      return S::stream(d, product);
-    }
-    part.store(d, product);
+  HWY_INLINE bool accumulates() const { return factors_.accumulates; }
+
+  HWY_INLINE Vec scale(Vec product) const {
+    return Parts == 1 || factors_.scales ? times(factors_.alpha, product) : product;
+  }
+
+  HWY_INLINE Vec add_old(Vec scaled, Vec old) const {
+    return scaled + (Parts == 1 || factors_.scales_old ? times(factors_.beta, old) : old);
   }
 
   HWY_INLINE void store(std::byte* d, const Part<T>& part, Vec product) const {
-    factors_.accumulates ? store<true>(d, part, product) : store<false>(d, part, product);
+    Vec value = scale(product);
+    if (accumulates()) {
+      value = add_old(value, part.load(d));
+    } else if (streams_whole_lines<sizeof(Vec)> && factors_.streams && part.whole() &&
+               gap_to_line(d) == 0) {
+      return S::stream(d, value);
+    }
+    part.store(d, value);
   }
 
  private:

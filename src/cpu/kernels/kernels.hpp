@@ -48,12 +48,17 @@ struct TileCall {
   const Site* rows = nullptr;
   const Site* columns = nullptr;
   Index repeats = 0;
+  /// For the kernels without a tile, which also take `repeats` for the number of columns.
+  Index row_count = 0;
   /// Never empty.
   std::span<const Term> terms;
   /// For `TileKernels::outer`: each tile's rows are whole vectors that follow each other in D.
   bool dense_rows = false;
-  /// For `Form::dot`: the real numbers in each run.
+  /// For `Form::dot`, and the kernels without a tile: the real numbers in each run. For
+  /// `TileKernels::outer`: the terms come in runs of so many, each evenly spaced.
   Index run_length = 0;
+  /// In such runs: from the vectors of Y that a term loads to those that it prefetches.
+  Index lead = 0;
   const Factors* factors = nullptr;
   Prefetch* prefetch = nullptr;
 };
@@ -77,6 +82,9 @@ struct TileKernels {
   TileTable ragged_outer{};
   TileTable batched{};
   TileTable dot{};
+  /// For a single term at offset 0, any number of rows and columns, and sites that start runs.
+  TileKernel outer_runs = nullptr;
+  TileKernel batched_runs = nullptr;
 };
 
 /// An offset in the source of a copy, and the matching one in its target.
@@ -96,6 +104,7 @@ struct Window {
 };
 
 inline constexpr Index byte_shuffle_bytes = 16;
+inline constexpr Index piece_bytes = 16;
 
 /// One vector of the target, as the few windows that fill it.
 struct Shuffle {
@@ -127,10 +136,13 @@ using ConvertKernel = void (*)(const std::byte* from, std::byte* to, Index count
 struct CopyKernels {
   /// Elements of any size, and one lane.
   CopyKernel runs = nullptr;
-  /// The same past the cache, for elements of a few cache lines or more. Needs `finish_streams`.
+  /// The same past the cache, for elements of a cache line or more. Needs `finish_streams`.
   CopyKernel stream_runs = nullptr;
   /// Elements of 4 or 8 bytes, with rows contiguous in the source and lanes in the target.
   CopyKernel transpose = nullptr;
+  /// The same past the cache, for at least a line's worth of lanes and of rows. Larger elements
+  /// are cut into lanes of `piece_bytes`. Needs `finish_streams`. Null without streaming stores.
+  CopyKernel stream_transpose = nullptr;
   /// Elements of any of the sizes below, with lanes contiguous in the target and near each other in
   /// the source. Null for the fallback.
   CopyKernel shuffle = nullptr;

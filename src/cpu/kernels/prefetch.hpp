@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include <ricci/core/operand.hpp>
@@ -10,6 +11,11 @@
 namespace ricci::cpu {
 
 inline constexpr Index line_bytes = 64;
+
+/// The bytes from an address to the next start of a cache line.
+[[gnu::always_inline]] inline Index gap_to_line(const std::byte* p) {
+  return static_cast<Index>(-reinterpret_cast<std::uintptr_t>(p) % line_bytes);
+}
 
 /// Fetches the next block's cache lines into level 2, a few at a time while the kernels work on
 /// this one. A long burst would fill the line buffers and stall the arithmetic.

@@ -129,12 +129,31 @@ class Part {
       : count_(count), mask_(hn::FirstN(typename S::Tag(), static_cast<std::size_t>(count))) {}
 
   HWY_INLINE Vec load(const std::byte* p) const {
+    // On AMD, a stream of AVX2's masked loads comes from memory at less than half the speed.
+    if (HWY_TARGET == HWY_AVX2 && whole()) return S::load(p);
     return hn::MaskedLoad(mask_, typename S::Tag(), reinterpret_cast<const T*>(p));
   }
   HWY_INLINE void store(std::byte* p, Vec v) const {
-    // AVX2's masked store is microcoded on AMD.
-    if (HWY_TARGET == HWY_AVX2 && whole()) return S::store(p, v);
+#if HWY_TARGET == HWY_AVX3
     hn::BlendedStore(v, mask_, typename S::Tag(), reinterpret_cast<T*>(p));
+#else
+    // AVX2's masked store is microcoded on AMD, so this stores a half, a quarter and an eighth.
+    if (whole()) return S::store(p, v);
+    const auto words = hn::BitCast(hn::ScalableTag<std::uint64_t>(), v);
+    const hn::Full128<std::uint64_t> half;
+    auto rest = hn::LowerHalf(half, words);
+    if ((count_ & (S::lanes / 2)) != 0) {
+      hn::StoreU(rest, half, reinterpret_cast<std::uint64_t*>(p));
+      rest = hn::UpperHalf(half, words);
+      p += 16;
+    }
+    if ((count_ & (S::lanes / 4)) != 0) {
+      write(p, hn::GetLane(rest));
+      rest = hn::Shuffle01(rest);
+      p += 8;
+    }
+    if ((count_ & (S::lanes / 8)) != 0) write(p, static_cast<std::uint32_t>(hn::GetLane(rest)));
+#endif
   }
 
  private:

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cpu/kernels/finish-inl.hpp"
+#include "cpu/kernels/products-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
@@ -45,10 +45,25 @@ struct Tile {
     return term + std::min<Index>(call.prefetch->tick(), end - term);
   }
 
-  /// For each term, loads `Width` vectors of Y and broadcasts `Height` elements of X over them.
+  /// One term: broadcasts `Height` elements of X over `Width` vectors of Y.
+  static HWY_INLINE void add_outer(const std::byte* const (&x)[Height], Index offset,
+                                   const Vec (&right)[Width], Sums& sums) {
+    RICCI_UNROLL
+    for (int r = 0; r < Height; ++r) {
+      RICCI_UNROLL
+      for (int p = 0; p < Parts; ++p) {
+        const Vec left = S::splat(read<T>(x[r] + offset + (p * sizeof(T))));
+        RICCI_UNROLL
+        for (int c = 0; c < Width; ++c)
+          sums[r][c][p] = S::multiply_add(left, right[c], sums[r][c][p]);
+      }
+    }
+  }
+
+  /// Takes the offsets of every term from the table.
   template <bool Ragged>
-  static HWY_INLINE void outer_sums(const TileCall& call, const std::byte* const (&x)[Height],
-                                    const std::byte* y, const Site* columns, Sums& sums) {
+  static HWY_INLINE void listed_sums(const TileCall& call, const std::byte* const (&x)[Height],
+                                     const std::byte* y, const Site* columns, Sums& sums) {
     const std::byte* sources[Width];
     Part<T> parts[Width];
     RICCI_UNROLL
@@ -67,23 +82,51 @@ struct Tile {
           right[c] = Ragged ? parts[c].load(sources[c] + term->y)
                             : S::load(sources[0] + term->y + (c * sizeof(Vec)));
         }
-        RICCI_UNROLL
-        for (int r = 0; r < Height; ++r) {
-          RICCI_UNROLL
-          for (int p = 0; p < Parts; ++p) {
-            const Vec left = S::splat(read<T>(x[r] + term->x + (p * sizeof(T))));
-            RICCI_UNROLL
-            for (int c = 0; c < Width; ++c)
-              sums[r][c][p] = S::multiply_add(left, right[c], sums[r][c][p]);
-          }
-        }
+        add_outer(x, term->x, right, sums);
       } while (++term != stop);
     } while (term != end);
   }
 
-  /// The commonest endings of a real sum, done from the registers.
+  /// Steps through runs of evenly spaced terms. No address then waits for a load, and Y can be
+  /// prefetched, which gains a large matrix product a tenth.
+  static HWY_INLINE void even_sums(const TileCall& call, const std::byte* const (&x)[Height],
+                                   const std::byte* y, Sums& sums) {
+    const Term* run = call.terms.data();
+    const Term* const end = run + call.terms.size();
+    const Term step{.x = run[1].x - run[0].x, .y = run[1].y - run[0].y};
+    const Index lead = call.lead;
+    Index until_tick = 0;
+    do {
+      Index offset = run->x;
+      const std::byte* source = y + run->y;
+      Index left = call.run_length;
+      do {
+        if (until_tick == 0) until_tick = call.prefetch->tick();
+        Index count = std::min(left, until_tick);
+        left -= count;
+        until_tick -= count;
+        do {
+          Vec right[Width];
+          RICCI_UNROLL
+          for (int c = 0; c < Width; ++c) {
+            right[c] = S::load(source + (c * sizeof(Vec)));
+            if (Height * Parts >= 4 && c * sizeof(Vec) % line_bytes == 0) {
+              __builtin_prefetch(source + lead + (c * sizeof(Vec)));
+            }
+          }
+          add_outer(x, offset, right, sums);
+          offset += step.x;
+          source = opaque(source + step.y);
+        } while (--count != 0);
+      } while (left != 0);
+      run += call.run_length;
+    } while (run != end);
+  }
+
+  /// The commonest endings, done from the registers.
   static HWY_INLINE void finish_dense(const TileCall& call, std::byte* d, const Sums& sums) {
     const Factors& factors = *call.factors;
+    const Finish<T, Parts> finish(factors);
     const Vec alpha = S::splat(read<T>(factors.alpha.data()));
     const Vec beta = S::splat(read<T>(factors.beta.data()));
     const bool accumulates = factors.accumulates;
@@ -94,13 +137,18 @@ struct Tile {
       std::byte* row = d + rows[r].d;
       Vec values[Width];
       RICCI_UNROLL
-      for (int c = 0; c < Width; ++c) values[c] = alpha * sums[r][c][0];
+      for (int c = 0; c < Width; ++c) {
+        values[c] = Parts == 1 ? alpha * sums[r][c][0] : finish.join(sums[r][c]);
+      }
       if (accumulates) {
         RICCI_UNROLL
-        for (int c = 0; c < Width; ++c)
-          values[c] = S::multiply_add(beta, S::load(row + (c * sizeof(Vec))), values[c]);
+        for (int c = 0; c < Width; ++c) {
+          const Vec old = S::load(row + (c * sizeof(Vec)));
+          values[c] = Parts == 1 ? S::multiply_add(beta, old, values[c]) : values[c] + old;
+        }
       }
-      if ((reinterpret_cast<std::uintptr_t>(row) | cached) % sizeof(Vec) == 0) {
+      if (streams_whole_lines<Width * sizeof(Vec)> &&
+          (reinterpret_cast<std::uintptr_t>(row) | cached) % line_bytes == 0) {
         RICCI_UNROLL
         for (int c = 0; c < Width; ++c) S::stream(row + (c * sizeof(Vec)), values[c]);
       } else {
@@ -109,6 +157,10 @@ struct Tile {
       }
     }
   }
+
+  /// The other kernels do without the two short cuts, which keeps the library small.
+  template <bool Ragged>
+  static constexpr bool is_tuned = !Ragged && !is_fallback && std::is_floating_point_v<T>;
 
   template <bool Ragged>
   static void outer(const TileCall& call) {
@@ -122,9 +174,13 @@ struct Tile {
       for (const Site* columns = call.columns; columns != end; columns += Width) {
         Sums sums;
         clear(sums);
-        outer_sums<Ragged>(call, x, y, columns, sums);
-        if constexpr (!Ragged && Parts == 1 && std::is_floating_point_v<T>) {
-          if (call.dense_rows) {
+        if (is_tuned<Ragged> && call.run_length > 1) {
+          even_sums(call, x, y + columns->y, sums);
+        } else {
+          listed_sums<Ragged>(call, x, y, columns, sums);
+        }
+        if constexpr (is_tuned<Ragged>) {
+          if (call.dense_rows && (Parts == 1 || !call.factors->multiplies())) {
             finish_dense(call, d + columns->d, sums);
             continue;
           }
@@ -275,7 +331,8 @@ constexpr void add_tile(TileKernels& kernels) {
 
 template <class T, int Parts, int... Shape>
 constexpr TileKernels list_tiles(std::integer_sequence<int, Shape...> /*shapes*/) {
-  TileKernels kernels;
+  TileKernels kernels{.outer_runs = &Products<T, Parts, Form::outer>::run,
+                      .batched_runs = &Products<T, Parts, Form::batched>::run};
   (add_tile<T, Parts, (Shape / max_tile_width) + 1, (Shape % max_tile_width) + 1>(kernels), ...);
   return kernels;
 }

@@ -8,6 +8,7 @@
 #include <ricci/core/operators.hpp>
 
 #include "plan/element_path.hpp"
+#include "plan/loops.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -58,12 +59,6 @@ WideLoops loops_of(const Step& step, bool reads) {
   return loops;
 }
 
-bool continues(const WideLoop& inner, const WideLoop& outer) {
-  return inner.summed == outer.summed &&
-         std::ranges::equal(inner.stride, outer.stride,
-                            [&](Index in, Index out) { return in * inner.extent == out; });
-}
-
 /// Turns the loops forwards for one tensor, sorts them as it lies in memory, and merges them.
 void follow(WideLoops& loops, std::size_t lead, std::span<MapTensor> tensors) {
   for (WideLoop& loop : loops) {
@@ -79,7 +74,7 @@ void follow(WideLoops& loops, std::size_t lead, std::span<MapTensor> tensors) {
   });
   std::size_t kept = 0;
   for (const WideLoop& loop : loops) {
-    if (kept > 0 && continues(loops[kept - 1], loop)) {
+    if (kept > 0 && can_merge(loops[kept - 1], loop)) {
       loops[kept - 1].extent *= loop.extent;
     } else {
       loops[kept++] = loop;

@@ -81,8 +81,7 @@ MapPlan::MapPlan(const Step& step, const Machine& host, double scratch_limit)
   const double written = nest.bytes(nest.results()[0]);
   double bytes = written;
   for (const MapTensor& input : nest.inputs()) bytes += nest.bytes(input);
-  streams =
-      nest.summed.empty() && bytes > machine.l3_bytes / 2 && written > machine.l2_bytes * workers;
+  streams = nest.summed.empty() && machine.streams(written, bytes);
 
   // A few blocks share level 1, unless a transposition needs long runs both ways.
   const auto lane_bytes = real(size_of(nest.lane));
