@@ -10,10 +10,36 @@
 #endif
 
 #include <algorithm>
+#include <complex>
 
 #include <Eigen/SparseCore>
 
 #include "linalg/solvers/factors.hpp"
+
+// Two of Eigen's functions end the process when memory runs out. Later releases are laid out anew.
+#if !EIGEN_VERSION_AT_LEAST(3, 4, 90)
+
+/// Eigen's own keeps the address of the block that it has freed, and frees that again.
+template <>
+inline void Eigen::DenseStorage<ricci::Index, Eigen::Dynamic, Eigen::Dynamic, 1, 0>::resize(
+    Index size, Index rows, Index cols) {
+  if (rows == this->rows()) return;
+  DenseStorage resized(size, rows, cols);
+  swap(resized);
+}
+
+/// Eigen's own does not check what `malloc` gives.
+template <>
+inline void Eigen::SparseMatrix<double, Eigen::ColMajor, ricci::Index>::uncompress() {
+  if (isCompressed()) reserve(IndexVector::Zero(outerSize()));
+}
+
+template <>
+inline void Eigen::SparseMatrix<std::complex<double>, Eigen::ColMajor, ricci::Index>::uncompress() {
+  if (isCompressed()) reserve(IndexVector::Zero(outerSize()));
+}
+
+#endif
 
 namespace ricci::linalg::solvers {
 
