@@ -26,7 +26,8 @@ add_subdirectory(support)
 add_subdirectory(device)
 include(threads.cmake)
 
-foreach(folder cuda core notation order plan runtime tasks tensor io engine tiling linalg sparse sparse_einsum solvers)
+foreach(folder cuda core notation order plan runtime tasks tensor io engine tiling linalg sparse sparse_einsum solvers
+    resilience)
   add_subdirectory(${folder})
 endforeach()
 
