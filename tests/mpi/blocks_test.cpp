@@ -6,6 +6,7 @@
 
 #include <ricci/runtime/hold.hpp>
 
+#include "support/metered_allocator.hpp"
 #include "support/seeds.hpp"
 #include "values.hpp"
 #include "world.hpp"
@@ -206,20 +207,6 @@ TEST(Blocks, GiveANewResultTheRangesOfAnOperand) {
   expect_block(OnHost(by_columns).operand(), d, {{0, 11}, mpi::block_range(MPI_COMM_WORLD, 7)});
 }
 
-struct Meter final : Allocator {
-  void* allocate(std::size_t bytes) override {
-    peak = std::max(peak, used += bytes);
-    return default_allocator().allocate(bytes);
-  }
-  void deallocate(void* block, std::size_t bytes) noexcept override {
-    used -= bytes;
-    default_allocator().deallocate(block, bytes);
-  }
-
-  std::size_t used = 0;
-  std::size_t peak = 0;
-};
-
 TEST(Blocks, LeaveNoRankWithAWholeTensor) {
   constexpr Index side = 1536;
   const Index own = mpi::block_range(MPI_COMM_WORLD, side).size();
@@ -229,7 +216,7 @@ TEST(Blocks, LeaveNoRankWithAWholeTensor) {
   for (Index at = 0; at < own * side; ++at) from[at] = static_cast<float>((first * side) + at);
   const Layout layout = contiguous_layout(DType::float32, std::array{own, side});
   for (const std::size_t limit : {unlimited, std::size_t{500'000}}) {
-    Meter meter;
+    MeteredAllocator meter;
     mpi::einsum_into(MPI_COMM_WORLD, "ij->ji", "i->j", {to.data(), layout}, {{from.data(), layout}},
                      {.memory_limit = limit, .context = {.allocator = &meter}});
     EXPECT_LT(meter.peak, std::min(limit, from.size() * sizeof(float)));

@@ -4,6 +4,7 @@
 #include <array>
 #include <new>
 
+#include "support/metered_allocator.hpp"
 #include "values.hpp"
 #include "world.hpp"
 
@@ -88,22 +89,6 @@ TEST_F(Failures, OfShapesGiveThoseOfTheWholeTensors) {
           rank_count() == 1 ? "13" : "axis 'i' of operand 1 has extent 14 on rank 0, but 13")));
 }
 
-/// Fails once it has given so many blocks.
-struct Miser final : Allocator {
-  void* allocate(std::size_t bytes) override {
-    if (left-- == 0) throw std::bad_alloc();
-    ++held;
-    return default_allocator().allocate(bytes);
-  }
-  void deallocate(void* block, std::size_t bytes) noexcept override {
-    --held;
-    default_allocator().deallocate(block, bytes);
-  }
-
-  int left = -1;
-  int held = 0;
-};
-
 TEST_F(Failures, OfEachAllocationInTurnReachAllRanks) {
   // Its casts and transpositions take workspace in the middle of the run.
   const Index own = mpi::block_range(MPI_COMM_WORLD, 256).size();
@@ -111,8 +96,8 @@ TEST_F(Failures, OfEachAllocationInTurnReachAllRanks) {
   const Operand block{x.data(), {DType::float32, {own, 256}, {4, own * 4}}};
   int failures = 0;
   for (bool has_failed = true; has_failed; failures += has_failed ? 1 : 0) {
-    Miser miser;
-    if (is_culprit()) miser.left = failures;
+    MeteredAllocator miser;
+    if (is_culprit()) miser.failing_call = failures + 1;
     has_failed = false;
     try {
       const AnyTensor result = mpi::einsum(
@@ -123,7 +108,7 @@ TEST_F(Failures, OfEachAllocationInTurnReachAllRanks) {
       EXPECT_THAT(error.what(), reports(is_culprit() ? "bad_alloc" : "out of memory"));
       has_failed = true;
     }
-    EXPECT_EQ(miser.held, 0);
+    EXPECT_EQ(miser.blocks, 0);
     EXPECT_EQ(sum_over_ranks(has_failed ? 1 : 0) % rank_count(), 0);
   }
   EXPECT_GT(failures, rank_count() == 1 ? 1 : 2);

@@ -86,7 +86,7 @@ TEST_P(SparseShortage, Sweeps) {
 TEST_P(SparseShortage, MoreAxesAndFactorsThanAListHoldsInPlace) {
   std::vector arrays{thin_array(AxisValues(10, 2))};
   sweep_einsum("abcdefghij->jhfdbacegi", arrays, 1);
-  for (int i = 0; i < 9; ++i) arrays.push_back(Array({2, 3}));
+  for (int i = 0; i < 9; ++i) arrays.emplace_back(AxisValues{2, 3});
   sweep_einsum("abcdefghij,br,cr,dr,er,fr,gr,hr,ir,jr->ar", arrays, 1);
 }
 

@@ -10,6 +10,7 @@
 #include "array.hpp"
 #include "core/memory.hpp"
 #include "runtime/plan_cache.hpp"
+#include "support/metered_allocator.hpp"
 #include "support/refusal.hpp"
 
 namespace ricci::test {
@@ -197,24 +198,14 @@ TEST(Limits, PooledMemoryCountsAgainstTheMemoryLimit) {
 }
 
 TEST(Limits, WorkspaceComesFromTheContextsAllocator) {
-  struct Counting : Allocator {
-    void* allocate(std::size_t bytes) override {
-      taken += bytes;
-      return default_allocator().allocate(bytes);
-    }
-    void deallocate(void* block, std::size_t bytes) noexcept override {
-      returned += bytes;
-      default_allocator().deallocate(block, bytes);
-    }
-    std::size_t taken = 0;
-    std::size_t returned = 0;
-  } allocator;
+  MeteredAllocator allocator;
   const Array a({40, 40});
   Array result({40, 40});
   const Plan plan = plan_for("ij,jk,kl->il", {a, a, a}, {.context = {.allocator = &allocator}});
   plan.run(result, {a, a, a});
-  EXPECT_EQ(allocator.taken, plan.workspace_bytes());
-  EXPECT_EQ(allocator.returned, allocator.taken);
+  EXPECT_EQ(allocator.calls, 1);
+  EXPECT_EQ(allocator.peak, plan.workspace_bytes());
+  EXPECT_EQ(allocator.held, 0U);
 }
 
 TEST(PreReduction, OfAHugeOperandStaysUnder64MiB) {

@@ -7,6 +7,7 @@
 #include <ricci/sparse/wrap.hpp>
 
 #include "support/impatient.hpp"
+#include "support/metered_allocator.hpp"
 #include "systems.hpp"
 
 namespace ricci::test {
@@ -141,17 +142,7 @@ TEST(Direct, KeepsItsOwnCopyAndSolvesFromManyThreads) {
 }
 
 TEST(Direct, KeepsNothingOfTheMatrixsAllocator) {
-  struct Counting : Allocator {
-    void* allocate(std::size_t bytes) override {
-      ++blocks;
-      return default_allocator().allocate(bytes);
-    }
-    void deallocate(void* block, std::size_t bytes) noexcept override {
-      --blocks;
-      default_allocator().deallocate(block, bytes);
-    }
-    int blocks = 0;
-  } counting;
+  MeteredAllocator counting;
   DirectSolver solver;
   {
     const Context context = {.allocator = &counting};

@@ -1,5 +1,6 @@
 #include "model.hpp"
 #include "support/impatient.hpp"
+#include "support/metered_allocator.hpp"
 
 namespace ricci::test {
 namespace {
@@ -209,26 +210,9 @@ TEST(SparseTimesDense, GivesTheSameBitsWhateverThreadsAndAddresses) {
   });
 }
 
-/// Fails its `fatal`th allocation, and counts the blocks that are out.
-struct FailingAllocator final : Allocator {
-  void* allocate(std::size_t bytes) override {
-    if (++calls == fatal) throw std::bad_alloc();
-    ++live;
-    return default_allocator().allocate(bytes);
-  }
-  void deallocate(void* block, std::size_t bytes) noexcept override {
-    --live;
-    default_allocator().deallocate(block, bytes);
-  }
-
-  int fatal = 0;
-  int calls = 0;
-  int live = 0;
-};
-
 TEST(SparseContext, SurvivesEachAllocationFailing) {
   const SparseTensor a = band(20, 9, 1);
-  FailingAllocator allocator;
+  MeteredAllocator allocator;
   const Options options = {.context = {.allocator = &allocator}};
   const auto work = [&] {
     return sparse::add(sparse::matmul(a, sparse::transpose(a), options), sparse::identity(20),
@@ -237,10 +221,10 @@ TEST(SparseContext, SurvivesEachAllocationFailing) {
   work();
   const int needed = allocator.calls;
   EXPECT_GT(needed, 10);
-  for (allocator.fatal = 1; allocator.fatal <= needed; ++allocator.fatal) {
+  for (allocator.failing_call = 1; allocator.failing_call <= needed; ++allocator.failing_call) {
     allocator.calls = 0;
     EXPECT_THROW(work(), std::bad_alloc);
-    EXPECT_EQ(allocator.live, 0);
+    EXPECT_EQ(allocator.blocks, 0);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "sparse_einsum/case.hpp"
 #include "support/allocation_count.hpp"
 #include "support/impatient.hpp"
+#include "support/metered_allocator.hpp"
 
 namespace ricci::test {
 namespace {
@@ -46,22 +47,6 @@ Matrix ones(Index rows, Index columns) {
 }
 
 double number(const MixedTensor& result) { return result.dense().read<double>()(); }
-
-/// Notes the most memory that is held at once.
-class Meter final : public Allocator {
- public:
-  void* allocate(std::size_t bytes) override {
-    peak = std::max(peak, held += bytes);
-    return default_allocator().allocate(bytes);
-  }
-  void deallocate(void* block, std::size_t bytes) noexcept override {
-    held -= bytes;
-    default_allocator().deallocate(block, bytes);
-  }
-
-  std::size_t held = 0;
-  std::size_t peak = 0;
-};
 
 TEST(SparseEinsumScale, FusedKindsAreOneStepInEveryOrder) {
   Random random(1);
@@ -109,7 +94,7 @@ TEST(SparseEinsumScale, FusedStepsTakeLittleMemoryBesideTheResult) {
   Random random(3);
   const SparseTensor a = scattered({20000, 20000}, 50000, random);
   const Matrix x = ones(20000, 24);
-  Meter meter;
+  MeteredAllocator meter;
   const SparseTensor sampled = einsum({.context = {.allocator = &meter}}, "ij,ik,jk->ij", a, x, x);
   EXPECT_EQ(sampled.pattern(), a.pattern());
   EXPECT_EQ(meter.peak, a.entries() * sizeof(double));
@@ -252,7 +237,7 @@ TEST(SparseEinsumScale, LimitsAreKeptOrRefusedWithTheSize) {
   const Matrix expected = cast<Matrix>(einsum("ij,jk,kl->il", a, a, x));
   int refusals = 0;
   for (std::size_t limit = 1000; limit < 4'000'000; limit *= 2) {
-    Meter meter;
+    MeteredAllocator meter;
     Matrix out = ones(500, 40);
     try {
       einsum_into({.workspace_limit = limit, .context = {.allocator = &meter}}, "ij,jk,kl->il", out,
