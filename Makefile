@@ -3,21 +3,32 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell env -u OMP_NUM_THREADS nproc)
 WERROR ?= OFF
+CLANG_RELEASE ?= 16
 FUZZ_CXX ?= clang++-19
 FUZZ_SECONDS ?= 600
 
 release := build/release
 sanitize := build/sanitize
+clang := build/clang
+aarch64 := build/aarch64
 gpu := build/gpu
 wheel := build/wheel
 venv := .venv/bin
+tools := $(addprefix tools-,library build test lint docs hosts bundle fuzz clang aarch64)
 
 # Expanded as a recipe starts, and so after the tools have been installed.
 ccache = $(shell command -v ccache)
 launchers = $(foreach language,C CXX CUDA,CMAKE_$(language)_COMPILER_LAUNCHER=$(ccache))
 cmake_env = CXX="$$(scripts/find-compiler.sh)" $(launchers)
-cmake_flags = -G Ninja --log-level=NOTICE $(addprefix -D,$(launchers)) \
+# Debian holds one release of LLVM's OpenMP runtime at a time, which need not be this Clang's.
+llvm_folder = $(dir $(firstword $(shell ls /usr/lib/llvm-*/lib/$1 2>/dev/null)))
+clang_env = CC=clang-$(CLANG_RELEASE) CXX=clang++-$(CLANG_RELEASE) \
+	$(addprefix CXXFLAGS=-idirafter,$(call llvm_folder,clang/*/include/omp.h)) \
+	$(addprefix LIBRARY_PATH=,$(call llvm_folder,libomp.so))
+cmake_flags = -G Ninja --log-level=NOTICE --no-warn-unused-cli $(addprefix -D,$(launchers)) \
 	-DRICCI_WARNINGS_AS_ERRORS=$(WERROR)
+cpp_parts = $(foreach part,CLI EXAMPLES MPI PYTHON TESTS,-DRICCI_BUILD_$(part)=ON) \
+	-DPython_EXECUTABLE="$(CURDIR)/$(venv)/python"
 ctest = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --progress --test-dir
 pytest = RICCI_COMMAND="$(CURDIR)/$(release)/bin/ricci" PYTHONPATH="$(CURDIR)/$(release)/python" \
 	RICCI_SIMULATED_PLUGIN="$(CURDIR)/$(release)/tests/device/libsimulated_plugin.so" \
@@ -30,8 +41,8 @@ export CCACHE_BASEDIR := $(CURDIR)
 
 .NOTPARALLEL:
 .PHONY: build install dist docs demo bench-cpp test test-cpp test-python test-threads test-sanitize \
-	test-packaging test-hosts fuzz gpu-bundle lint format clean configure build-all \
-	tools-build tools-test tools-lint tools-docs tools-hosts tools-bundle tools-fuzz
+	test-packaging test-hosts test-clang test-aarch64 fuzz gpu-bundle lint format clean configure \
+	build-all build-sanitize $(tools)
 
 build: tools-build
 	$(cmake_env) cmake -B $(release) $(cmake_flags) -DRICCI_BUILD_CLI=ON
@@ -55,8 +66,7 @@ docs: tools-docs configure
 	PYTHONPATH="$(CURDIR)/$(release)/python" $(venv)/python scripts/api_reference/generate.py \
 		$(if $(filter ON,$(WERROR)),--strict) build/docs
 
-demo:
-	@scripts/setup.sh library
+demo: tools-library
 	$(cmake_env) cmake -B $(release) $(cmake_flags) -DRICCI_BUILD_EXAMPLES=ON -DRICCI_BUILD_CLI=OFF
 	cmake --build $(release) --target ricci_demo
 	$(release)/examples/ricci_demo
@@ -76,11 +86,7 @@ test-threads: configure
 	cmake --build $(release) --target ricci_thread_tests
 	$(ctest) $(release) --build-config threads --label-regex threads
 
-test-sanitize: tools-test
-	$(cmake_env) cmake -B $(sanitize) $(cmake_flags) -DRICCI_SANITIZE=ON -DRICCI_BUILD_TESTS=ON \
-		-DRICCI_BUILD_CLI=OFF -DRICCI_INSTALL=OFF \
-		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1"
-	cmake --build $(sanitize)
+test-sanitize: build-sanitize
 	ASAN_OPTIONS=handle_sigill=1 UBSAN_OPTIONS=print_stacktrace=1 $(ctest) $(sanitize)
 
 test-packaging: build-all dist
@@ -90,6 +96,20 @@ test-packaging: build-all dist
 # Not part of `make test`, since the hosts are a download of several gigabytes.
 test-hosts: tools-hosts build-all
 	$(pytest) tests/hosts
+
+test-clang: tools-clang
+	$(clang_env) cmake -B $(clang) $(cmake_flags) $(cpp_parts) \
+		-DRICCI_WARNINGS_AS_ERRORS=ON -DRICCI_BUILD_CUDA=OFF -DRICCI_BUILD_FORTRAN=OFF \
+		-DRICCI_CONSUMER_BINARY_DIR="$(CURDIR)/$(clang)-consumer"
+	cmake --build $(clang)
+	$(clang_env) $(ctest) $(clang)
+
+test-aarch64: tools-aarch64
+	cmake -B $(aarch64) $(cmake_flags) --toolchain cmake/aarch64.toolchain.cmake \
+		-DRICCI_WARNINGS_AS_ERRORS=ON -DRICCI_BUILD_TESTS=ON -DRICCI_INSTALL=OFF \
+		$(foreach part,C CLI CUDA LINALG MPI,-DRICCI_BUILD_$(part)=OFF)
+	cmake --build $(aarch64)
+	RICCI_TEST_SCALE=$${RICCI_TEST_SCALE:-0.2} $(ctest) $(aarch64) --label-regex kernels
 
 fuzz: tools-fuzz configure
 	cmake -B $(release) --log-level=NOTICE -DRICCI_FUZZ_COMPILER="$(FUZZ_CXX)"
@@ -115,7 +135,7 @@ lint: tools-lint configure
 	scripts/clang-tools.sh check-format
 	$(venv)/ruff format --check .
 	$(venv)/ruff check .
-	$(venv)/mypy bindings/python/ricci bench scripts
+	$(venv)/mypy
 	scripts/clang-tools.sh tidy $(release) $(JOBS)
 
 format: tools-lint
@@ -126,14 +146,18 @@ clean:
 	rm -rf build
 
 configure: tools-test
-	$(cmake_env) cmake -B $(release) $(cmake_flags) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
-		-DRICCI_BUILD_CLI=ON -DRICCI_BUILD_EXAMPLES=ON -DRICCI_BUILD_TESTS=ON -DRICCI_BUILD_FORTRAN=ON \
-		-DRICCI_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(venv)/python" \
-		-DRICCI_BUILD_MPI=ON -DRICCI_BUILD_BENCHMARKS=ON \
+	$(cmake_env) cmake -B $(release) $(cmake_flags) $(cpp_parts) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+		-DRICCI_BUILD_FORTRAN=ON -DRICCI_BUILD_BENCHMARKS=ON \
 		-DRICCI_CONSUMER_BINARY_DIR="$(CURDIR)/build/consumer"
 
 build-all: configure
 	cmake --build $(release)
 
-tools-build tools-test tools-lint tools-docs tools-hosts tools-bundle tools-fuzz: tools-%:
-	@scripts/setup.sh $*
+build-sanitize: tools-test
+	$(cmake_env) cmake -B $(sanitize) $(cmake_flags) -DRICCI_SANITIZE=ON -DRICCI_BUILD_TESTS=ON \
+		-DRICCI_BUILD_CLI=OFF -DRICCI_INSTALL=OFF \
+		-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-Og -g1"
+	cmake --build $(sanitize)
+
+$(tools): tools-%:
+	@CLANG_RELEASE=$(CLANG_RELEASE) scripts/setup.sh $*

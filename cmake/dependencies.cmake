@@ -50,7 +50,7 @@ elseif(RICCI_BUILD_LINALG)
   endif()
 endif()
 
-if(RICCI_BUILD_LINALG OR RICCI_BUILD_BENCHMARKS)
+if(RICCI_BUILD_LINALG OR RICCI_BUILD_TESTS OR RICCI_BUILD_BENCHMARKS)
   ricci_use_headers(eigen PACKAGE Eigen3 MINIMUM 3.4 TARGET Eigen3::Eigen
     REPOSITORY https://gitlab.com/libeigen/eigen.git TAG 3.4.0 FOLDER .)
 endif()

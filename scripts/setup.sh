@@ -9,14 +9,16 @@
 #   hosts    those of test, and PySCF, PyTorch, quimb, Dask and mpi4py, in .venv
 #   bundle   those of test, and the reference LAPACK, which is small
 #   fuzz     those of test, and Clang 19 with libFuzzer, unless FUZZ_CXX names another
+#   clang    those of test, and the Clang that CLANG_RELEASE names, with an OpenMP runtime
+#   aarch64  those of library, GoogleTest, GCC for AArch64 and qemu-user
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 case ${1:-} in
-  library) level=1 ;;
+  library | aarch64) level=1 ;;
   build) level=2 ;;
-  test | lint | docs | hosts | bundle | fuzz) level=3 ;;
-  *) echo "usage: $0 library|build|test|lint|docs|hosts|bundle|fuzz" >&2; exit 2 ;;
+  test | lint | docs | hosts | bundle | fuzz | clang) level=3 ;;
+  *) echo "usage: $0 library|build|test|lint|docs|hosts|bundle|fuzz|clang|aarch64" >&2; exit 2 ;;
 esac
 task=$1
 
@@ -46,6 +48,11 @@ END
 required=()
 optional=()
 
+require() {
+  local package
+  for package; do installed "$package" || required+=("$package"); done
+}
+
 find_missing() {
   local libraries=(libhwy-dev libfmt-dev libeigen3-dev) package
   scripts/find-compiler.sh >/dev/null || required+=(g++)
@@ -65,14 +72,23 @@ find_missing() {
     has pkg-config || required+=(pkg-config)
     python_is_complete || required+=(python3 python3-venv python3-dev)
   fi
-  if [[ $task == docs ]]; then has doxygen || required+=(doxygen); fi
-  if [[ $task == fuzz && -z ${FUZZ_CXX:-} ]]; then
-    for package in clang-19 libclang-rt-19-dev; do
-      installed $package || required+=("$package")
-    done
-  fi
-  # Debian prefers any other LAPACK to this one, so the system's choice stays as it is.
-  if [[ $task == bundle ]]; then libraries+=(liblapack-dev libblas-dev); fi
+  case $task in
+    docs) has doxygen || required+=(doxygen) ;;
+    # Debian prefers any other LAPACK to this one, so the system's choice stays as it is.
+    bundle) libraries+=(liblapack-dev libblas-dev) ;;
+    fuzz) [[ -n ${FUZZ_CXX:-} ]] || require clang-19 libclang-rt-19-dev ;;
+    clang)
+      local release=${CLANG_RELEASE:-16}
+      has "clang++-$release" || required+=("clang-$release")
+      # Installing one release of the runtime would remove any other.
+      compgen -G '/usr/lib/llvm-*/lib/libomp.so' >/dev/null || required+=("libomp-$release-dev")
+      ;;
+    aarch64)
+      libraries+=(googletest)
+      has aarch64-linux-gnu-g++ || required+=(g++-aarch64-linux-gnu)
+      has qemu-aarch64 || required+=(qemu-user)
+      ;;
+  esac
   for package in "${libraries[@]}"; do
     installed "$package" || optional+=("$package")
   done
@@ -132,7 +148,7 @@ install_packages() {
   fi
   installed ca-certificates || required+=(ca-certificates)
   say "installing with apt: ${required[*]} ${optional[*]}"
-  apt_get install -y --no-install-recommends "${required[@]}" "${optional[@]}" >/dev/null
+  apt_get install -y --no-remove --no-install-recommends "${required[@]}" "${optional[@]}" >/dev/null
 }
 
 pip_install() { .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@"; }

@@ -24,6 +24,10 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(device)
+if(NOT RICCI_BUILD_LINALG)
+  add_subdirectory(kernels_only)
+  return()
+endif()
 include(threads.cmake)
 
 foreach(folder cuda core notation order plan runtime tasks tensor io engine tiling linalg sparse sparse_einsum solvers

@@ -5,6 +5,10 @@ target_compile_options(simulated_device PRIVATE -O0)
 target_link_libraries(simulated_device PUBLIC ricci)
 set_target_properties(simulated_device PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
+if(NOT RICCI_BUILD_LINALG)
+  return()
+endif()
+
 # Whoever links this one also links a library that defines system_lapack().
 add_library(simulated_dense_library OBJECT simulated_dense_library.cpp)
 target_compile_options(simulated_dense_library PRIVATE -O0)

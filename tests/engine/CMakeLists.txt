@@ -42,6 +42,7 @@ ricci_add_test(engine
   assemble_test.cpp
   heavy_test.cpp
   huge_test.cpp
+  isa_test.cpp
   mirror_test.cpp
   oracle_test.cpp
   overlap_test.cpp
@@ -60,9 +61,11 @@ target_link_libraries(engine PRIVATE engine_cases OpenMP::OpenMP_CXX)
 
 # The emulation runs a GPU's threads one after another, so it gets a share of the random cases, and
 # none of the long ones.
-ricci_add_run(Conformance.OnTheEmulatedGpu engine
-  -Large.*:Drift.*:Scale.MoreThan2To31Elements:Scale.OperandsWith27AxesOfExtentTwo
-  RICCI_TEST_DEVICE=emulated RICCI_TEST_SCALE=$<IF:$<BOOL:${RICCI_SANITIZE}>,0.03,0.3>)
+if(RICCI_BUILD_LINALG)
+  ricci_add_run(Conformance.OnTheEmulatedGpu engine
+    -Large.*:Drift.*:Scale.MoreThan2To31Elements:Scale.OperandsWith27AxesOfExtentTwo
+    RICCI_TEST_DEVICE=emulated RICCI_TEST_SCALE=$<IF:$<BOOL:${RICCI_SANITIZE}>,0.03,0.3>)
+endif()
 
 ricci_add_run(Conformance.FailsWithoutTheGpuThatItAsksFor engine *
   RICCI_TEST_DEVICE=cuda CUDA_VISIBLE_DEVICES=-1)
