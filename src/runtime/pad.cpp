@@ -37,7 +37,8 @@ Layout padded_layout(const Operand& input, const Padding& padding, const Layout*
                             format_tuple({extents.data(), rank}), rank, padding.margins.size()));
   }
   for (std::size_t axis = 0; axis < rank; ++axis) {
-    const auto [before, after] = padding.margins[axis];
+    const Index before = padding.margins[axis].before;
+    const Index after = padding.margins[axis].after;
     const auto refuse = [&](std::string_view fault) {
       throw Error(fmt::format("axis {} of extent {} cannot take the margins ({}, {}): {}", axis,
                               input.layout.extents[axis], before, after, fault));

@@ -138,7 +138,8 @@ TEST_IF(is_emulated(), Devices, QrIterationTakesOverFromAnIntactCopy) {
     bool last = false;
   };
   for (const Shape& shape : {Shape{3, 7, 5}, Shape{3, 64, 66}}) {
-    const auto [columns, rows] = std::minmax(shape[1], shape[2]);
+    const Index columns = std::min(shape[1], shape[2]);
+    const Index rows = std::max(shape[1], shape[2]);
     // The last singular value is 0, so the product hides errors in its vectors.
     const AnyTensor x =
         placed(product(each_joined, {random_tensor(DType::float64, {3, shape[1], columns - 1}),

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
-#include <tuple>
 
 #include "sparse/operations.hpp"
 #include "sparse/rows.hpp"
@@ -84,7 +83,9 @@ class MaskedProduct {
     const T* b_values = sparse::values_of<T>(tensors_[1]);
     T* sums = static_cast<T*>(sums_.get());
     std::uint8_t* hits = hits_.get();
-    const auto [a, b, mask] = std::tuple(a_, b_, mask_);
+    const sparse::Rows<I> a = a_;
+    const sparse::Rows<I> b = b_;
+    const sparse::Rows<I> mask = mask_;
     for (Index row = first_row; row < end_row; ++row) {
       const I first = mask.offsets[row];
       const I last = mask.offsets[row + 1];
