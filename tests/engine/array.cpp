@@ -81,6 +81,7 @@ Pages::Pages(std::size_t bytes) {
 Pages::~Pages() { munmap(bytes_.data() - page_bytes(), bytes_.size() + (2 * page_bytes())); }
 
 void Pages::set_writable(bool writable) const {
+  if (bytes_.empty()) return;  // qemu-user refuses an empty range.
   if (mprotect(bytes_.data(), bytes_.size(), writable ? PROT_READ | PROT_WRITE : PROT_READ) != 0) {
     throw std::system_error(errno, std::generic_category(), "mprotect");
   }
