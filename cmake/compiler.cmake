@@ -17,6 +17,10 @@ set(CMAKE_UNITY_BUILD ${RICCI_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra>" $<$<COMPILE_LANGUAGE:C>:-Wpedantic>)
+# There GCC notes each std::pair of doubles that its releases before 10 passed in another way.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
+endif()
 if(RICCI_WARNINGS_AS_ERRORS)
   add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>
     $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
