@@ -33,6 +33,7 @@ function(ricci_compile_for_fuzzer name)
   add_custom_command(OUTPUT ${name}.o DEPFILE ${name}.d COMMAND_EXPAND_LISTS VERBATIM
     COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${RICCI_FUZZ_COMPILER} ${fuzz_flags}
       -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/cli
+      -I${PROJECT_SOURCE_DIR}/tests
       ${fuzz_headers} -MD -MF ${name}.d -c ${name}.cpp -o ${name}.o)
   set(fuzz_objects ${fuzz_objects} ${name}.o PARENT_SCOPE)
 endfunction()

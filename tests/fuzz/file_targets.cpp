@@ -11,6 +11,7 @@
 #include <ricci/io/npy.hpp>
 
 #include "io/formats.hpp"
+#include "io/npy_bytes.hpp"
 #include "io/npy_header.hpp"
 #include "targets.hpp"
 
