@@ -26,7 +26,7 @@ EXTENTS = {
     "pow2": (2, 4, 8, 16, 32, 64, 128, 256, 512),
     "prime": (2, 3, 5, 7, 13, 17, 31, 61, 127, 251, 509),
 }
-RANDOM_CASES = 64
+RANDOM_CASES = 320
 # Moderate sizes: beyond the cost of a call, and done in a fraction of a second.
 MULTIPLY_ADDS = (1e5, 1e9)
 MOST_ELEMENTS = 2**22
