@@ -181,8 +181,11 @@ Draft as_elements(const CopyLoops& loops, Index bytes, const CopyKernels& kernel
   sort_by(draft.rest, &CopyLoop::from);
   fill(draft.rows, draft.rest, std::max(patch_bytes / (lanes * bytes), gather_width));
   const double rows = real(count_of(draft.rows));
-  double per_row =
-      (rate::gather * real(lanes)) + (real(divide_up(lanes, gather_width)) * (1.5 + (12 / rows)));
+  const double aliased = draft.lanes[0].from % 1024 == 0 && draft.lanes[0].from != 0
+                             ? rate::aliased_gather_factor
+                             : 1.0;
+  double per_row = (aliased * rate::gather * real(lanes)) +
+                   (real(divide_up(lanes, gather_width)) * (1.5 + (12 / rows)));
 
   const Index vector_bytes = shuffle_bytes(bytes, kernels);
   const auto near = [&](const CopyLoop& loop) { return std::abs(loop.from) < vector_bytes; };

@@ -64,6 +64,7 @@ std::string describe_schedule(const Sides& sides, const Schedule& schedule, cons
   }
   if (schedule.span > 1) text += fmt::format(" for {} blocks", schedule.span);
   if (schedule.stage != Stage::none) text += ", stages D";
+  if (schedule.streams) text += ", streams D";
   if (schedule.workers > 1) text += fmt::format(", {} threads", schedule.workers);
   return text;
 }

@@ -281,7 +281,8 @@ class Estimate {
              (1 + (rate::evicted_prefetch * std::clamp((fill - 1) / 3, 0.0, 1.0)));
     }
     const double few = 1 + ((rate::one_stream_factor - 1) / tensor.streams);
-    const double excess = std::clamp((tensor.streams / rate::hardware_streams) - 0.75, 0.0, 1.0);
+    const double excess = std::clamp(
+        ((tensor.streams / rate::hardware_streams) - 0.75) / rate::streams_ramp, 0.0, 1.0);
     const bool broadcast = !sides_.has_lanes(role) && tensor.buffer_bytes == 0;
     const double many = broadcast ? rate::many_broadcast_streams_factor : rate::many_streams_factor;
     return (few + (excess * (many - 1))) * (1 + (rate::ramp * cold)) * tensor.disorder;

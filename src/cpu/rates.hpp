@@ -40,7 +40,7 @@ inline constexpr Rate listed_term{0, 0.68};
 /// Starting a run of evenly spaced terms.
 inline constexpr Rate even_run{0, 9.9};
 /// What a term adds for each row that is read in place, where the terms do not follow each other.
-inline constexpr Rate scattered_term{0, 0.087};
+inline constexpr Rate scattered_term{0, 0.15};
 /// What each vector of a tile's width adds to a term, when tiles are compared.
 inline constexpr Rate tile_width{0.1, 0.3};
 inline constexpr Rate kernel_call{19, 16};
@@ -58,7 +58,7 @@ inline constexpr Rate product_vector{2.5, 1};
 /// What a partial vector adds to that.
 inline constexpr Rate partial_store{0, 3.5};
 /// What a tile adds that continues a sum from an earlier block.
-inline constexpr Rate continued_tile{100, 13};
+inline constexpr Rate continued_tile{100, 20};
 /// Visiting a block, apart from its work.
 inline constexpr Rate block{260, 500};
 
@@ -71,6 +71,8 @@ inline constexpr Rate run_vector{3.7, 1.4};
 inline constexpr Rate transpose_round{1.1, 0.91};
 inline constexpr Rate window{3, 3.1};
 inline constexpr Rate gather{1.2, 1.2};
+/// For lanes that lie a multiple of 1 KiB apart, and so in a few sets of the caches.
+inline constexpr Rate aliased_gather_factor{1, 1.7};
 inline constexpr Rate scatter{2.8, 3.3};
 inline constexpr Rate cast{0.4, 0.4};
 
@@ -100,7 +102,7 @@ inline constexpr Rate l2_share{0.55, 0.71};
 inline constexpr Rate l2_overflow_share{1.6, 0.73};
 inline constexpr Rate l2_miss_factor{2.4, 1.3};
 /// The share by which all work slows for each further level 2 that the blocks would fill.
-inline constexpr Rate l2_overflow_slope{0.2, 0.019};
+inline constexpr Rate l2_overflow_slope{0.2, 0.03};
 
 // One cache line from further away.
 
@@ -124,11 +126,13 @@ inline constexpr Rate prefetched_factor{1.2, 1.1};
 inline constexpr Rate hardware_streams{32, 7.9};
 /// The share by which that slows where the block's runs compete for the sets of level 2.
 inline constexpr Rate evicted_prefetch{0, 0.36};
+/// So many times that number lie between the first loss and the whole of it.
+inline constexpr Rate streams_ramp{1, 3};
 /// Factors for reading in place a single run at a time, and more than the hardware follows.
 inline constexpr Rate one_stream_factor{1.1, 1.1};
-inline constexpr Rate many_streams_factor{1.2, 1.5};
+inline constexpr Rate many_streams_factor{1.2, 2.1};
 /// The same where single elements are read, and each miss holds up a whole term.
-inline constexpr Rate many_broadcast_streams_factor{1.9, 2.3};
+inline constexpr Rate many_broadcast_streams_factor{1.9, 3};
 /// For a run whose short rows one tile reads side by side, and so not in order.
 inline constexpr Rate woven_factor{1, 1.6};
 /// For a pack that is made by shuffles or single moves, which pass over each patch several times.

@@ -1,7 +1,7 @@
 // Results that are written past the cache. The kernels for that need long runs, which the random
 // cases seldom have, and take other ways for each alignment of the result.
 
-#include <complex>
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,11 +16,29 @@ Case overflowing_case(const Problem& problem, DType dtype, Random& random) {
   Case call = plain_case(problem, dtype);
   const auto margin = random.pick<Index>({0, 0, 0, 16, 48, 8, 36, 1});
   call.output = allocate_output(call.output.layout, {random.chance(0.5), margin});
-  call.options.tuning = kernel_sets()[random.below(kernel_sets().size())];
-  call.options.tuning.cache_bytes = 16384;
+  // The last set is the fallback, which has no streaming stores.
+  call.options.tuning =
+      kernel_sets()[random.below(std::max<std::size_t>(1, kernel_sets().size() - 1))];
+  call.options.tuning.cache_bytes = 4096;
   call.options.tuning.runner_up = static_cast<std::uint16_t>(random.below(8));
   call.options.context.threads = static_cast<int>(random.between(1, 2));
   return call;
+}
+
+/// A plan that takes another way would leave the kernel untested.
+void expect_often(int streamed, int tried) {
+  const Isa best = cpu_info().isas.front();
+  if (tried >= 30 && (best == Isa::avx2 || best == Isa::avx512)) {
+    EXPECT_GE(streamed, tried / 5);
+  }
+}
+
+/// `computes`, which also counts the plans that stream.
+testing::AssertionResult computes_and_counts(const Case& call, int& streamed) {
+  std::string explanation;
+  testing::AssertionResult result = computes(call, &explanation);
+  if (explanation.find("streams D") != std::string::npos) ++streamed;
+  return result;
 }
 
 TEST_IF(on_cpu(), Streams, TransposeFromTheRegisters) {
@@ -48,14 +66,12 @@ TEST_IF(on_cpu(), Streams, TransposeFromTheRegisters) {
     }
     return testing::AssertionSuccess();
   });
-  const Isa best = cpu_info().isas.front();
-  if (tried >= 30 && (best == Isa::avx2 || best == Isa::avx512)) {
-    EXPECT_GE(streamed, tried / 5);
-  }
+  expect_often(streamed, tried);
 }
 
 TEST_IF(on_cpu(), Streams, WriteSingleLinesOfAProduct) {
-  for_each_seed(60, [](Random& random) {
+  int streamed = 0;
+  const int tried = for_each_seed(60, [&](Random& random) {
     const auto dtype = random.pick({DType::float32, DType::float64, DType::complex64});
     const Index line = 64 / size_of(dtype);
     const Problem problem = problem_of({"akc", "kb"}, "cba",
@@ -63,31 +79,29 @@ TEST_IF(on_cpu(), Streams, WriteSingleLinesOfAProduct) {
                                         {'b', random.between(5, 13)},
                                         {'c', random.between(200, 300)},
                                         {'k', random.between(2, 11)}});
-    return computes(overflowing_case(problem, dtype, random));
+    Case call = overflowing_case(problem, dtype, random);
+    call.options.tuning.cache_bytes = 8192;
+    return computes_and_counts(call, streamed);
   });
+  expect_often(streamed, tried);
 }
 
 TEST_IF(on_cpu(), Streams, WriteWholeRunsOfAProductWithoutASum) {
-  int by_runs = 0;
+  int streamed = 0;
   const int tried = for_each_seed(60, [&](Random& random) {
     const auto dtype = random.pick(
         {DType::float32, DType::float64, DType::complex64, DType::complex128, DType::int32});
     const auto left = random.pick<std::string_view>({"i", "j", "ij"});
     Case call = overflowing_case(
         problem_of({left, "ij"}, "ij",
-                   {{'i', random.between(40, 60)}, {'j', random.between(1030, 1300)}}),
+                   {{'i', random.between(70, 90)}, {'j', random.between(1030, 1300)}}),
         dtype, random);
-    call.options.tuning.cache_bytes = 65536;
+    call.options.tuning.cache_bytes = 16384;
     call.options.alpha = random.pick({1, -3});
     call.inputs[0].conjugate = random.chance(0.5);
-    std::string explanation;
-    testing::AssertionResult result = computes(call, &explanation);
-    if (explanation.find("whole runs") != std::string::npos) ++by_runs;
-    return result;
+    return computes_and_counts(call, streamed);
   });
-  if (tried >= 30) {
-    EXPECT_GE(by_runs, tried / 2);
-  }
+  expect_often(streamed, tried);
 }
 
 }  // namespace

@@ -172,7 +172,10 @@ struct Joins {
       Index k = width;
       // Two vectors are joined off the chain of dependent operations, which halves it.
       for (; k + (2 * width) <= terms; k += 2 * width) {
-        total = apply(total, apply(load(row + k), load(row + k + width)));
+        // One prefetch serves a whole cache line.
+        const auto second = 2 * sizeof(total) > line_bytes ? load(row + k + width)
+                                                           : hn::LoadU(tag, row + k + width);
+        total = apply(total, apply(load(row + k), second));
       }
       for (; k < terms; k += width) {
         const Index start = std::min(k, terms - width);
@@ -183,7 +186,12 @@ struct Joins {
         }
         total = apply(total, last);
       }
-      for (Index live = width; live > 1; live /= 2) total = apply_to_neighbours(tag, total, total);
+      if constexpr (J == Join::add && std::is_floating_point_v<T>) {
+        total = hn::SumOfLanes(tag, total);
+      } else {
+        for (Index live = width; live > 1; live /= 2)
+          total = apply_to_neighbours(tag, total, total);
+      }
       write(reinterpret_cast<std::byte*>(to + o), hn::GetLane(total));
     }
   }
