@@ -54,7 +54,7 @@ list(REMOVE_ITEM library ${sources})
 
 foreach(folder core notation io sparse)
   set(sources ${library})
-  list(FILTER sources INCLUDE REGEX "/src/${folder}/[^/]*\\.cpp$")
+  list(FILTER sources INCLUDE REGEX "/src/${folder}/(calls/)?[^/]*\\.cpp$")
   ricci_compile_for_fuzzer(${folder} ${sources})
 endforeach()
 ricci_compile_for_fuzzer(readers ${readers})
