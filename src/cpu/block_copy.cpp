@@ -107,6 +107,21 @@ Draft as_runs(const CopyLoops& loops, Index run_bytes, const CopyKernels& kernel
               (((odd ? 3 : 1) * rate::run) + (rate::run_vector * real(vectors))) / real(run_bytes)};
 }
 
+/// Such as the real parts of complex numbers.
+Draft as_halves(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
+  if ((bytes != 4 && bytes != 8) || loops.empty() || loops[0].to != bytes ||
+      loops[0].from != 2 * bytes || loops[0].extent * bytes <= kernels.vector_bytes) {
+    return {};
+  }
+  Draft draft = as_runs(loops, loops[0].extent * bytes, kernels);
+  draft.kernel = kernels.halve;
+  draft.element_bytes = bytes;
+  draft.lanes.push_back(take(draft.rest, draft.rest.begin()));
+  // It loads twice what a run would, and shuffles that.
+  draft.cycles_per_byte *= 2;
+  return draft;
+}
+
 /// The lanes and the rows of a transposition, each as long as `enough` wants it.
 template <class Enough>
 Draft chains_of(const CopyLoops& loops, Index bytes, Enough enough) {
@@ -216,7 +231,7 @@ CopyMethod::CopyMethod(CopyLoops loops, Index element_size, bool follow_source,
     // A short run that both sides share moves as one element.
     const bool joins =
         run_bytes <= max_element_bytes && std::has_single_bit(static_cast<std::size_t>(run_bytes));
-    for (const auto method : {as_transpose, as_elements}) {
+    for (const auto method : {as_halves, as_transpose, as_elements}) {
       Draft draft = method(joins ? beyond_run : loops, joins ? run_bytes : element_size, kernels);
       if (draft.kernel != nullptr && draft.cycles_per_byte < best.cycles_per_byte) best = draft;
     }

@@ -15,6 +15,7 @@ namespace {
 constexpr double max_chain = 1024;
 /// The hardware follows one stream in each page.
 constexpr double page_bytes = 4096;
+constexpr double l1_ways = 8;
 constexpr Index alias_bytes = 2048;
 /// The two ends of such a run, which cannot stream, cost little.
 constexpr Index mostly_whole_lines_bytes = 4096;
@@ -158,7 +159,7 @@ class Tiling {
     PerLoop one_term = one_tile;
     for (const int l : sides_.sum) one_term[l] = 1;
     cost.aliased_rows =
-        rows_ > 2 * down_ && Footprint(sides_.nest, D, sides_.rows, one_tile).period >= alias_bytes;
+        rows_ > down_ && Footprint(sides_.nest, D, sides_.rows, one_tile).period >= alias_bytes;
     for (const Role role : {X, Y, D}) {
       BlockCost::Tensor& tensor = cost.tensors[role];
       if (tensor.buffer_bytes > 0) continue;
@@ -170,6 +171,9 @@ class Tiling {
         if (rows > tile.runs && real(tile.run_bytes) * tile.runs < rows * page_bytes) {
           tensor.disorder = rate::woven_factor;
         }
+      }
+      if (role != D && tile.runs > l1_ways && real(tile.period) >= page_bytes) {
+        tensor.disorder = rate::aliased_streams_factor;
       }
       const Footprint panel(sides_.nest, role, loops, part);
       if (tensor.streams > panel.runs) {

@@ -15,6 +15,7 @@ namespace {
 
 /// So many terms outlast the way from level 2 or 3.
 constexpr Index lead_terms = 8;
+constexpr Index lead_tiles = 2;
 
 /// The size of piece `i` when `count` is cut into equal pieces, the larger ones first.
 int piece_size(Index count, Index pieces, Index i) {
@@ -76,10 +77,7 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
   }
   group_columns(tile.column_panels, buffers, sides, machine);
 
-  // Past the end of a short sum, too much of what is prefetched would be of no use.
-  if (sides.form == Form::outer && std::ssize(terms_) >= 8 * lead_terms) {
-    lead_ = lead_terms * (terms_[1].y - terms_[0].y);
-  }
+  if (sides.form == Form::outer && run_length_ > 1) lead_ = choose_lead(sides, buffers, machine);
 
   const Index tiles = tile.row_panels * tile.column_panels;
   sums_ = std::ssize(batch_) * tiles;
@@ -90,6 +88,19 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
                                   (sides.form == Form::batched ? vector_bytes : element_bytes));
   batch_step_ = tiles == 1 ? batch_.size()
                            : static_cast<std::size_t>(1 + (machine.l1_bytes / 4 / entry_bytes));
+}
+
+Index BlockProduct::choose_lead(const Sides& sides, const Buffers& buffers,
+                                const Machine& machine) const {
+  // A tall tile looks ahead along the sum, unless that is so short that it would mostly overshoot.
+  if (row_panels_[0].size * parts_of(sides.nest.lane) >= prefetching_height) {
+    return std::ssize(terms_) >= 8 * lead_terms ? lead_terms * (terms_[1].y - terms_[0].y) : 0;
+  }
+  // A flat one looks to later tiles, since each of its terms is a stream, and the hardware follows
+  // few.
+  const bool is_far =
+      !buffers.seen(Y).is_buffer() && sides.bytes[Y] > machine.l2_bytes * machine.threads;
+  return is_far ? lead_tiles * column_panels_[0].size * machine.copies->vector_bytes : 0;
 }
 
 void BlockProduct::group_columns(Index panels, const Buffers& buffers, const Sides& sides,

@@ -31,6 +31,8 @@ class BlockProduct {
     bool dense_rows = false;
   };
 
+  /// See `TileCall::lead`.
+  Index choose_lead(const Sides& sides, const Buffers& buffers, const Machine& machine) const;
   void group_columns(Index panels, const Buffers& buffers, const Sides& sides,
                      const Machine& machine);
 

@@ -101,6 +101,8 @@ inline constexpr Rate l1_block_share{0.46, 0.7};
 inline constexpr Rate l2_share{0.55, 0.71};
 inline constexpr Rate l2_overflow_share{1.6, 0.73};
 inline constexpr Rate l2_miss_factor{2.4, 1.3};
+/// No block is larger than so many times level 2.
+inline constexpr Rate largest_block{4, 1.25};
 /// The share by which all work slows for each further level 2 that the blocks would fill.
 inline constexpr Rate l2_overflow_slope{0.2, 0.03};
 
@@ -135,6 +137,8 @@ inline constexpr Rate many_streams_factor{1.2, 2.1};
 inline constexpr Rate many_broadcast_streams_factor{1.9, 3};
 /// For a run whose short rows one tile reads side by side, and so not in order.
 inline constexpr Rate woven_factor{1, 1.6};
+/// For a tile that reads more runs from one set of level 1 than that has ways.
+inline constexpr Rate aliased_streams_factor{1, 1.6};
 /// For a pack that is made by shuffles or single moves, which pass over each patch several times.
 inline constexpr Rate shuffled_factor{1, 1};
 /// For an operand that the other steps of a program have pushed out, with its pages' addresses.
@@ -146,7 +150,7 @@ inline constexpr Rate ramp{0.73, 1.1};
 inline constexpr Rate prefetched_ramp{0.37, 0.68};
 inline constexpr Rate prefetch_issue{2.2, 3};
 inline constexpr Rate streamed_line{3.8, 7.1};
-/// What that adds where a tile streams three rows or more that lie a multiple of 2 KiB apart.
+/// What that adds where a tile streams rows that lie a multiple of 2 KiB apart.
 inline constexpr Rate aliased_line{0, 20};
 /// Starting a run of streaming stores from a kernel, and from a buffer.
 inline constexpr Rate streamed_run{4.7, 3};

@@ -8,6 +8,7 @@
 
 #include "cpu/cost.hpp"
 #include "cpu/grid.hpp"
+#include "cpu/rates.hpp"
 #include "cpu/rounding.hpp"
 
 namespace ricci::cpu {
@@ -248,7 +249,7 @@ class Search {
   bool attempt(Candidate& candidate, const PerLoop& block) {
     const bool fits = candidate.schedule.scratch_bytes <= scratch_limit_;
     if ((estimates_left_ <= 0 && fits) || block == candidate.schedule.block ||
-        block_bytes(*candidate.sides, block) > 4 * machine_.l2_bytes ||
+        block_bytes(*candidate.sides, block) > rate::largest_block * machine_.l2_bytes ||
         ragged_loops(candidate.sides->nest, block).size() > max_ragged_loops) {
       return false;
     }

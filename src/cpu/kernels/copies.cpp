@@ -171,6 +171,7 @@ void finish_streams() { hwy::FlushStream(); }
 const CopyKernels& copies() {
   static constexpr CopyKernels kernels = {.runs = runs,
                                           .stream_runs = stream_runs,
+                                          .halve = halve,
                                           .transpose = transpose,
                                           .stream_transpose = stream_transpose,
                                           .shuffle = shuffle,

@@ -65,6 +65,8 @@ struct TileCall {
 
 /// `Form::dot` counts so many vectors of a run as a term, for the pace of prefetching.
 inline constexpr Index dot_vectors_per_term = 4;
+/// From so many real rows a tile has time for a prefetch, and does not test for a `lead` of 0.
+inline constexpr int prefetching_height = 4;
 inline constexpr int max_tile_height = 8;
 inline constexpr int max_tile_width = 4;
 
@@ -138,6 +140,9 @@ struct CopyKernels {
   CopyKernel runs = nullptr;
   /// The same past the cache, for elements of a cache line or more. Needs `finish_streams`.
   CopyKernel stream_runs = nullptr;
+  /// Elements of 4 or 8 bytes, with more than a vector of lanes, which are contiguous in the target
+  /// and every second element of the source.
+  CopyKernel halve = nullptr;
   /// Elements of 4 or 8 bytes, with rows contiguous in the source and lanes in the target.
   CopyKernel transpose = nullptr;
   /// The same past the cache, for at least a line's worth of lanes and of rows. Larger elements

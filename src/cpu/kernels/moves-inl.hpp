@@ -1,4 +1,4 @@
-// The copies that move whole vectors: runs and transpositions.
+// The copies that move whole vectors: runs, every second element, and transpositions.
 
 #if defined(RICCI_MOVES_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef RICCI_MOVES_INL
@@ -40,6 +40,31 @@ inline void runs(const CopyCall& shared) {
       call.prefetch->advance(call.element_bytes);
     }
   }
+}
+
+template <class T>
+void halve_as(const CopyCall& shared) {
+  using S = Vectors<T>;
+  constexpr Index bytes = sizeof(T);
+  const CopyCall call = shared;
+  const Index last = (std::ssize(call.lanes) * bytes) - vector_bytes;
+  for (const Move outer : call.outer) {
+    for (const Move row : call.rows) {
+      const std::byte* const from = call.from + outer.from + row.from;
+      std::byte* const to = call.to + outer.to + row.to;
+      for (Index i = 0; i < last; i += vector_bytes) {
+        S::store(to + i, S::evens(S::load(from + (2 * i)), S::load(from + (2 * i) + vector_bytes)));
+      }
+      // The last vector starts an element early, so as to read nothing past the last lane.
+      const std::byte* const end = from + (2 * last) - bytes;
+      S::store(to + last, S::odds(S::load(end), S::load(end + vector_bytes)));
+      call.prefetch->advance(last + vector_bytes);
+    }
+  }
+}
+
+inline void halve(const CopyCall& call) {
+  call.element_bytes == 4 ? halve_as<std::uint32_t>(call) : halve_as<std::uint64_t>(call);
 }
 
 #if HWY_TARGET == HWY_AVX2

@@ -110,7 +110,8 @@ struct Tile {
           RICCI_UNROLL
           for (int c = 0; c < Width; ++c) {
             right[c] = S::load(source + (c * sizeof(Vec)));
-            if (Height * Parts >= 4 && c * sizeof(Vec) % line_bytes == 0) {
+            if ((Height * Parts >= prefetching_height || lead != 0) &&
+                c * sizeof(Vec) % line_bytes == 0) {
               __builtin_prefetch(source + lead + (c * sizeof(Vec)));
             }
           }
