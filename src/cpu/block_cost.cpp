@@ -153,39 +153,12 @@ class Tiling {
 
     cost.tensors[X].reread = across() > 1;
     cost.tensors[Y].reread = down() > 1;
-    for (const int l : sides_.batch) part[l] = block[l];
-    PerLoop one_entry = block;
-    for (const int l : sides_.batch) one_entry[l] = one_tile[l];
-    PerLoop one_term = one_tile;
-    for (const int l : sides_.sum) one_term[l] = 1;
     cost.aliased_rows =
         rows_ > down_ && Footprint(sides_.nest, D, sides_.rows, one_tile).period >= alias_bytes;
+    for (const int l : sides_.batch) part[l] = block[l];
     for (const Role role : {X, Y, D}) {
-      BlockCost::Tensor& tensor = cost.tensors[role];
-      if (tensor.buffer_bytes > 0) continue;
-      const Order& loops = sides_.loops_of[role];
-      const Footprint tile(sides_.nest, role, loops, one_tile);
-      tensor.streams = tile.runs;
-      if (role != D && rate::woven_factor > 1) {
-        const double rows = Footprint(sides_.nest, role, loops, one_term).runs;
-        if (rows > tile.runs && real(tile.run_bytes) * tile.runs < rows * page_bytes) {
-          tensor.disorder = rate::woven_factor;
-        }
-      }
-      if (role != D && tile.runs > l1_ways && real(tile.period) >= page_bytes) {
-        tensor.disorder = rate::aliased_streams_factor;
-      }
-      const Footprint panel(sides_.nest, role, loops, part);
-      if (tensor.streams > panel.runs) {
-        tensor.stream_bytes = real(panel.run_bytes) * panel.runs / tensor.streams;
-      }
-      // All tiles take a few batch entries together, so a run of those is one stream among many.
-      if (!by_runs_ && down_ * across_ > 1 && !loops.empty() && entries_ > 1) {
-        const Footprint entry(sides_.nest, role, loops, one_entry);
-        if (entry.run_bytes < tensor.footprint.run_bytes) {
-          tensor.streams = std::max(tensor.streams, entry.runs);
-        }
-      }
+      if (cost.tensors[role].buffer_bytes == 0)
+        count_streams(cost.tensors[role], role, one_tile, part);
     }
   }
 
@@ -214,6 +187,37 @@ class Tiling {
   /// The panels of rows, and of columns.
   double down() const { return real(down_); }
   double across() const { return real(across_); }
+
+  /// How a tensor that is used in place looks to the hardware's prefetcher.
+  void count_streams(BlockCost::Tensor& tensor, Role role, const PerLoop& one_tile,
+                     const PerLoop& one_panel) const {
+    const Order& loops = sides_.loops_of[role];
+    const auto footprint = [&](const PerLoop& part) {
+      return Footprint(sides_.nest, role, loops, part);
+    };
+    const Footprint tile = footprint(one_tile);
+    const Footprint panel = footprint(one_panel);
+    tensor.streams = tile.runs;
+    if (tile.runs > panel.runs)
+      tensor.stream_bytes = real(panel.run_bytes) * panel.runs / tile.runs;
+    // All tiles take a few batch entries together, so a run of those is one stream among many.
+    if (!by_runs_ && down_ * across_ > 1 && entries_ > 1) {
+      PerLoop one_entry = schedule_.block;
+      for (const int l : sides_.batch) one_entry[l] = one_tile[l];
+      const Footprint entry = footprint(one_entry);
+      if (entry.run_bytes < tensor.footprint.run_bytes)
+        tensor.streams = std::max(tile.runs, entry.runs);
+    }
+    if (role == D) return;
+    PerLoop one_term = one_tile;
+    for (const int l : sides_.sum) one_term[l] = 1;
+    const double rows = footprint(one_term).runs;
+    if (tile.runs > l1_ways && real(tile.period) >= page_bytes) {
+      tensor.disorder = rate::aliased_streams_factor;
+    } else if (rows > tile.runs && real(tile.run_bytes) * tile.runs < rows * page_bytes) {
+      tensor.disorder = rate::woven_factor;
+    }
+  }
 
   Index count(const Order& side) const {
     if (&side == &sides_.lanes()) return runs_ * divide_up(run_, per_vector_);
@@ -287,11 +291,6 @@ BlockCost::BlockCost(const Schedule& schedule, const Sides& sides, const Machine
     tensors[role].buffer_bytes = real(buffers.seen(role).buffer_bytes);
     tensors[role].copy = {.core = route.cycles(), .cache = route.lines() * rate::copied_line};
     temporary_bytes += real(route.temporary_bytes());
-    const auto& first = route.copy_in ? route.copy_in : route.copy_out;
-    if (role != D && first &&
-        (first->kernel == machine.copies->shuffle || first->kernel == machine.copies->gather)) {
-      tensors[role].disorder = rate::shuffled_factor;
-    }
     if (role == D) streams = route.stream_kernel != nullptr;
   }
   if (schedule.stage != Stage::none && (!sides.nest.is_native(C) || sides.nest.conjugate[C])) {

@@ -8,7 +8,8 @@
 // The shares of level 3 come from plain copies, and `cold_factor` from steps timed inside networks.
 // For Ice Lake, so does `many_broadcast_streams_factor`; `continued_tile`, `broadcast_reread_line`
 // and `l2_overflow_slope` come from large matrix products; and the two `product_` rates are
-// estimates.
+// estimates. For Zen, `largest_block`, the `aliased_` factors and those for many streams are set by
+// hand from the slowest of many contractions, which are too few to move the fit.
 
 namespace ricci::cpu::rate {
 
@@ -55,7 +56,7 @@ inline constexpr Rate finish_dot{6.8, 8.1};
 /// A product without a sum, for each run and each vector.
 inline constexpr Rate product_run{10, 8.4};
 inline constexpr Rate product_vector{2.5, 1};
-/// What a partial vector adds to that.
+/// What storing a partial vector adds.
 inline constexpr Rate partial_store{0, 3.5};
 /// What a tile adds that continues a sum from an earlier block.
 inline constexpr Rate continued_tile{100, 20};
@@ -124,10 +125,10 @@ inline constexpr Rate run_start{0, 0.57};
 /// Factors: for a line that is written, and for one that is prefetched.
 inline constexpr Rate write_factor{1.1, 1.1};
 inline constexpr Rate prefetched_factor{1.2, 1.1};
+/// The share by which a prefetch slows where the block's runs compete for the sets of level 2.
+inline constexpr Rate evicted_prefetch{0, 0.36};
 /// The runs that the hardware's prefetcher follows at once.
 inline constexpr Rate hardware_streams{32, 7.9};
-/// The share by which that slows where the block's runs compete for the sets of level 2.
-inline constexpr Rate evicted_prefetch{0, 0.36};
 /// So many times that number lie between the first loss and the whole of it.
 inline constexpr Rate streams_ramp{1, 3};
 /// Factors for reading in place a single run at a time, and more than the hardware follows.
@@ -139,8 +140,6 @@ inline constexpr Rate many_broadcast_streams_factor{1.9, 3};
 inline constexpr Rate woven_factor{1, 1.6};
 /// For a tile that reads more runs from one set of level 1 than that has ways.
 inline constexpr Rate aliased_streams_factor{1, 1.6};
-/// For a pack that is made by shuffles or single moves, which pass over each patch several times.
-inline constexpr Rate shuffled_factor{1, 1};
 /// For an operand that the other steps of a program have pushed out, with its pages' addresses.
 inline constexpr Rate cold_factor{1.4, 1.4};
 /// The hardware's prefetcher needs so many bytes of a run to get going, and shorter runs are slower
