@@ -128,9 +128,14 @@ Route Buffers::route(Role role, const PerLoop& shape) const {
   if (role == D) {
     const Conversion cast(nest.lane, nest.via[D], nest.dtype[D], false, kernels);
     const Placement mirror = Placement::dense(schedule_.block, sides_.loops_of[D], 1);
-    return {part,   buffer, tensor,
-            mirror, cast,   machine_.streams(sides_.bytes[D], sides_.all_bytes()),
-            kernels};
+    const bool streams = machine_.streams(sides_.bytes[D], sides_.all_bytes());
+    Route way(part, buffer, tensor, mirror, cast, streams, kernels);
+    // The estimate of the scratch knows only the whole block, so a short one must need no more.
+    if (shape == schedule_.block || way.temporary_bytes() == 0 ||
+        way.temporary_bytes() <= route(D, schedule_.block).temporary_bytes()) {
+      return way;
+    }
+    return {part, buffer, tensor, mirror, cast, false, kernels};
   }
   // The kernels conjugate X and Y themselves.
   const Conversion cast(nest.dtype[role], nest.via[role], nest.lane, role == C && nest.conjugate[C],

@@ -255,7 +255,7 @@ class Estimate {
       const Footprint& footprint = block_.tensors[role].footprint;
       const double starts = footprint.runs / footprint.lines();
       const double first = line_cycles(std::max(own_bytes, others), workers, starts) *
-                           (others > own_bytes ? rate::cold_factor : 1);
+                           (others > own_bytes ? rate::cold_factor : 1.0);
       const bool stays =
           std::max(bytes[role] * 8, others) <= machine_.l2_bytes || (role == D && streams_);
       const double fresh = stays ? 0 : std::min(distinct[role] * readers[role], visits[role]);

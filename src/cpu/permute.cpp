@@ -124,6 +124,7 @@ class PermuteStep final : public PreparedStep {
     temporary_bytes_ = 0;
     const Order ragged = ragged_loops(nest_, block);
     std::vector<PerLoop> shapes;
+    shapes.reserve(std::size_t{1} << ragged.size());
     for (unsigned index = 0; index < 1U << ragged.size(); ++index) {
       shapes.push_back(block_shape(nest_, block, ragged, index));
     }

@@ -8,8 +8,10 @@
 // The shares of level 3 come from plain copies, and `cold_factor` from steps timed inside networks.
 // For Ice Lake, so does `many_broadcast_streams_factor`; `continued_tile`, `broadcast_reread_line`
 // and `l2_overflow_slope` come from large matrix products; and the two `product_` rates are
-// estimates. For Zen, `largest_block`, the `aliased_` factors and those for many streams are set by
-// hand from the slowest of many contractions, which are too few to move the fit.
+// estimates. For Zen, `largest_block`, the `aliased_` factors and those for many streams come from
+// the slowest of many contractions, which are too few to move the fit.
+
+#include <concepts>
 
 namespace ricci::cpu::rate {
 
@@ -25,6 +27,9 @@ inline bool is_amd() {
 /// processors take the second value, and all others the first.
 struct Rate {
   operator double() const { return is_amd() ? zen : ice_lake; }
+  /// Beside an integer in a conditional, a rate would be truncated.
+  template <std::integral Integer>
+  operator Integer() const = delete;
 
   double ice_lake;
   double zen;

@@ -16,8 +16,9 @@ bool lies_in(const Move& lane, Index start, Index element_bytes, Index vector_by
   return offset >= 0 && offset + element_bytes <= vector_bytes;
 }
 
-/// The last start of a whole vector between the outermost elements, or nothing if none fits there,
-/// or if the elements are so far apart that a page between them might not exist.
+/// The last start of a whole vector between the outermost elements, or nothing if none fits there.
+/// Words that lie pages apart keep their partial loads. Bytes have none, and rely on a tensor's
+/// gaps being part of its allocation.
 std::optional<Index> last_whole_start(std::span<const Move> lanes, Index element_bytes,
                                       Index vector_bytes) {
   constexpr Index page_bytes = 4096;

@@ -60,7 +60,7 @@ class Transfer {
   explicit Transfer(const Route& route);
 
   std::size_t footprint() const { return copy_in_.footprint() + copy_out_.footprint(); }
-  /// `temporary` holds `Route::temporary_bytes()`. Streaming stores are used only if `may_stream`.
+  /// `temporary` holds `Route::temporary_bytes()`. Its `stream_kernel` runs only if `may_stream`.
   void run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream) const {
     Prefetch nothing;
     run(from, to, temporary, may_stream, nothing);

@@ -132,7 +132,7 @@ void stream_transpose_as(const CopyCall& call) {
   }
 }
 
-/// Gathers the lanes of one row from `first` on, for so many whole lines.
+/// Gathers so many whole lines of one row.
 HWY_INLINE void stream_row(const std::byte* from, std::byte* to, const Move* lanes, Index lines,
                            const std::byte* ahead, const Move* coming) {
   constexpr Index per_line = line_bytes / piece_bytes;
