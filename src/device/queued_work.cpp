@@ -41,7 +41,8 @@ void QueuedWork::add_read(Queued read) {
     reads_.erase(reads_.begin(), std::ranges::find_if_not(reads_, is_over));
   }
   try {
-    reads_.push_back(read);
+    Queued& noted = reads_.emplace_back();
+    noted = std::move(read);
   } catch (const std::bad_alloc&) {
     // A read that is over needs no note.
     while (!is_over(read)) std::this_thread::sleep_for(polling_nap);

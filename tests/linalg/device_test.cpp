@@ -68,9 +68,9 @@ TEST_IF(!on_cpu(), Devices, FactorsStayWhereTheOperandLives) {
   };
   const std::vector<AnyTensor> wanted = results(near, {}, detail::system_lapack);
   const auto check = [&](const std::vector<AnyTensor>& got, Device home) {
-    for (std::size_t i = 0; i < got.size(); ++i) {
-      EXPECT_EQ(got[i].device(), home);
-      EXPECT_EQ(got[i].copies(), std::vector{home});
+    for (const AnyTensor& factor : got) {
+      EXPECT_EQ(factor.device(), home);
+      EXPECT_EQ(factor.copies(), std::vector{home});
     }
     for (std::size_t i = 0; i < 4; ++i) EXPECT_LT(distance(got[i], wanted[i]), 1e-13) << i;
   };

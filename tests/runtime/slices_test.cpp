@@ -67,21 +67,21 @@ TEST(Slices, OfAnAdaptedPlanAreTheSameOrRefused) {
 }
 
 TEST(Slices, KeepIntermediatesInTheCachesUnlessThePlanIsAdapted) {
-  const std::vector inputs(4, Array({3001, 8, 8}));
+  const std::vector inputs(4, Array({12007, 8, 8}));
   const std::string_view pattern = "bij,bjk,bkl,bli->b";
   const Options small_caches{.context = {.threads = 1}, .tuning = {.cache_bytes = 1 << 16}};
-  const Plan whole = plan_for(pattern, operands(inputs), {.tuning = {.cache_bytes = 1 << 24}});
+  const Plan whole = plan_for(pattern, operands(inputs), {.tuning = {.cache_bytes = 1 << 26}});
   const Plan cut = plan_for(pattern, operands(inputs), small_caches);
   ASSERT_EQ(whole.slices(), 1);
   EXPECT_GT(cut.slices(), 1);
   EXPECT_EQ(cut.flops(), whole.flops());
-  Array wanted({3001});
-  Array result({3001});
+  Array wanted({12007});
+  Array result({12007});
   whole.run(wanted, operands(inputs));
   cut.run(result, operands(inputs));
   EXPECT_EQ(result.values, wanted.values);
 
-  Array only_slice({3001});
+  Array only_slice({12007});
   const Output output = only_slice;
   whole.adapted(operands(inputs), &output, small_caches)
       .run_slices(output, operands(inputs), {0, 1});

@@ -105,7 +105,7 @@ void Graph::submit(const NodePtr& task, std::span<const Task> after) {
   try {
     enter(task, after);
   } catch (...) {
-    // Those edges now lead to what looks like a turn that has ended.
+    // The edges that `enter` has added now lead to what looks like a turn that has ended.
     open_.erase(task->number);
     task->is_task = false;
     task->over = true;
