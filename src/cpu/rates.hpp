@@ -11,8 +11,6 @@
 // estimates. For Zen, `largest_block`, the `aliased_` factors and those for many streams come from
 // the slowest of many contractions, which are too few to move the fit.
 
-#include <concepts>
-
 namespace ricci::cpu::rate {
 
 inline bool is_amd() {
@@ -26,10 +24,8 @@ inline bool is_amd() {
 /// A constant as fitted on an Ice Lake Xeon with AVX-512, and on a Zen 3 EPYC with AVX2. AMD's
 /// processors take the second value, and all others the first.
 struct Rate {
+  /// A conditional converts it to the type of the other branch, which must not be an integer.
   operator double() const { return is_amd() ? zen : ice_lake; }
-  /// Beside an integer in a conditional, a rate would be truncated.
-  template <std::integral Integer>
-  operator Integer() const = delete;
 
   double ice_lake;
   double zen;
