@@ -103,7 +103,7 @@ inline constexpr Rate l1_block_share{0.46, 0.7};
 inline constexpr Rate l2_share{0.55, 0.71};
 inline constexpr Rate l2_overflow_share{1.6, 0.73};
 inline constexpr Rate l2_miss_factor{2.4, 1.3};
-/// No block is larger than so many times level 2.
+/// No block of a matrix product is larger than so many times level 2.
 inline constexpr Rate largest_block{4, 1.25};
 /// The share by which all work slows for each further level 2 that the blocks would fill.
 inline constexpr Rate l2_overflow_slope{0.2, 0.03};

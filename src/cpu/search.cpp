@@ -25,6 +25,8 @@ constexpr double max_estimates = 6000;
 constexpr double min_estimates_for_variants = 3;
 /// A move must gain this much, so that the search does not wander along a plateau.
 constexpr double min_gain = 0.998;
+/// In level-2 caches, for a block whose large operand is read only once.
+constexpr double largest_passing_block = 4;
 
 struct Candidate {
   const Sides* sides;
@@ -245,11 +247,16 @@ class Search {
     return fitted == now ? std::min(wanted, nest.loops[l].extent) : fitted;
   }
 
+  double most_block_bytes(const Sides& sides) const {
+    const bool reuses = !sides.rows.empty() && !sides.columns.empty();
+    return machine_.l2_bytes * (reuses ? rate::largest_block : largest_passing_block);
+  }
+
   /// Takes the block if it is better.
   bool attempt(Candidate& candidate, const PerLoop& block) {
     const bool fits = candidate.schedule.scratch_bytes <= scratch_limit_;
     if ((estimates_left_ <= 0 && fits) || block == candidate.schedule.block ||
-        block_bytes(*candidate.sides, block) > rate::largest_block * machine_.l2_bytes ||
+        block_bytes(*candidate.sides, block) > most_block_bytes(*candidate.sides) ||
         ragged_loops(candidate.sides->nest, block).size() > max_ragged_loops) {
       return false;
     }
