@@ -213,7 +213,9 @@ class Tiling {
     for (const int l : sides_.sum) one_term[l] = 1;
     const double rows = footprint(one_term).runs;
     if (tile.runs > l1_ways && real(tile.period) >= page_bytes) {
-      tensor.disorder = rate::aliased_streams_factor;
+      // A batched tile that takes half a line finds the other half evicted, from level 2 as well.
+      const bool returns = sides_.form == Form::batched && tile.run_bytes < line_bytes;
+      tensor.disorder = 1 + ((rate::aliased_streams_factor - 1) * (returns ? tile.runs : 1));
     } else if (rows > tile.runs && real(tile.run_bytes) * tile.runs < rows * page_bytes) {
       tensor.disorder = rate::woven_factor;
     }
