@@ -70,7 +70,9 @@ class Tiling {
           (tiles * rate::outer_tile) + (outputs * (dense ? rate::finish_dense : rate::finish));
       if (!dense) cycles += tiles * rate::kernel_call;
     } else if (form == Form::batched) {
-      cycles += (tiles * rate::batched_tile) + (outputs * rate::finish);
+      cycles +=
+          (tiles * rate::batched_tile) + (outputs * rate::finish) +
+          (rate::aliased_term * terms_ * (aliased_loads(X, rows_) + aliased_loads(Y, columns_)));
     } else {
       cycles +=
           (tiles * (rate::dot_tile + (rate::dot_run * real(runs_)))) + (outputs * rate::finish_dot);
@@ -188,6 +190,13 @@ class Tiling {
   double down() const { return real(down_); }
   double across() const { return real(across_); }
 
+  /// The vectors of a term, if the terms compete for one set of the caches, and otherwise 0.
+  double aliased_loads(Role role, Index vectors) const {
+    if (schedule_.packs[role] || 2 * terms_ <= l1_ways) return 0;
+    const Footprint terms(sides_.nest, role, sides_.sum, schedule_.block);
+    return real(terms.period) >= page_bytes ? real(vectors) * spill(2 * terms.runs, l1_ways) : 0;
+  }
+
   /// How a tensor that is used in place looks to the hardware's prefetcher.
   void count_streams(BlockCost::Tensor& tensor, Role role, const PerLoop& one_tile,
                      const PerLoop& one_panel) const {
@@ -213,9 +222,7 @@ class Tiling {
     for (const int l : sides_.sum) one_term[l] = 1;
     const double rows = footprint(one_term).runs;
     if (tile.runs > l1_ways && real(tile.period) >= page_bytes) {
-      // A batched tile that takes half a line finds the other half evicted, from level 2 as well.
-      const bool returns = sides_.form == Form::batched && tile.run_bytes < line_bytes;
-      tensor.disorder = 1 + ((rate::aliased_streams_factor - 1) * (returns ? tile.runs : 1));
+      tensor.disorder = rate::aliased_streams_factor;
     } else if (rows > tile.runs && real(tile.run_bytes) * tile.runs < rows * page_bytes) {
       tensor.disorder = rate::woven_factor;
     }

@@ -8,8 +8,8 @@
 // The shares of level 3 come from plain copies, and `cold_factor` from steps timed inside networks.
 // For Ice Lake, so does `many_broadcast_streams_factor`; `continued_tile`, `broadcast_reread_line`
 // and `l2_overflow_slope` come from large matrix products; and the two `product_` rates are
-// estimates. For Zen, `largest_block`, the `aliased_` factors and those for many streams come from
-// the slowest of many contractions, which are too few to move the fit.
+// estimates. For Zen, `largest_block`, `aliased_term`, the `aliased_` factors and those for many
+// streams come from the slowest of many contractions, which are too few to move the fit.
 
 namespace ricci::cpu::rate {
 
@@ -43,6 +43,8 @@ inline constexpr Rate listed_term{0, 0.68};
 inline constexpr Rate even_run{0, 9.9};
 /// What a term adds for each row that is read in place, where the terms do not follow each other.
 inline constexpr Rate scattered_term{0, 0.15};
+/// What a vector adds to a batched term, where the terms evict each other's half-read lines.
+inline constexpr Rate aliased_term{0, 12};
 /// What each vector of a tile's width adds to a term, when tiles are compared.
 inline constexpr Rate tile_width{0.1, 0.3};
 inline constexpr Rate kernel_call{19, 16};
