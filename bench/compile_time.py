@@ -49,6 +49,8 @@ def main() -> None:
     parser.add_argument("--optimize", default="2", help="the level after -O")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
+    if args.rounds < 1:
+        parser.error("--rounds must be at least 1")
     folders = [f"-I{folder}" for folder in [HEADERS, *args.include]]
     command = [args.compiler, "-std=c++20", f"-O{args.optimize}", "-DNDEBUG", *folders]
     command += ["-x", "c++", "-c", "-", "-o", os.devnull]

@@ -7,18 +7,17 @@ Each time is a mean, stalls included, from a new process. `OMP_DYNAMIC=false` gi
 from __future__ import annotations
 
 import argparse
-import multiprocessing
 import os
 import random
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from unittest import mock
 
 import numpy as np
 
 from harness import OURS, Call
+from processes import in_new_process
 
 EXTENTS = (96, 128, 192, 256, 384, 640)
 FIXED = {"OMP_DYNAMIC": "false"}
@@ -80,13 +79,12 @@ def main() -> None:
         "pair, fixed": (alternating, FIXED),
     }
     samples: dict[str, list[Times]] = {name: [] for name in runs}
-    spawn = multiprocessing.get_context("spawn")
     # What ran just before can change the time of short calls by a quarter.
     order = [*runs.items()] * args.rounds
     random.Random(0).shuffle(order)
     for name, (measure, environment) in order:
-        with mock.patch.dict(os.environ, environment), ProcessPoolExecutor(1, spawn) as process:
-            samples[name].append(process.submit(measure, args.seconds).result())
+        with mock.patch.dict(os.environ, environment):
+            samples[name].append(in_new_process(measure, args.seconds))
     t = {name: np.median(x, axis=0) for name, x in samples.items()}
 
     parts = t["alone"] + t["blas"]

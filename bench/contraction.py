@@ -11,37 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from gpu_harness import cupy_contiguous, cupy_views, random_tensor
 from harness import LIMIT, OURS, Call, Case
+from operands import cupy_contiguous, cupy_views, random_array, random_tensor, tensors
 
-# Row-major, column-major, and every second element of a row-major array.
-LAYOUTS = "CFS"
 # NumPy's default cap on intermediates would force it into one giant loop.
 UNCAPPED: Any = ("optimal", 2**32)
-
-
-def random_array(shape: tuple[int, ...], dtype: str, layout: str, seed: int) -> np.ndarray:
-    """Values of both signs with a positive mean, so that long sums do not cancel."""
-    if layout == "F":
-        return random_array(shape[::-1], dtype, "C", seed).T
-    if layout == "S":
-        return random_array((*shape, 2), dtype, "C", seed)[..., 0]
-    if dtype == "uint8":
-        return np.random.default_rng(seed).integers(256, size=shape, dtype=np.uint8)
-    array = np.empty(shape, dtype)
-    parts = array.reshape(-1).view(array.real.dtype)
-    np.random.default_rng(seed).random(out=parts, dtype=parts.dtype)
-    parts -= 0.25
-    return array
-
-
-def tensors(*arrays: Any) -> list[Any]:
-    """Copy into PyTorch's own aligned memory, as its users would hold the data; strides stay."""
-    torch = import_module("torch")
-    if all(map(torch.is_tensor, arrays)):
-        return list(arrays)
-    sources = map(torch.from_numpy, arrays)
-    return [torch.empty_strided(x.shape, x.stride(), dtype=x.dtype).copy_(x) for x in sources]
 
 
 def contraction(

@@ -6,14 +6,14 @@ energy and the extrapolation. The exit status is 1 if energies differ or a targe
 """
 
 import argparse
-import multiprocessing
 import os
 import statistics
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
+
+from processes import in_new_process
 
 WATER = "O 0 0 0; H 0 -0.757 0.587; H 0 0.757 0.587"
 ENGINES = ("default", "pytblis", "ricci")
@@ -78,17 +78,12 @@ def solve(engine: str, case: Case) -> Solution:
     return Solution(solver.e_tot, statistics.median(b - a for a, b in pairwise(times)), whole)
 
 
-def solve_apart(engine: str, case: Case) -> Solution:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(solve, engine, case).result()
-
-
 def compare(case: Case, rounds: int) -> bool:
     """Print the case's rows, and tell whether all is well."""
     solutions: dict[str, list[Solution]] = {engine: [] for engine in ENGINES}
     for _ in range(rounds):
         for engine in ENGINES:
-            solutions[engine].append(solve_apart(engine, case))
+            solutions[engine].append(in_new_process(solve, engine, case))
     iteration = {e: statistics.median(s.iteration for s in solutions[e]) for e in ENGINES}
     whole = {e: statistics.median(s.whole for s in solutions[e]) for e in ENGINES}
     passed = True

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 import harness
-from harness import OURS, Call, Case, Row
-from scoreboard import print_row
+from harness import OURS, Call, Case
+from scoreboard import print_with_faults
 
 DEFAULT = "default"
 # What Dask's manual advises: one BLAS thread for each task. Its einsum gets `optimize=True`.
@@ -77,13 +77,7 @@ def main() -> int:
     selected = [i for i, name in enumerate(PRODUCTS) if only in name]
     if not selected:
         parser.error("--only must be part of a case's name")
-
-    def report(row: Row) -> None:
-        print_row(row, "ms")
-        for name, reason in row.faults.items():
-            print(f"fault: {name}: {reason}")
-
-    return int(any(row.faults for row in harness.run(cases, selected, report)))
+    return int(any(row.faults for row in harness.run(cases, selected, print_with_faults)))
 
 
 if __name__ == "__main__":

@@ -17,31 +17,6 @@ ROUNDS = 3
 SECONDS_PER_BATCH = 0.003
 
 
-def random_tensor(shape: tuple[int, ...], dtype: str, layout: str, seed: int) -> Any:
-    """What `contraction.random_array` draws from, drawn on the GPU."""
-    torch = import_module("torch")
-    if layout == "F":
-        return random_tensor(shape[::-1], dtype, "C", seed).permute(*reversed(range(len(shape))))
-    if layout == "S":
-        return random_tensor((*shape, 2), dtype, "C", seed)[..., 0]
-    generator = torch.Generator("cuda").manual_seed(seed)
-    tensor = torch.empty(shape, dtype=getattr(torch, dtype), device="cuda")
-    if dtype == "uint8":
-        return tensor.random_(256, generator=generator)
-    parts = torch.view_as_real(tensor) if tensor.is_complex() else tensor
-    parts.uniform_(-0.25, 0.75, generator=generator)
-    return tensor
-
-
-def cupy_views(*tensors: Any) -> list[Any]:
-    return [import_module("cupy").from_dlpack(tensor) for tensor in tensors]
-
-
-def cupy_contiguous(call: Call) -> Call:
-    asarray = import_module("cupy").asarray
-    return lambda: asarray(call(), order="C")
-
-
 def set_up() -> str:
     """Hold the peers to full precision, and name what is compared."""
     os.environ.pop("CUPY_TF32", None)

@@ -10,21 +10,19 @@ from __future__ import annotations
 
 import argparse
 import json
-import multiprocessing
 import os
 import resource
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import ricci
-from memory import MIB, reset_peak, status_bytes
+from processes import MIB, in_new_process, reset_peak, status_bytes
 
 GROWTH = 10
 Call = Callable[[], object]
@@ -159,11 +157,8 @@ def main() -> None:
         count = round(arguments.scale * JOBS[name][1])
         figures = []
         for size in (count, GROWTH * count):
-            with (
-                tempfile.TemporaryDirectory() as folder,
-                ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
-            ):
-                figures.append(process.submit(seconds_and_bytes, name, size, folder).result())
+            with tempfile.TemporaryDirectory() as folder:
+                figures.append(in_new_process(seconds_and_bytes, name, size, folder))
         (seconds, peak), (more_seconds, more_peak) = figures
         print(
             f"{name:14} {count:7} {1e3 * seconds:8.1f} -> {1e3 * more_seconds:8.1f} ms"

@@ -19,7 +19,7 @@ from functools import partial
 import numpy as np
 
 import ricci
-from memory import MIB, status_bytes
+from processes import MIB, status_bytes
 
 NEW_SHAPE_EVERY = 10
 RECENT_SHAPES = 100

@@ -9,22 +9,18 @@ more than its `memory_limit` and a tenth. Planning is included.
 from __future__ import annotations
 
 import argparse
-import multiprocessing
 import random
-import re
 import sys
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 import networks
 import ricci
+from processes import MIB, in_new_process, reset_peak, status_bytes
 
-MIB = 2**20
 PROMISE = 64 * MIB
 SLACK = 1.1
 
@@ -127,17 +123,6 @@ def ones(shape: list[int], dtype: str, layout: str) -> np.ndarray:
     return np.ones(shape, dtype, order="F" if layout == "F" else "C")
 
 
-def status_bytes(field: str) -> int:
-    (kib,) = re.findall(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())
-    return 1024 * int(kib)
-
-
-def reset_peak() -> int:
-    """Set the peak back to what is resident, and give that."""
-    Path("/proc/self/clear_refs").write_text("5")
-    return status_bytes("VmRSS")
-
-
 def extra_bytes(case: Case) -> int:
     terms = case.pattern.replace("->", ",").split(",")
     a, b, *given = (
@@ -177,8 +162,7 @@ def main() -> int:
         parser.error(f"no case has {only!r} in its name")
     worst = 0.0
     for name, measure, allowed in selected:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            extra = process.submit(measure).result()
+        extra = in_new_process(measure)
         print(f"{name:16} {extra / MIB:7.2f} MiB of {allowed / MIB:5.1f}", flush=True)
         worst = max(worst, extra / allowed)
     print(f"\nworst: {worst:.0%} of what is allowed")

@@ -4,12 +4,10 @@
 from __future__ import annotations
 
 import argparse
-import multiprocessing
 import random
 import statistics
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -19,8 +17,9 @@ import numpy as np
 import harness
 import networks
 import sparse_matrices
-from harness import OURS, Call, Case, Row
-from scoreboard import print_row
+from harness import OURS, Call, Case
+from processes import in_new_process
+from scoreboard import print_with_faults
 
 DEFAULT = "default"
 # The sites of a Heisenberg chain, and the bond dimension of each sweep.
@@ -55,16 +54,13 @@ def compare_dmrg(names: list[str], rounds: int) -> bool:
     """Each run has a new process, so it pays for all its planning, as a user's does."""
     if names:
         dmrg(10, [4, 20], DEFAULT)  # The forked processes inherit what numba compiles here.
-    fork = multiprocessing.get_context("fork")
     agree = True
     for name in names:
         runs: dict[str, list[tuple[float, float]]] = {engine: [] for engine in SETTERS}
         for engine in [*SETTERS] * rounds:
-            with ProcessPoolExecutor(1, fork) as process:
-                runs[engine].append(process.submit(dmrg, *CHAINS[name], engine).result())
+            runs[engine].append(in_new_process(dmrg, *CHAINS[name], engine, start="fork"))
         medians = {engine: statistics.median(s for s, _ in x) for engine, x in runs.items()}
-        energies = [energy for x in runs.values() for _, energy in x]
-        spread = max(energies) - min(energies)
+        spread = float(np.ptp([energy for x in runs.values() for _, energy in x]))
         agree = agree and spread <= ENERGY_TOLERANCE
         times = "  ".join(f"{e} {s:.3f} s, {medians[DEFAULT] / s:.2f}x" for e, s in medians.items())
         print(f"{name:14} {times}  energies within {spread:.0e}", flush=True)
@@ -75,17 +71,13 @@ def contraction(host: str, name: str, network: networks.Network, dtype: str) -> 
     """An expression that the host has made with its greedy order, on either back end."""
 
     def engine(backend: str, *arrays: np.ndarray) -> Call:
-        inputs = [frozenset(term) for term in network.inputs]
-        greedy = import_module("opt_einsum").paths.greedy
-        path = greedy(inputs, frozenset(network.output), dict(enumerate(network.sizes)))
         maker = "contract_expression" if host == "opt_einsum" else "einsum_expression"
         make = getattr(import_module(host), maker)
-        run = make(network.pattern(), *network.shapes(), optimize=path)
+        run = make(network.pattern(), *network.shapes(), optimize=network.greedy_path())
         return lambda: np.asarray(run(*arrays, backend=backend), order="C")
 
     engines: dict[str, Any] = {OURS: partial(engine, OURS), DEFAULT: partial(engine, "numpy")}
-    inputs = networks.whole_network(name, network, dtype).inputs
-    return Case(f"{host}_{name}", inputs, engines, DEFAULT)
+    return Case(f"{host}_{name}", partial(network.operands, dtype), engines, DEFAULT)
 
 
 def solver(name: str, **limit: int) -> Case:
@@ -130,13 +122,8 @@ def main() -> int:
     if args.rounds < 1 or not (selected or chains):
         parser.error("--rounds must be at least 1, and --only must be part of a case's name")
 
-    def report(row: Row) -> None:
-        print_row(row, "ms")
-        for engine, reason in row.faults.items():
-            print(f"fault: {engine}: {reason}")
-
     agree = compare_dmrg(chains, args.rounds)
-    rows = harness.run(cases, selected, report)
+    rows = harness.run(cases, selected, print_with_faults)
     return int(not agree or any(row.faults for row in rows))
 
 

@@ -1,4 +1,4 @@
-"""Whole tensor networks. Every engine follows the same path, and its planning is not timed."""
+"""Tensor networks of the kinds that users have."""
 
 from __future__ import annotations
 
@@ -8,22 +8,20 @@ import random
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from importlib import import_module
-from typing import Any
 
 import numpy as np
-
-from contraction import tensors
-from gpu_harness import cupy_contiguous, cupy_views
-from harness import OURS, Call, Case
 
 # Twenty thousand code points follow that every engine takes for labels.
 FIRST_LETTER = 0x4E00
 
+Path = Sequence[Sequence[int]]
+
 
 @dataclass
 class Network:
+    """Labels are numbered from 0 as their names first come, and `sizes` has their extents."""
+
     inputs: list[list[int]] = field(default_factory=list)
     output: list[int] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
@@ -47,6 +45,26 @@ class Network:
 
     def shapes(self) -> list[tuple[int, ...]]:
         return [tuple(self.sizes[label] for label in term) for term in self.inputs]
+
+    def operands(self, dtype: str) -> tuple[np.ndarray, ...]:
+        """Positive values, scaled so that the result is near one."""
+        uses = Counter(itertools.chain(*self.inputs))
+        scales = [
+            math.prod(self.sizes[x] ** (-1 / uses[x]) for x in term if x not in self.output)
+            for term in self.inputs
+        ]
+        rng = np.random.default_rng(0)
+        return tuple(
+            np.asarray(scale * rng.uniform(0.5, 1.5, shape), dtype)
+            for scale, shape in zip(scales, self.shapes(), strict=True)
+        )
+
+    def greedy_path(self) -> Path:
+        """opt_einsum's greedy order. With integers for labels, every process finds the same."""
+        inputs = [frozenset(term) for term in self.inputs]
+        greedy = import_module("opt_einsum").paths.greedy
+        path: Path = greedy(inputs, frozenset(self.output), dict(enumerate(self.sizes)))
+        return path
 
 
 def graph(edges: Sequence[tuple[Hashable, Hashable]], bond: int) -> Network:
@@ -110,67 +128,3 @@ def markov_tree(rng: random.Random, nodes: int, states: int, batch: int) -> Netw
             network.add((rng.randrange(max(0, node - 4), node), states), (node, states))
     network.output = [network.label("batch", batch)]
     return network
-
-
-def whole_network(name: str, network: Network, dtype: str = "float64") -> Case:
-    sizes, output = network.sizes, network.output
-    pattern, shapes = network.pattern(), network.shapes()
-
-    def path() -> Any:
-        """opt_einsum's greedy order. With integers for labels, every process finds the same."""
-        inputs = [frozenset(term) for term in network.inputs]
-        greedy = import_module("opt_einsum").paths.greedy
-        return greedy(inputs, frozenset(output), dict(enumerate(sizes)))
-
-    def inputs() -> tuple[np.ndarray, ...]:
-        """Positive values, scaled so that the result is near one."""
-        uses = Counter(itertools.chain(*network.inputs))
-        scales = [
-            math.prod(sizes[label] ** (-1 / uses[label]) for label in term if label not in output)
-            for term in network.inputs
-        ]
-        rng = np.random.default_rng(0)
-        return tuple(
-            np.asarray(scale * rng.uniform(0.5, 1.5, shape), dtype)
-            for scale, shape in zip(scales, shapes, strict=True)
-        )
-
-    def gpu_inputs() -> tuple[Any, ...]:
-        return tuple(x.cuda() for x in tensors(*inputs()))
-
-    def ours(*arrays: np.ndarray) -> Call:
-        return partial(import_module(OURS).plan(pattern, *arrays, optimize=path()), *arrays)
-
-    def numpy(*arrays: np.ndarray) -> Call:
-        run = import_module("opt_einsum").contract_expression(pattern, *shapes, optimize=path())
-        return lambda: np.asarray(run(*arrays), order="C")
-
-    def torch(*arrays: np.ndarray) -> Call:
-        run = import_module("opt_einsum").contract_expression(pattern, *shapes, optimize=path())
-        operands = tensors(*arrays)
-        return lambda: run(*operands).contiguous()
-
-    def cupy(*operands: Any) -> Call:
-        run = import_module("opt_einsum").contract_expression(pattern, *shapes, optimize=path())
-        return cupy_contiguous(partial(run, *cupy_views(*operands)))
-
-    def cotengra(*arrays: np.ndarray) -> Call:
-        run = import_module("cotengra").einsum_expression(pattern, *shapes, optimize=path())
-        return lambda: np.asarray(run(*arrays), order="C")
-
-    engines = {OURS: ours, "opt_einsum": numpy, "torch": torch, "cotengra": cotengra}
-    on_gpu = Case(name, gpu_inputs, {OURS: ours, "torch": torch, "cupy": cupy}, "torch")
-    return Case(name, inputs, engines, "cotengra", on_gpu)
-
-
-def cases(rng: random.Random) -> list[Case]:
-    return [
-        whole_network("lattice_8x8_bond4", lattice(8, 4)),
-        whole_network("lattice_14x14_bond2", lattice(14, 2)),
-        whole_network("cubic_graph_100", cubic_graph(rng, 100)),
-        whole_network("overlap_50_bond96", overlap(50, 96, 3), "complex128"),
-        whole_network("overlap_200_bond4", overlap(200, 4, 2)),
-        whole_network("matrix_chain_60", matrix_chain(rng, 60)),
-        whole_network("circuit_20x8", circuit(rng, 20, 8), "complex64"),
-        whole_network("markov_tree_40", markov_tree(rng, 40, 12, 2000)),
-    ]

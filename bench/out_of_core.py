@@ -19,7 +19,8 @@ from pathlib import Path
 
 import numpy as np
 
-MIB = 2**20
+from processes import MIB
+
 SLACK = 1.25
 LEAST_SPEED = 0.7
 
@@ -101,9 +102,11 @@ def main() -> int:
     parser.add_argument("--command", default="ricci")
     parser.add_argument("--limit", type=int, default=256, help="in MiB")
     parser.add_argument("--rounds", type=int, default=2)
-    parser.add_argument("--only", nargs="+", help="names of cases")
+    parser.add_argument("--only", nargs="+", choices=[case.name for case in CASES])
     parser.add_argument("--folder", help="for the files, which take six times the limit")
     arguments = parser.parse_args()
+    if min(arguments.limit, arguments.rounds) < 1:
+        parser.error("--limit and --rounds must be at least 1")
     print(f"{'':36} {'no limit':>14} {f'{arguments.limit} MiB':>14}")
     print(f"{'case':36} {'s':>7} {'MiB':>6} {'s':>7} {'MiB':>6} {'speed':>6}")
     passed = True

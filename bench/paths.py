@@ -2,9 +2,9 @@
 """Compare Ricci's contraction orders with opt_einsum's and cotengra's, on generated networks.
 
 `default` times the default search for about 1,000 tensors against opt_einsum's greedy one. The exit
-status is 1 if Ricci's takes longer or its order costs more. It also times a whole plan.
-`timed` gives Ricci and cotengra the
-same seconds on harder networks. Costs are log2 of the multiply-adds, counted here from the paths.
+status is 1 if Ricci's takes longer or its order costs more. It also times a whole plan. `timed`
+gives Ricci and cotengra the same seconds on harder networks. Costs are log2 of the multiply-adds,
+counted here from the paths.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ import random
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import Literal
@@ -25,6 +25,7 @@ import ricci
 from networks import (
     FIRST_LETTER,
     Network,
+    Path,
     circuit,
     cubic_graph,
     lattice,
@@ -32,8 +33,6 @@ from networks import (
     matrix_chain,
     overlap,
 )
-
-Path = Sequence[Sequence[int]]
 
 
 def log2_cost(network: Network, path: Path) -> float:
@@ -78,13 +77,6 @@ def with_random_extents(rng: random.Random, network: Network) -> Network:
 
 def ours(network: Network, seconds: float, minimize: Literal["time", "flops"]) -> Path:
     return ricci.find_path(network.inputs, network.output, network.sizes, seconds, minimize).path
-
-
-def opt_einsum_greedy(network: Network) -> Path:
-    inputs = [frozenset(term) for term in network.inputs]
-    greedy = import_module("opt_einsum").paths.greedy
-    path: Path = greedy(inputs, frozenset(network.output), dict(enumerate(network.sizes)))
-    return path
 
 
 def whole_plans(network: Network) -> str:
@@ -142,7 +134,7 @@ def compare_defaults(rng: random.Random) -> bool:
     passed = True
     for name, network in networks.items():
         cost, seconds = measure(network, partial(ours, seconds=0, minimize="time"), 3)
-        their_cost, their_seconds = measure(network, opt_einsum_greedy, 3)
+        their_cost, their_seconds = measure(network, Network.greedy_path, 3)
         lost = cost > their_cost + 1e-9 or seconds > their_seconds
         passed = passed and not lost
         print(

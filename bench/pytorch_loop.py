@@ -9,16 +9,16 @@ torch.einsum and einops, and checks that values and gradients agree.
 from __future__ import annotations
 
 import argparse
-import multiprocessing
 import os
 import statistics
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from processes import in_new_process
 
 ROUNDS = 9
 SECONDS_PER_BATCH = 0.03
@@ -123,15 +123,10 @@ def train(layers: Sequence[Layer]) -> None:
         peer = torch if layer.verb == "einsum" else einops
         calls = [partial(step, library, layer, operands, gradient) for library in (ricci, peer)]
         for found, expected in zip(*(call() for call in calls), strict=True):
-            if (found - expected).norm() > 1e-4 * expected.norm():
+            if not (found - expected).norm() <= 1e-4 * expected.norm():
                 raise SystemExit(f"{layer.name}: the results differ")
         ours, theirs = (1e3 * t for t in median_seconds(*calls))
         print(f"{layer.name:22}{ours:7.3f} ms {theirs:9.3f} ms {theirs / ours:6.2f}x", flush=True)
-
-
-def in_new_process(job: Callable[[], None]) -> None:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        process.submit(job).result()
 
 
 def main() -> None:
@@ -144,11 +139,11 @@ def main() -> None:
         parser.error(f"no layer has {arguments.only!r} in its name")
     if arguments.part != "layers":
         for order in (("ricci", "torch"), ("torch", "ricci")):
-            in_new_process(partial(alternate, order))
+            in_new_process(alternate, order)
     if arguments.part != "threads":
         # As on the scoreboard, both recycle freed memory, so that page faults do not decide.
         os.environ.setdefault("GLIBC_TUNABLES", import_module("harness").RECYCLING_MALLOC)
-        in_new_process(partial(train, layers))
+        in_new_process(train, layers)
 
 
 if __name__ == "__main__":

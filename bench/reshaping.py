@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from contraction import random_array, tensors
-from gpu_harness import cupy_contiguous, cupy_views, random_tensor
 from harness import LIMIT, OURS, Call, Case
+from operands import cupy_contiguous, cupy_views, random_array, random_tensor, tensors
 
 
 def transposition(name: str, order: Sequence[int], shape: tuple[int, ...]) -> Case:

@@ -8,16 +8,13 @@ is the rise in peak resident memory over the first call, result included, which 
 from __future__ import annotations
 
 import argparse
-import multiprocessing
 import timeit
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 
 import ricci
 import sparse_algebra as algebra
 from harness import OURS, Call
-from memory import MIB, reset_peak, status_bytes
+from processes import MIB, in_new_process, reset_peak, status_bytes
 from sparse_matrices import Matrix, mesh, skewed_tensor
 
 GROWTH = 10
@@ -62,11 +59,8 @@ def main() -> None:
     if not selected:
         parser.error(f"no operation has {only!r} in its name")
     for name in selected:
-        figures = []
-        for length in (LENGTH, GROWTH * LENGTH):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                figures.append(process.submit(partial(seconds_and_bytes, name, length)).result())
-        (time, peak), (more_time, more_peak) = figures
+        time, peak = in_new_process(seconds_and_bytes, name, LENGTH)
+        more_time, more_peak = in_new_process(seconds_and_bytes, name, GROWTH * LENGTH)
         print(
             f"{name:12} {1e3 * time:8.2f} -> {1e3 * more_time:8.2f} ms ({more_time / time:4.1f}x)"
             f"  {peak / MIB:7.1f} -> {more_peak / MIB:7.1f} MiB",

@@ -13,19 +13,11 @@ import numpy as np
 import scipy.io
 import scipy.sparse as sp
 
-from contraction import random_array, tensors
 from harness import OURS, Call, Case
-from sparse_matrices import Matrix, cliques, mesh, power_law, roads, skewed_tensor, triplets
+from operands import random_array, tensors
+from sparse_matrices import MATRICES, Matrix, skewed_tensor, triplets
 
 Engines = dict[str, Callable[..., Call]]
-
-MATRICES: dict[str, Callable[[], Matrix]] = {
-    "mesh": partial(mesh, 60, 60, 60),
-    "power_law": partial(power_law, 200_000),
-    "elastic": partial(mesh, 12, 10, 8, unknowns=3),
-    "roads": partial(roads, 100_000),
-    "cliques": partial(cliques, 6000),
-}
 
 
 def dense(*shape: int, seed: int = 0) -> np.ndarray:

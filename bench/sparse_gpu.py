@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Time sparse operations on a GPU beside PyTorch and CuPy, and check each result against CuPy's.
+"""Time sparse operations on a GPU beside PyTorch and CuPy.
 
 A time is the least of three, each between two device events around calls that are queued back to
-back. The exit status is 1 if a result is wrong.
+back. The exit status is 1 if a result differs from CuPy's. The sampled product is not checked,
+since only PyTorch has one.
 """
 
 from __future__ import annotations
@@ -20,14 +21,10 @@ import scipy.sparse as sp
 
 import ricci
 from gpu_harness import seconds_per_call, set_up
-from sparse_matrices import Matrix, mesh, power_law, triplets
+from sparse_matrices import MATRICES, Matrix, triplets
 
 Engines = dict[str, Callable[[], Any]]
 
-MATRICES: dict[str, Callable[[], Matrix]] = {
-    "mesh": partial(mesh, 60, 60, 60),
-    "power_law": partial(power_law, 200_000),
-}
 CG_ITERATIONS = 50
 
 
@@ -98,14 +95,14 @@ def main() -> int:
     only = parser.parse_args().only
     warnings.filterwarnings("ignore", "Sparse")
     print(set_up())
-    wrong = 0
-    for kind, make in MATRICES.items():
-        for operation, engines in operations(make()).items():
+    verdicts = []
+    for kind in ("mesh", "power_law"):
+        for operation, engines in operations(MATRICES[kind]()).items():
             if only not in (name := f"{operation}/{kind}"):
                 continue
             results = {engine: call() for engine, call in engines.items()}
             right = "cupy" not in results or agree(results["ricci"], results["cupy"])
-            wrong += not right
+            verdicts.append(right)
             del results
             times = {
                 engine: min(seconds_per_call(call, 4) for _ in range(3))
@@ -113,7 +110,9 @@ def main() -> int:
             }
             cells = "".join(f"{engine:>8} {1e6 * t:9.1f} us" for engine, t in times.items())
             print(f"{name:26}{cells}{'' if right else '  WRONG RESULT'}", flush=True)
-    return 1 if wrong else 0
+    if not verdicts:
+        parser.error(f"no case has {only!r} in its name")
+    return 0 if all(verdicts) else 1
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cache, reduce
+from collections.abc import Callable
+from functools import cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,15 @@ def cliques(rows: int) -> Matrix:
     groups = [rng.integers(rows, size=size) for size in 1 + rng.geometric(0.4, rows // 2)]
     heads = np.concatenate([np.repeat(group, group.size) for group in groups])
     return from_edges(heads, np.concatenate([np.tile(group, group.size) for group in groups]), rows)
+
+
+MATRICES: dict[str, Callable[[], Matrix]] = {
+    "mesh": partial(mesh, 60, 60, 60),
+    "power_law": partial(power_law, 200_000),
+    "elastic": partial(mesh, 12, 10, 8, unknowns=3),
+    "roads": partial(roads, 100_000),
+    "cliques": partial(cliques, 6000),
+}
 
 
 def triplets(matrix: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -9,10 +9,11 @@ import random
 import string
 from pathlib import Path
 
-import networks
+import network_contraction
 import sparse_algebra
-from contraction import LAYOUTS, contraction
+from contraction import contraction
 from harness import Case
+from operands import LAYOUTS
 from reshaping import reshaping, transposition
 
 OWN = ("applied", "random", "permute", "einops", "networks", "sparse", "sparse-jobs")
@@ -44,7 +45,7 @@ def cases(suite: str, data: Path | None, seed: int) -> list[Case]:
     if suite == "permute":
         return [random_transposition(rng, number) for number in range(TRANSPOSITIONS)]
     if suite == "networks":
-        return networks.cases(rng)
+        return network_contraction.cases(rng)
     if suite == "sparse":
         return sparse_algebra.algebra_cases()
     if suite == "sparse-jobs":
