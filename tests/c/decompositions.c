@@ -23,15 +23,23 @@ static Array* taken(ricci_tensor* tensor, ricci_dtype dtype, const char* term) {
   return array;
 }
 
-/// Whether the array times its conjugate, summed over all labels but `bond`, is the identity.
-static bool is_isometry(Array* array, char bond) {
-  Array twin = *array;
+/// The conjugate of `left` times `right`, which have one term, summed over all labels but `bond`.
+static Array* overlaps(const Array* left, Array* right, char bond) {
+  Array twin = *left;
   *strchr(twin.term, bond) = 'z';
   twin.view.flags = RICCI_CONJUGATE;
   extent_of['z'] = extent_of[(unsigned char)bond];
-  Array* unit = dense(RICCI_COMPLEX128, (const char[]){bond, 'z', '\0'});
-  for (int64_t i = 0; i < unit->span; ++i) store(unit, i, i % (extent_of['z'] + 1) == 0);
-  return matches(unit, expected_sum(unit, 1, 2, (Array*[]){array, &twin}, 0, NULL));
+  Array* square = dense(RICCI_COMPLEX128, (const char[]){bond, 'z', '\0'});
+  const Number* sums = expected_sum(square, 1, 2, (Array*[]){right, &twin}, 0, NULL);
+  for (int64_t i = 0; i < square->span; ++i) store(square, i, sums[i]);
+  return square;
+}
+
+static bool is_isometry(Array* array, char bond) {
+  const Array* square = overlaps(array, array, bond);
+  Number* unit = snapshot(square);
+  for (int64_t i = 0; i < square->span; ++i) unit[i] = i % (square->extents[0] + 1) == 0;
+  return matches(square, unit);
 }
 
 static void singular_values(Array* x) {
@@ -79,6 +87,8 @@ static void orthogonal_factors(Array* x) {
   Array* out = blanked(scattered(RICCI_COMPLEX128, "ijk"));
   OK(ricci_orthogonalize("i j k -> i k, j", &out->view, &x->view, NULL));
   CHECK(is_isometry(out, 'j'));
+  // The nearest isometry leaves a Hermitian factor, which that of a QR does not.
+  CHECK(matches(overlaps(out, x, 'j'), snapshot(overlaps(x, out, 'j'))));
 }
 
 int main(void) {

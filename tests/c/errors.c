@@ -102,8 +102,8 @@ static void malformed_options_and_formulas(void) {
   }
   REFUSES(ricci_einsum("ij", &out->view, -1, x, NULL), "negative");
   REFUSES(ricci_run(&(ricci_formula){.verb = RICCI_PAD}, &out->view, 0, NULL, NULL), "count");
-  FAILS(ricci_einsum("", &out->view, 0, NULL, NULL), RICCI_ERROR_REFUSED, "einsum");
-  FAILS(ricci_stack(&out->view, 0, NULL, 0, NULL), RICCI_ERROR_REFUSED, "stack");
+  FAILS(ricci_einsum("", &out->view, 0, NULL, NULL), RICCI_ERROR_REFUSED, "0 operands");
+  FAILS(ricci_stack(&out->view, 0, NULL, 0, NULL), RICCI_ERROR_REFUSED, "at least one operand");
   ricci_plan* plan = NULL;
   REFUSES(ricci_plan_create(&(ricci_formula){.verb = RICCI_STACK}, &out->view, 1, x, NULL, &plan),
           "no plan");
@@ -293,22 +293,15 @@ static void statuses_of_the_library(void) {
   const Number* before = snapshot(out);
   FAILS(ricci_copy(&out->view, x, NULL), RICCI_ERROR_DTYPE, "complex128");
   FAILS(ricci_einsum("ij->ji", &out->view, 1, &out->view, NULL), RICCI_ERROR_REFUSED, "shape");
-  FAILS(ricci_einsum("i$", &out->view, 1, x, NULL), RICCI_ERROR_REFUSED, "$");
+  FAILS(ricci_einsum("i$", &out->view, 1, x, NULL), RICCI_ERROR_REFUSED, "'$' is no label");
   FAILS(ricci_copy(&out->view, &out->view, &(ricci_options){.device = RICCI_CUDA + 999}),
         RICCI_ERROR_REFUSED, "cuda:999");
   CHECK(matches(out, before));
 
-  // One element stands for operands whose product would take hours.
-  const double one = 1;
   double total = 0;
   double done = -1;
-  const ricci_view vast = {.data = &one,
-                           .dtype = RICCI_FLOAT64,
-                           .rank = 2,
-                           .extents = (const int64_t[]){1 << 22, 1 << 22},
-                           .strides = (const int64_t[]){0, 0}};
   FAILS(ricci_einsum("ij,ij->", &(ricci_view){.data = &total, .dtype = RICCI_FLOAT64}, 2,
-                     (ricci_view[]){vast, vast},
+                     (ricci_view[]){vast_matrix(), vast_matrix()},
                      &(ricci_options){.progress = give_up, .progress_state = &done}),
         RICCI_ERROR_INTERRUPTED, "interrupted");
   CHECK(done >= 0 && done < 1);

@@ -59,7 +59,7 @@ static void triplets(void) {
       CHECK(value.real == creal(expected[(row * extent_of['j']) + column]));
     }
   }
-  FAILS(ricci_sparse_indices(a, 0, &arrays[1]), RICCI_ERROR_REFUSED, "");
+  FAILS(ricci_sparse_indices(a, 0, &arrays[1]), RICCI_ERROR_REFUSED, "compressed");
   CHECK(consumed_matches(a, sum, expected));
 
   ricci_assembly* assembly = NULL;
@@ -70,7 +70,7 @@ static void triplets(void) {
 
   store(rows, 7, (double)extent_of['i']);
   FAILS(ricci_sparse_from_triplets(2, sum->extents, coordinates, &values->view, NULL, &a),
-        RICCI_ERROR_REFUSED, "7");
+        RICCI_ERROR_REFUSED, "position 7");
   CHECK(a == NULL);
 }
 
@@ -207,7 +207,7 @@ static void direct_solver(void) {
     ricci_solver_destroy(solver);
     FAILS(ricci_solver_create(matrix, &(ricci_direct_options){.method = RICCI_FACTOR_LLT}, NULL,
                               &solver),
-          symmetric ? RICCI_OK : RICCI_ERROR_UNSOLVABLE, "");
+          symmetric ? RICCI_OK : RICCI_ERROR_UNSOLVABLE, symmetric ? "" : "not symmetric");
     ricci_solver_destroy(solver);
     ricci_sparse_destroy(matrix);
   }
@@ -262,7 +262,7 @@ static void iterative_solvers(void) {
     FAILS(solve(&implicit, &x->view, b, &how, NULL, NULL), RICCI_ERROR_INTERRUPTED, "interrupted");
     FAILS(solve(&stored, &blanked(x)->view, b, &(ricci_iterative_options){.max_iterations = 1},
                 NULL, &report),
-          RICCI_ERROR_NOT_CONVERGED, "");
+          RICCI_ERROR_NOT_CONVERGED, "did not converge");
     CHECK(report.iterations == 1 && report.residual > 1e-8 && isfinite(creal(load(x, 0))));
     FAILS(solve(&stored, &a->view, b, NULL, NULL, NULL), RICCI_ERROR_REFUSED, "shape");
     ricci_sparse_destroy(matrix);

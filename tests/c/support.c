@@ -173,7 +173,7 @@ Number element(const Array* array, const Point* point) {
   return (array->view.flags & RICCI_CONJUGATE) != 0 ? conj(value) : value;
 }
 
-static bool has_points(const char* labels) {
+bool has_points(const char* labels) {
   for (; *labels != '\0'; ++labels) {
     if (extent_of[(unsigned char)*labels] == 0) return false;
   }
@@ -226,6 +226,14 @@ bool matches(const Array* array, const Number* expected) {
 bool tensor_matches(const ricci_tensor* tensor, Array* array, const Number* expected) {
   OK(ricci_copy(&array->view, &(ricci_view){.tensor = tensor}, NULL));
   return matches(array, expected);
+}
+
+ricci_view vast_matrix(void) {
+  static const double one = 1;
+  static const int64_t extents[] = {1 << 22, 1 << 22};
+  static const int64_t strides[] = {0, 0};
+  return (ricci_view){
+      .data = &one, .dtype = RICCI_FLOAT64, .rank = 2, .extents = extents, .strides = strides};
 }
 
 ricci_tensor* tensor_like(const Array* array, ricci_device device) {

@@ -60,6 +60,8 @@ typedef struct Point {
   int64_t at[label_count];
 } Point;
 
+/// Whether none of these labels has the extent 0.
+bool has_points(const char* labels);
 /// Steps to the next value of these labels, and returns false once all are 0 again.
 bool advance(Point* point, const char* labels);
 /// Runs the statement that follows with `p` at every value of the labels, none of which is empty.
@@ -80,9 +82,13 @@ bool matches(const Array* array, const Number* expected);
 /// The same for a tensor's elements, which it copies into `array`.
 bool tensor_matches(const ricci_tensor* tensor, Array* array, const Number* expected);
 
+/// One element at 2^44 places, so that a sum over it would take hours.
+ricci_view vast_matrix(void);
+
 /// A new tensor with the values of an array.
 ricci_tensor* tensor_like(const Array* array, ricci_device device);
 
+/// Sets the extents.
 void start(void);
 /// The exit status.
 int finish(void);

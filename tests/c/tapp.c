@@ -11,6 +11,15 @@ static const ricci_dtype dtypes[] = {RICCI_FLOAT32,    RICCI_FLOAT64, RICCI_COMP
 /// What an uninitialised handle may hold.
 static const intptr_t garbage = 0x5a5a5a5;
 
+/// The errors that are Ricci's own.
+enum {
+  null_argument = 100,
+  unknown_datatype = 101,
+  unknown_precision = 103,
+  unknown_key = 104,
+  negative_batch = 105
+};
+
 static TAPP_datatype type_of(const Array* array) {
   TAPP_datatype type = 0;
   while (dtypes[type] != array->view.dtype) ++type;
@@ -81,12 +90,8 @@ static void random_product(bool mixed) {
   }
 
   Number* expected = expected_sum(d, load(alpha, 0), 2, x, load(beta, 0), x[2]);
-  if (d->view.flags == RICCI_CONJUGATE && d->span > 0) {
-    bool is_empty = false;
-    for (int axis = 0; axis < d->view.rank; ++axis) is_empty = is_empty || d->extents[axis] == 0;
-    FOR_ALL(p, d->term) {
-      if (!is_empty) expected[position_of(d, &p)] = conj(expected[position_of(d, &p)]);
-    }
+  if (d->view.flags == RICCI_CONJUGATE && has_points(d->term)) {
+    FOR_ALL(p, d->term) expected[position_of(d, &p)] = conj(expected[position_of(d, &p)]);
   }
   const TAPP_prectype precs[] = {TAPP_DEFAULT_PREC,     TAPP_F32F32_ACCUM_F32,
                                  TAPP_F64F64_ACCUM_F64, TAPP_F16F16_ACCUM_F16,
@@ -150,7 +155,7 @@ static void batches(void) {
   CHECK(matches(x[0][3], before));
   data[2][2] = x[2][2]->block;
   CHECK(TAPP_execute_batched_product(plan, 0, NULL, -1, &alpha, data[0], data[1], &beta, data[2],
-                                     outputs) != 0);
+                                     outputs) == negative_batch);
   CHECK(TAPP_execute_batched_product(plan, 0, NULL, 0, &alpha, NULL, NULL, &beta, NULL, NULL) == 0);
   CHECK(TAPP_execute_batched_product(plan, 0, NULL, count, &alpha, data[0], data[1], &beta, data[2],
                                      outputs) == 0);
@@ -159,11 +164,12 @@ static void batches(void) {
   const void* a = data[0][0];
   const void* b = data[1][0];
   CHECK(TAPP_execute_product(plan, 0, NULL, &alpha, a, b, &beta, NULL, outputs[0]) == 12);
-  CHECK(TAPP_execute_product(0, 0, NULL, &alpha, a, b, &beta, a, outputs[0]) != 0);
-  CHECK(TAPP_execute_product(plan, 0, NULL, NULL, a, b, &beta, a, outputs[0]) != 0);
-  CHECK(TAPP_execute_product(plan, 0, NULL, &alpha, NULL, b, &beta, a, outputs[0]) != 0);
-  CHECK(TAPP_execute_product(plan, 0, NULL, &alpha, a, b, NULL, a, outputs[0]) != 0);
-  CHECK(TAPP_execute_product(plan, 0, NULL, &alpha, a, b, &beta, a, NULL) != 0);
+  CHECK(TAPP_execute_product(0, 0, NULL, &alpha, a, b, &beta, a, outputs[0]) == null_argument);
+  CHECK(TAPP_execute_product(plan, 0, NULL, NULL, a, b, &beta, a, outputs[0]) == null_argument);
+  CHECK(TAPP_execute_product(plan, 0, NULL, &alpha, NULL, b, &beta, a, outputs[0]) ==
+        null_argument);
+  CHECK(TAPP_execute_product(plan, 0, NULL, &alpha, a, b, NULL, a, outputs[0]) == null_argument);
+  CHECK(TAPP_execute_product(plan, 0, NULL, &alpha, a, b, &beta, a, NULL) == null_argument);
   CHECK(matches(x[0][3], expected[0]));
   TAPP_destroy_tensor_product(plan);
 }
@@ -219,10 +225,10 @@ static void error_codes(void) {
 
   Array* scalar = dense(RICCI_FLOAT64, "");
   TAPP_tensor_product plan = 0;
-  CHECK(plan_for(&plan, (Array*[]){scalar, scalar, scalar, scalar}, 2) != 0);
+  CHECK(plan_for(&plan, (Array*[]){scalar, scalar, scalar, scalar}, 2) == unknown_precision);
   TAPP_destroy_tensor_product(plan);
-  CHECK(TAPP_create_tensor_product(&plan, 0, 0, 0, NULL, 0, 0, NULL, 0, 0, NULL, 0, 0, NULL, -1) !=
-        0);
+  CHECK(TAPP_create_tensor_product(&plan, 0, 0, 0, NULL, 0, 0, NULL, 0, 0, NULL, 0, 0, NULL, -1) ==
+        null_argument);
   TAPP_destroy_tensor_product(plan);
 }
 
@@ -231,10 +237,10 @@ static void infos(void) {
   TAPP_tensor_info info = garbage;
   CHECK(TAPP_create_tensor_info(&info, TAPP_F32, -1, two, two) == 13 && info == 0);
   CHECK(TAPP_create_tensor_info(&info, TAPP_F32, 1, (const int64_t[]){-1}, two) == 14);
-  CHECK(TAPP_create_tensor_info(&info, 6, 2, two, two) != 0);
-  CHECK(TAPP_create_tensor_info(&info, TAPP_F32, 2, NULL, two) != 0);
-  CHECK(TAPP_create_tensor_info(&info, TAPP_F32, 2, two, NULL) != 0);
-  CHECK(TAPP_create_tensor_info(NULL, TAPP_F32, 2, two, two) != 0);
+  CHECK(TAPP_create_tensor_info(&info, 6, 2, two, two) == unknown_datatype);
+  CHECK(TAPP_create_tensor_info(&info, TAPP_F32, 2, NULL, two) == null_argument);
+  CHECK(TAPP_create_tensor_info(&info, TAPP_F32, 2, two, NULL) == null_argument);
+  CHECK(TAPP_create_tensor_info(NULL, TAPP_F32, 2, two, two) == null_argument);
   CHECK(TAPP_get_nmodes(info) == -1 && TAPP_destroy_tensor_info(info) == 0);
 
   CHECK(TAPP_create_tensor_info(&info, TAPP_DCOMPLEX, 0, NULL, NULL) == 0);
@@ -255,10 +261,11 @@ static void tokens_and_messages(void) {
   TAPP_handle handle = 0;
   TAPP_executor executor = 0;
   CHECK(TAPP_create_handle(&handle) == 0 && TAPP_create_executor(&executor) == 0);
-  CHECK(TAPP_create_handle(NULL) != 0 && TAPP_create_executor(NULL) != 0);
+  CHECK(TAPP_create_handle(NULL) == null_argument && TAPP_create_executor(NULL) == null_argument);
   void* value = &handle;
-  CHECK(TAPP_attr_set(handle, 0, value) != 0 && TAPP_attr_clear(handle, 0) != 0);
-  CHECK(TAPP_attr_get(handle, 0, &value) != 0 && value == NULL);
+  CHECK(TAPP_attr_set(handle, 0, value) == unknown_key &&
+        TAPP_attr_clear(handle, 0) == unknown_key);
+  CHECK(TAPP_attr_get(handle, 0, &value) == unknown_key && value == NULL);
   CHECK(TAPP_destroy_handle(handle) == 0 && TAPP_destroy_executor(executor) == 0);
   CHECK(TAPP_destroy_handle(garbage) == 0);
 

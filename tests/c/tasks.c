@@ -90,13 +90,8 @@ static void tasks_that_fail(void) {
   FAILS(ricci_stack(&x->view, 1, &x->view, 0, &later), RICCI_ERROR_REFUSED, "shape");
 
   ricci_tensor* result = NULL;
-  const ricci_view vast = {.data = x->block,
-                           .dtype = RICCI_FLOAT64,
-                           .rank = 2,
-                           .extents = (const int64_t[]){1 << 22, 1 << 22},
-                           .strides = (const int64_t[]){0, 0}};
-  OK(ricci_evaluate(&(ricci_formula){.pattern = "ij,ij->"}, 2, (ricci_view[]){vast, vast}, &later,
-                    &result));
+  OK(ricci_evaluate(&(ricci_formula){.pattern = "ij,ij->"}, 2,
+                    (ricci_view[]){vast_matrix(), vast_matrix()}, &later, &result));
   int over = 1;
   OK(ricci_task_wait_for(task, 0.01, &over));
   CHECK(over == 0);

@@ -186,9 +186,9 @@ static void joining_and_cutting(void) {
   // A bad second output leaves the first untouched.
   const Number* blank = snapshot(blanked(parts[0]));
   const ricci_view bad[] = {parts[0]->view, dense(RICCI_FLOAT64, "jl")->view};
-  FAILS(ricci_unpack("i *", 2, bad, &packed->view, NULL), RICCI_ERROR_REFUSED, "unpack");
+  FAILS(ricci_unpack("i *", 2, bad, &packed->view, NULL), RICCI_ERROR_REFUSED, "outs[1] has shape");
   CHECK(matches(parts[0], blank));
-  FAILS(ricci_unpack("i j", 2, bad, &packed->view, NULL), RICCI_ERROR_REFUSED, "*");
+  FAILS(ricci_unpack("i j", 2, bad, &packed->view, NULL), RICCI_ERROR_REFUSED, "has no '*'");
 }
 
 static void stacking(void) {

@@ -67,9 +67,12 @@ if(RICCI_BUILD_LINALG)
     RICCI_TEST_DEVICE=emulated RICCI_TEST_SCALE=$<IF:$<BOOL:${RICCI_SANITIZE}>,0.03,0.3>)
 endif()
 
-ricci_add_run(Conformance.FailsWithoutTheGpuThatItAsksFor engine *
-  RICCI_TEST_DEVICE=cuda CUDA_VISIBLE_DEVICES=-1)
-set_tests_properties(Conformance.FailsWithoutTheGpuThatItAsksFor PROPERTIES WILL_FAIL ON)
+add_test(NAME Conformance.FailsWithoutTheGpuThatItAsksFor COMMAND ${CMAKE_COMMAND}
+  "-Dcommand=${CMAKE_CROSSCOMPILING_EMULATOR};$<TARGET_FILE:engine>"
+  "-Dreason=RICCI_TEST_DEVICE asks for a GPU, but device cuda:0 is not available"
+  -P ${PROJECT_SOURCE_DIR}/tests/support/must_fail.cmake)
+set_tests_properties(Conformance.FailsWithoutTheGpuThatItAsksFor PROPERTIES
+  ENVIRONMENT "RICCI_TEST_DEVICE=cuda;CUDA_VISIBLE_DEVICES=-1" TIMEOUT 600)
 
 if(TARGET simulated_plugin)
   add_dependencies(engine simulated_plugin)

@@ -23,8 +23,14 @@ endif()
 
 set(environment OMP_WAIT_POLICY=passive RICCI_SIMULATED_BYTES=4194304
   RICCI_CUDA_PLUGIN=$<TARGET_FILE:simulated_plugin>)
-foreach(group arrays verbs talsh_algebra talsh_devices talsh_session talsh_reports without_stat)
+set(groups arrays verbs talsh_algebra talsh_devices talsh_session talsh_reports)
+foreach(group IN LISTS groups)
   add_test(NAME Fortran.${group} COMMAND ${program} ${group})
+endforeach()
+add_test(NAME Fortran.without_stat COMMAND ${CMAKE_COMMAND} "-Dcommand=${program};without_stat"
+  "-Dreason=Error in ricci_einsum: .*shape \\(2\\)"
+  -P ${PROJECT_SOURCE_DIR}/tests/support/must_fail.cmake)
+foreach(group ${groups} without_stat)
   set_tests_properties(Fortran.${group} PROPERTIES
     FIXTURES_REQUIRED fortran_find_package ENVIRONMENT "${environment}" TIMEOUT 300)
 endforeach()
@@ -37,5 +43,3 @@ string(JOIN ".*" reports
   "device 1" "completed: 1\n" "Flops: +90\n" "Bytes in: +192\n +Bytes out: +72\n"
   "status 0\n" " 0 failed")
 set_tests_properties(Fortran.talsh_reports PROPERTIES PASS_REGULAR_EXPRESSION "${reports}")
-set_tests_properties(Fortran.without_stat PROPERTIES
-  PASS_REGULAR_EXPRESSION "Error in ricci_einsum: .*shape \\(2\\)" FAIL_REGULAR_EXPRESSION "passed")

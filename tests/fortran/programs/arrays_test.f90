@@ -186,8 +186,14 @@ contains
     c = 1
     call ricci_einsum("ik,jk->ij", a(:, 6:last), a(:, 2:last), c)
     call expect(all(abs(c) <= 0), "empty sections, whose extents may be negative")
+    c = 1
     call ricci_einsum("ik,jk->ij", a(:, 3:last), a(:, 3:last), c, stat=stat, errmsg=text)
-    call expect(stat == RICCI_OK .or. index(text, "no last extent") > 0, "the extent -1")
+    ! A compiler may give this section the extent 0, or -1 as it does an assumed size.
+    if (stat == RICCI_OK) then
+      call expect(all(abs(c) <= 0), "the extent 0")
+    else
+      call expect(stat == RICCI_ERROR_ARGUMENT .and. index(text, "no last extent") > 0, "extent -1")
+    end if
     call through_size(a)
     allocate (none(3, 0))
     c = 1
@@ -196,8 +202,9 @@ contains
     deallocate (none)
     allocate (none(3, 3))
     deallocate (none)
-    call ricci_einsum("ik,jk->ij", a, a, none, stat=stat)
-    call expect(stat /= RICCI_OK, "an output that is no longer allocated")
+    call ricci_einsum("ik,jk->ij", a, a, none, stat=stat, errmsg=text)
+    call expect(stat == RICCI_ERROR_ARGUMENT .and. index(text, "not allocated") > 0, &
+      "an output that is no longer allocated")
   contains
     subroutine through_size(x)
       real(8), intent(in) :: x(3, *)

@@ -19,7 +19,9 @@ program main
   case ("talsh_devices"); call test_talsh_devices()
   case ("talsh_session"); call test_talsh_session()
   case ("talsh_reports"); call print_talsh_reports()
-  case ("without_stat"); call ricci_einsum("ij->j", a, b)
+  case ("without_stat")
+    call ricci_einsum("ij->j", a, b)
+    stop  ! With status 0: the call should have ended the program.
   end select
   print "(i0, a, i0, a)", passed, " passed, ", failed, " failed"
   if (failed > 0 .or. passed == 0) stop 1

@@ -219,6 +219,6 @@ contains
     call ricci_map("i j -> i j", a, c, unary="exp,exp", stat=stat, errmsg=text)
     call expect_refusal(stat, RICCI_ERROR_ARGUMENT, text, "unary must have one entry")
     call ricci_set_num_threads(-1, stat)
-    call expect(stat /= RICCI_OK, "a negative thread count")
+    call expect(stat == RICCI_ERROR_ARGUMENT, "a negative thread count")
   end subroutine
 end module
