@@ -172,6 +172,22 @@ class Folder {
   std::vector<bool> folded_;
 };
 
+/// Numbers the labels of a problem's inputs and output from 0, and returns their old numbers.
+Labels renumber_labels(Problem& problem) {
+  const auto for_each_mode = [&](auto visit) {
+    for (Strided& input : problem.inputs) std::ranges::for_each(input.modes, visit);
+    std::ranges::for_each(problem.output.modes, visit);
+  };
+  Labels old;
+  for_each_mode([&](const Mode& mode) { old.push_back(mode.label); });
+  std::ranges::sort(old);
+  old.resize(std::unique(old.begin(), old.end()) - old.begin());
+  for_each_mode([&](Mode& mode) {
+    mode.label = static_cast<int>(std::ranges::lower_bound(old, mode.label) - old.begin());
+  });
+  return old;
+}
+
 }  // namespace
 
 std::size_t Folding::footprint() const {
@@ -187,9 +203,8 @@ std::shared_ptr<const Folding> fold_constants(const Problem& problem, const Tree
   return Folder(problem, tree, contracts).run(room);
 }
 
-Problem problem_of(const Problem& problem, const Fold& fold) {
+Problem problem_of(const Problem& problem, const Fold& fold, std::vector<Index>& extents) {
   Problem part;
-  part.extents = problem.extents;
   part.output = fold.tensor;
   part.dtype = problem.dtype;
   part.precision = problem.precision;
@@ -197,6 +212,9 @@ Problem problem_of(const Problem& problem, const Fold& fold) {
     part.inputs.push_back(problem.inputs[operand]);
     part.origins.push_back({false, operand, operand});
   }
+  extents.clear();
+  for (const int label : renumber_labels(part)) extents.push_back(problem.extents[label]);
+  part.extents = extents;
   if (fold.tensor.partial) return part;
   // A copy leaves conjugation and operators to its reader.
   part.dtype = fold.tensor.dtype;

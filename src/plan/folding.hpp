@@ -43,8 +43,10 @@ struct Folding : std::enable_shared_from_this<Folding> {
 std::shared_ptr<const Folding> fold_constants(const Problem& problem, const Tree& tree,
                                               bool contracts, std::size_t room);
 
-/// The problem that makes a fold from the operands.
-Problem problem_of(const Problem& problem, const Fold& fold);
+/// The problem that makes a fold from the operands. Planning it takes tables by label, so it has
+/// only the labels that it needs, in their old order. It sets `extents` to theirs, and borrows
+/// that.
+Problem problem_of(const Problem& problem, const Fold& fold, std::vector<Index>& extents);
 
 /// What is left to do in each run.
 Problem remainder_of(Problem problem, const Folding& folding);

@@ -253,8 +253,9 @@ class Planner {
     if (call_.folding != nullptr) return planned;
 
     planned->folders.reserve(folding->folds.size());
+    std::vector<Index> extents;
     for (const Fold& fold : folding->folds) {
-      const Problem part = problem_of(problem_, fold);
+      const Problem part = problem_of(problem_, fold, extents);
       const Network branch = network_of(part);
       const Tree tree(branch, fold.merges);
       Fitter fit = fitter(part, {.at_any_cost = demand_.at_any_cost});

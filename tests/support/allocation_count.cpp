@@ -7,9 +7,11 @@
 namespace {
 
 std::atomic<std::size_t> count = 0;
+std::atomic<std::size_t> total_bytes = 0;
 
 void* try_take(std::size_t bytes, std::align_val_t alignment = {}) noexcept {
   count.fetch_add(1, std::memory_order_relaxed);
+  total_bytes.fetch_add(bytes, std::memory_order_relaxed);
   const auto boundary = static_cast<std::size_t>(alignment);
   if (boundary <= alignof(std::max_align_t)) return std::malloc(bytes);
   void* block = nullptr;
@@ -25,6 +27,7 @@ void* take(std::size_t bytes, std::align_val_t alignment = {}) {
 }  // namespace
 
 std::size_t ricci::test::allocation_count() { return count.load(std::memory_order_relaxed); }
+std::size_t ricci::test::allocated_bytes() { return total_bytes.load(std::memory_order_relaxed); }
 
 // Every form is replaced, because a sanitizer's own forms do not forward to the plain ones. It
 // still sees each block, through malloc.

@@ -11,6 +11,7 @@
 
 #include "plan/order/order.hpp"
 #include "plan/order/shrinking_list.hpp"
+#include "plan/order/simplify.hpp"
 
 namespace ricci {
 namespace {
@@ -39,15 +40,11 @@ SmallVector<int> take(ShrinkingList& list, const Path& path, std::size_t number)
   return places;
 }
 
-int merge_all(Tree& tree, SmallVector<int> nodes, Search search, const Context& context) {
+int merge_all(Tree& tree, std::span<const int> nodes, Search search, const Context& context) {
   if (nodes.size() == 2) return tree.merge(nodes[0], nodes[1]);
   if (nodes.size() == 1) return nodes[0];
-  const Network part = tree.network_of(nodes);
-  const Tree branch = search_order(part, search, context).tree;
-  for (const auto [left, right] : branch.merges()) {
-    nodes.push_back(tree.merge(nodes[left], nodes[right]));
-  }
-  return nodes.back();
+  const Core part(tree, {nodes.begin(), nodes.end()});
+  return part.graft(search_order(part.network(), search, context).tree.merges(), tree);
 }
 
 }  // namespace
@@ -60,7 +57,7 @@ Tree follow_path(const Network& network, const Path& path, Search search, const 
   for (std::size_t number = 0; number < path.size(); ++number) {
     SmallVector<int> nodes = take(list, path, number);
     for (int& node : nodes) node = node_at[node];
-    node_at[tree.leaves() + number] = merge_all(tree, std::move(nodes), search, context);
+    node_at[tree.leaves() + number] = merge_all(tree, nodes, search, context);
     list.append();
   }
   if (list.size() > 1) {

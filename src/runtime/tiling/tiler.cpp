@@ -170,9 +170,10 @@ void fold_constants(const detail::SharedPlan& plan, std::span<const Operand> ope
   const Problem problem = call.problem(false);
   const auto make = [&](const Situation& situation) {
     Jobs jobs;
+    std::vector<Index> extents;
     for (const Fold& fold : plan.planned.folding->folds) {
-      Jobs one =
-          jobs_of(problem_of(problem, fold), fold.merges, fold.tensor.partial, {}, situation);
+      const Problem part = problem_of(problem, fold, extents);
+      Jobs one = jobs_of(part, fold.merges, fold.tensor.partial, {}, situation);
       jobs.list.emplace_back(std::move(one.list[0])).spots.back().offset =
           static_cast<Index>(fold.offset);
     }
