@@ -19,7 +19,7 @@ namespace ricci::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 inline constexpr bool is_fallback = HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128;
-inline constexpr int registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 32 : 16;
+inline constexpr int registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == RICCI_NEON ? 32 : 16;
 
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 
