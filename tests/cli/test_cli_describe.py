@@ -1,4 +1,4 @@
-"""`ricci explain`, `ricci info` and the help."""
+"""`ricci explain`, `ricci info`, the help, and the commands of the README."""
 
 import os
 import re
@@ -84,3 +84,13 @@ def test_examples_in_the_help_run(ricci: Command, command: str) -> None:
     assert examples
     for example in examples:
         ricci(*shlex.split(example))
+
+
+def test_the_commands_of_the_readme_run(ricci: Command, rng: np.random.Generator) -> None:
+    a, b = scipy.sparse.coo_array(np.triu(rng.normal(size=(3, 4)))), rng.normal(size=(4, 5))
+    scipy.io.mmwrite("a.mtx", a)
+    np.save("b.npy", b)
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    for line in re.findall(r"^ricci (.*)", readme, re.MULTILINE):
+        ricci(*shlex.split(line, comments=True))
+    np.testing.assert_allclose(np.load("c.npy"), a @ b)
