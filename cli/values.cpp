@@ -162,14 +162,6 @@ DType parse_dtype(std::string_view text) {
   return static_cast<DType>(parse_position(text, names));
 }
 
-Precision parse_precision(std::string_view text) {
-  if (text == "full") return Precision::full;
-  if (text == "tf32") return Precision::tf32;
-  if (text == "bfloat16") return Precision::bfloat16;
-  if (text == "float64") return Precision::float64;
-  refuse(text, "full, float64, tf32 or bfloat16");
-}
-
 Optimize parse_optimize(std::string_view text) {
   if (text == "auto") return Search::automatic;
   if (text == "none") return Search::none;

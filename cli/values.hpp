@@ -63,7 +63,6 @@ Device parse_one_device(std::string_view text);
 std::vector<Device> parse_devices(std::string_view text);
 
 DType parse_dtype(std::string_view text);
-Precision parse_precision(std::string_view text);
 
 /// The name of a search, or a path such as "(1,2),(0,1)".
 Optimize parse_optimize(std::string_view text);

@@ -108,7 +108,7 @@ void add_job(CLI::App& command, Job& job, std::optional<Verb> verb,
   add_value(command, {"--dtype", "DTYPE", "Compute and save in this dtype, such as float32"},
             options.dtype, parse_dtype);
   add_value(command, {"--precision", "NAME", "full (default), float64, tf32 or bfloat16"},
-            options.precision, parse_precision);
+            options.precision, parse_named<Precision>);
   add_memory_limit(command, options);
   add_option(command,
              {"--device", "NAMES", "cpu (default), cuda, cuda:1, or several: cuda:0,cuda:1"},

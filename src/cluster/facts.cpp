@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <utility>
 
@@ -36,11 +35,10 @@ void Facts::add(std::string name, std::string value) {
 }
 
 void Facts::add_arithmetic(const Destination& destination, const Options& options) {
-  constexpr std::array<const char*, 4> precisions = {"full", "tf32", "bfloat16", "float64"};
   add("the output", destination.given ? std::string(name_of(destination.given->layout.dtype))
                                       : std::string("a new one"));
   add("dtype", options.dtype ? std::string(name_of(*options.dtype)) : std::string("none"));
-  add("precision", precisions.at(static_cast<std::size_t>(options.precision)));
+  add("precision", std::string(name_of(options.precision)));
   add("alpha", text_of(options.alpha));
   add("beta", text_of(options.beta));
 }

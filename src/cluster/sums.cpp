@@ -30,7 +30,7 @@ void add_into(const Output& to, const Operand& from, const Scalar& beta, const C
 
 void check_arguments(std::span<const Operand> inputs, const Destination& destination,
                      const Options& options) {
-  detail::check_given_dtype(options);
+  detail::check_dtype_and_precision(options);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Role role{Role::Kind::input, i};
     check_dense(inputs[i], role);

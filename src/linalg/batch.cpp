@@ -89,7 +89,7 @@ Index query_work(detail::LapackRoutine routine, const BatchShape& shape) {
 
 void for_each_matrix(const BatchShape& shape, const WorkCounts& counts, const Context& context,
                      const MatrixJob& job) {
-  const int threads = context.threads != 0 ? context.threads : num_threads();
+  const int threads = threads_of(context);
   const Index work = call_work + (shape.rows * shape.columns * shape.full_rank);
   const bool threaded = work >= threaded_work && 2 * shape.count <= threads;
   const Index per_chunk = std::max<Index>(1, chunk_work / work);

@@ -43,7 +43,7 @@ Plan Plan::adapted(std::span<const Operand> inputs, const Output* output,
                           output != nullptr ? &output->layout : nullptr,
                           settings,
                           output == nullptr && options.may_alias,
-                          detail::threads_of(options),
+                          threads_of(options.context),
                           {},
                           plan.constants,
                           plan.planned.folding.get()};

@@ -18,7 +18,7 @@ namespace ricci::detail {
 
 DType check_layouts(std::span<const Operand> inputs, const Layout* output, const Options& options) {
   if (inputs.empty()) throw Error("there must be at least one operand");
-  check_given_dtype(options);
+  check_dtype_and_precision(options);
   SmallVector<DType, 16> dtypes;
   for (const Operand& input : inputs) {
     check_dense(input, {Role::Kind::input, dtypes.size()});

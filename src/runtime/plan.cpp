@@ -93,7 +93,7 @@ Plan::Plan(const Formula& formula, std::span<const Operand> inputs, const Layout
                            output,
                            options,
                            options.may_alias,
-                           detail::threads_of(options),
+                           threads_of(options.context),
                            {},
                            options.constants}) {}
 
@@ -177,7 +177,8 @@ std::string Plan::explain() const {
 Plan detail::plan_for_output(std::string_view name, const Formula& formula,
                              std::span<const Operand> inputs, const Output& output,
                              const Options& options) {
-  Request request{formula, inputs, &output.layout, options, false, threads_of(options), name};
+  Request request{formula, inputs, &output.layout, options, false, threads_of(options.context),
+                  name};
   request.output_residence = output.residence;
   Plan plan(request);
   if (find_overlap(*plan.shared_, output.data, inputs, plan.c_)) {
@@ -190,7 +191,7 @@ Plan detail::plan_for_output(std::string_view name, const Formula& formula,
 Plan plan_for_call(const Formula& formula, std::span<const Operand> inputs,
                    const Options& options) {
   return Plan(detail::Request{formula, inputs, nullptr, options, options.may_alias,
-                              detail::threads_of(options)});
+                              threads_of(options.context)});
 }
 
 void clear_plan_cache() { detail::plan_cache().clear(); }

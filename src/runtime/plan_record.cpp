@@ -131,7 +131,7 @@ Plan plan_from_record(const Formula& formula, const PlanRecord& record, const Op
   Options settings = options;
   settings.optimize = record.optimize;
   detail::Request request{
-      formula, inputs,          nullptr, settings, options.may_alias, detail::threads_of(options),
+      formula, inputs,          nullptr, settings, options.may_alias, threads_of(options.context),
       {},      record.constants};
   request.keeps_cuts = true;
   std::shared_ptr<const Folding> folding;

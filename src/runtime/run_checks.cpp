@@ -81,9 +81,12 @@ void check_distinct_elements(const Layout& output) {
   throw Error(fmt::format("the output overlaps itself: {}", describe(output, false)));
 }
 
-void check_given_dtype(const Options& options) {
+void check_dtype_and_precision(const Options& options) {
   if (options.dtype && static_cast<std::size_t>(*options.dtype) >= dtype_count) {
     throw DTypeError("the option dtype is no valid dtype");
+  }
+  if (static_cast<std::size_t>(options.precision) >= names_of<Precision>.size()) {
+    throw Error("the option precision is no valid precision");
   }
 }
 

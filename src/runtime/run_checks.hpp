@@ -23,8 +23,8 @@ void check_slices(const SharedPlan& plan, SliceRange slices, bool recut);
 /// Throws `Error` if the output overlaps itself.
 void check_distinct_elements(const Layout& output);
 
-/// Throws `DTypeError` if `options.dtype` is no dtype.
-void check_given_dtype(const Options& options);
+/// Throws `DTypeError` if `options.dtype` is no dtype, and `Error` for such a precision.
+void check_dtype_and_precision(const Options& options);
 
 /// Throws `DTypeError` if a computation in `dtype` would drop a part of the number.
 void check_fits(std::string_view name, const Scalar& number, DType dtype);

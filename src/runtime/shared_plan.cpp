@@ -63,7 +63,7 @@ Signature checked_signature(const Request& request) {
     throw Error(fmt::format("{} transforms were given for {} operands", formula.transforms.size(),
                             operands));
   }
-  check_given_dtype(request.options);
+  check_dtype_and_precision(request.options);
   Signature signature(request);
   if (request.options.opaque) check_opaque(request.inputs, request.output, request.options);
   return signature;

@@ -65,11 +65,6 @@ struct SharedPlan {
   std::size_t footprint() const;
 };
 
-/// The thread count that a call is planned for.
-inline int threads_of(const Options& options) {
-  return options.context.threads != 0 ? options.context.threads : num_threads();
-}
-
 /// Throws `Error` for a device that cannot be used. `threads` is for the CPU.
 std::unique_ptr<const Backend> backend_of(Device device, const Tuning& tuning, int threads);
 

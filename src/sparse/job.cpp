@@ -21,7 +21,7 @@ constexpr double most_chunk_cycles = 2e7;
 
 int thread_count(const Context& context) {
   check_thread_count(context.threads);
-  return context.threads > 0 ? context.threads : num_threads();
+  return threads_of(context);
 }
 
 }  // namespace

@@ -102,7 +102,7 @@ void ErasedCall::run_into(const Options& options, SparseTensor& output) {
         options.format != output.format()) {
       throw Error("the output keeps its own format, but the options ask for another");
     }
-    check_given_dtype(settings);
+    check_dtype_and_precision(settings);
     SmallVector<DType, 16> dtypes;
     for (const Operand& input : inputs_) dtypes.push_back(input.layout.dtype);
     settings.dtype = compute_dtype(dtypes, &old.layout, settings);

@@ -51,7 +51,7 @@ def refused(ricci: Command) -> Refused:
         ("einsum ij a.npy -o out.npy --c a.npy", "--c requires --beta"),
         ("einsum ij a.npy -o out.npy --alpha 2x", "--alpha: expected a number"),
         ("einsum ij a.npy -o out.npy --dtype real", "float32"),
-        ("einsum ij a.npy -o out.npy --precision high", "--precision: expected full"),
+        ("einsum ij a.npy -o out.npy --precision high", "--precision: expected one of full"),
         ("einsum ij a.npy -o out.npy --optimize (0,1", "--optimize: expected auto"),
         ("einsum ij a.npy -o out.npy --threads -1", "--threads"),
         ("einsum ij a.npy -o out.npy --threads many", "--threads"),

@@ -115,6 +115,12 @@ TEST(Limits, AThreadCountOutOfRangeIsRefused) {
   }
 }
 
+TEST(Limits, APrecisionOutOfRangeIsRefused) {
+  const auto precision = static_cast<Precision>(names_of<Precision>.size());
+  EXPECT_THAT([&] { plan_for("i->", {shape({5})}, {.precision = precision}); },
+              ThrowsMessage<Error>(HasSubstr("einsum: the option precision is no valid")));
+}
+
 TEST(Limits, AnIntermediateThatDoesNotFitIsSlicedAtNoCost) {
   // (AB)C passes through 48 MB.
   const std::vector inputs{shape({6000, 2000}), shape({2000, 1000}), shape({1000, 2000})};

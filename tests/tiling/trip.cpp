@@ -77,7 +77,7 @@ std::shared_ptr<const detail::SharedPlan> shared_plan_of(const Case& call) {
                                    &call.output.layout,
                                    options,
                                    options.may_alias,
-                                   detail::threads_of(options),
+                                   threads_of(options.context),
                                    {},
                                    options.constants});
 }

@@ -136,7 +136,7 @@ Planned plan_from_state(const nb::dict& state, int threads) {
                      .inputs = {},
                      .kept = {},
                      .settings = read_settings(nb::cast<nb::dict>(state["keywords"])),
-                     .threads = threads > 0 ? threads : num_threads(),
+                     .threads = threads_of({.threads = threads}),
                      .device = read_device(state["device"]),
                      .plan = SparseFigures()};
   planned.settings.options.context.threads = threads;

@@ -35,10 +35,6 @@ constexpr auto orders = std::to_array<Choice<OrderRequest>>({{"C", OrderRequest:
                                                              {"k", OrderRequest::free}});
 constexpr auto searches = std::to_array<Choice<Search>>(
     {{"auto", Search::automatic}, {"greedy", Search::greedy}, {"optimal", Search::optimal}});
-constexpr auto precisions = std::to_array<Choice<Precision>>({{"full", Precision::full},
-                                                              {"tf32", Precision::tf32},
-                                                              {"bfloat16", Precision::bfloat16},
-                                                              {"float64", Precision::float64}});
 constexpr auto objectives = std::to_array<Choice<Objective>>(
     {{"time", Objective::time}, {"flops", Objective::flops}, {"size", Objective::size}});
 constexpr auto formats = std::to_array<Choice<Format>>({{"auto", Format::automatic},
@@ -167,7 +163,7 @@ void read_setting(std::string_view name, nb::handle value, Settings& settings) {
   } else if (name == "casting") {
     settings.casting = choose(name, value, castings);
   } else if (name == "precision") {
-    if (given) options.precision = choose(name, value, precisions);
+    if (given) options.precision = read_named<Precision>(name, value);
   } else if (name == "memory_limit") {
     if (given) options.memory_limit = read_memory_limit(value);
   } else if (name == "device") {
@@ -208,10 +204,6 @@ Settings read_settings(const nb::dict& keywords) {
 }
 
 std::string_view name_of(Format format) { return formats[static_cast<std::size_t>(format)].name; }
-
-std::string_view name_of(Precision precision) {
-  return precisions[static_cast<std::size_t>(precision)].name;
-}
 
 std::string_view name_of(Casting casting) {
   return castings[static_cast<std::size_t>(casting)].name;

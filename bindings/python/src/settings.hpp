@@ -55,6 +55,5 @@ Copy read_copy(nb::handle value);
 std::string_view name_of(Objective objective);
 std::string_view name_of(Casting casting);
 std::string_view name_of(Format format);
-std::string_view name_of(Precision precision);
 
 }  // namespace ricci::python

@@ -63,5 +63,9 @@ struct Context {
 void set_num_threads(int count);
 /// The thread count of a plan whose context names none.
 int num_threads();
+/// The thread count of a plan that is made in this context.
+inline int threads_of(const Context& context) {
+  return context.threads != 0 ? context.threads : num_threads();
+}
 
 }  // namespace ricci

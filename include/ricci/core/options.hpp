@@ -4,11 +4,14 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <ricci/core/context.hpp>
 #include <ricci/core/dtype.hpp>
+#include <ricci/core/names.hpp>
 #include <ricci/core/operand.hpp>
 #include <ricci/core/scalar.hpp>
 #include <ricci/core/tuning.hpp>
@@ -22,6 +25,15 @@ enum class Precision : std::uint8_t {
   bfloat16,  ///< float32 factors may be rounded to bfloat16. The CPU computes as for `full`.
   float64,   ///< In double precision, whatever the compute dtype.
 };
+
+namespace detail {
+
+inline constexpr std::string_view precision_names[] = {"full", "tf32", "bfloat16", "float64"};
+
+}  // namespace detail
+
+template <>
+inline constexpr std::span<const std::string_view> names_of<Precision> = detail::precision_names;
 
 /// The dtype of partial sums and intermediates.
 constexpr DType partial_dtype(DType compute, Precision precision) {

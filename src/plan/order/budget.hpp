@@ -30,7 +30,7 @@ class Budget {
   /// Throws `Interrupted` if the monitor has asked to stop.
   void check() const;
 
-  int threads() const { return context_.threads > 0 ? context_.threads : num_threads(); }
+  int threads() const { return threads_of(context_); }
   const Context& context() const { return context_; }
   Progress& progress() { return progress_; }
 

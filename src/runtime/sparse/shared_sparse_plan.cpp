@@ -34,7 +34,7 @@ Signature checked_sparse_signature(const Request& request) {
   if (options.format > Format::dense && request.output != nullptr) {
     throw Error("the format asks for a sparse result, but the output is dense");
   }
-  check_given_dtype(options);
+  check_dtype_and_precision(options);
   // A job checks the thread count and the instruction set.
   const sparse::Job job({.threads = request.threads}, options.tuning);
   return Signature(request);

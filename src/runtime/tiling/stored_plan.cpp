@@ -23,7 +23,7 @@ StoredPlan::StoredPlan(const Formula& formula, std::span<const Operand> inputs,
                        const Layout* output, const Options& options)
     : optimize_(options.optimize), verb_(formula.verb), alpha_(options.alpha), beta_(options.beta) {
   const detail::Request request{formula, inputs, output,
-                                options, false,  detail::threads_of(options)};
+                                options, false,  threads_of(options.context)};
   detail::check_verb(verb_);
   on_behalf_of(name_of(verb_), [&] { detail::checked_signature(request); });
   binding_ = detail::bind_request(request);
