@@ -7,6 +7,7 @@
 #include <limits>
 #include <mutex>
 #include <new>
+#include <utility>
 
 #include "core/memory.hpp"
 #include "core/poison.hpp"
@@ -75,14 +76,18 @@ void BlockPool::deallocate(void* block, std::size_t bytes) noexcept {
     return;
   }
   poison(block, size);
+  // Room is made first, lest a joined block be evicted as a whole.
+  release(cap_bytes_ - size);
   Block evicted;
   {
     const std::scoped_lock lock(mutex_);
+    const Block joined = join_neighbours({static_cast<std::byte*>(block), size, size >= huge_page});
     if (count_ == max_blocks) evicted = remove(0);
-    blocks_[count_++] = {.address = block, .bytes = size};
-    bytes_ += size;
+    blocks_[count_++] = joined;
+    bytes_ += joined.bytes;
   }
   if (evicted.address != nullptr) unmap(evicted.address, evicted.bytes);
+  // Another thread may have taken the room.
   release(cap_bytes_);
 }
 
@@ -103,11 +108,31 @@ std::size_t BlockPool::pooled_bytes() const {
 
 void* BlockPool::reuse(std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
-  // The newest is the likeliest to be in cache.
-  for (std::size_t position = count_; position-- > 0;) {
-    if (blocks_[position].bytes == bytes) return remove(position).address;
+  std::size_t best = count_;
+  for (std::size_t position = 0; position < count_; ++position) {
+    const Block& block = blocks_[position];
+    if (block.bytes < bytes || block.has_huge_pages != (bytes >= huge_page)) continue;
+    // Of the smallest that fit, the newest is the likeliest to be in cache.
+    if (best == count_ || block.bytes <= blocks_[best].bytes) best = position;
   }
-  return nullptr;
+  if (best == count_) return nullptr;
+  Block& block = blocks_[best];
+  if (block.bytes == bytes) return remove(best).address;
+  block.bytes -= bytes;
+  bytes_ -= bytes;
+  return std::exchange(block.address, block.address + bytes);
+}
+
+BlockPool::Block BlockPool::join_neighbours(Block block) {
+  for (std::size_t position = count_; position-- > 0;) {
+    const Block& other = blocks_[position];
+    const bool before = other.address + other.bytes == block.address;
+    const bool after = block.address + block.bytes == other.address;
+    if ((!before && !after) || other.has_huge_pages != block.has_huge_pages) continue;
+    if (before) block.address = other.address;
+    block.bytes += remove(position).bytes;
+  }
+  return block;
 }
 
 BlockPool::Block BlockPool::remove(std::size_t position) {

@@ -8,7 +8,8 @@
 namespace ricci {
 
 /// Large blocks mapped from the system and kept for reuse, because the first touch of a page costs
-/// more than most work on it. It is thread-safe, and its owner calls `release(0)` before it ends.
+/// more than most work on it. Kept blocks are cut and joined, so that they serve changing sizes
+/// too. It is thread-safe, and its owner calls `release(0)` before it ends.
 class BlockPool {
  public:
   /// The most blocks kept, so that a search of them is quick.
@@ -26,12 +27,16 @@ class BlockPool {
 
  private:
   struct Block {
-    void* address = nullptr;
+    std::byte* address = nullptr;
     std::size_t bytes = 0;
+    /// Such blocks serve only large requests, and the others only small ones.
+    bool has_huge_pages = false;
   };
 
   void* reuse(std::size_t bytes);
-  /// The lock must be held.
+  // For these two the lock must be held.
+  /// The block with the kept ones on either side of it, which leave the pool.
+  Block join_neighbours(Block block);
   Block remove(std::size_t position);
 
   std::size_t cap_bytes_;

@@ -1,9 +1,12 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <map>
+#include <random>
 #include <thread>
 #include <vector>
 
@@ -59,21 +62,73 @@ TEST_F(Pool, ReusesABlockForASimilarSize) {
   pool.deallocate(again, (4 * mebibyte) - 100);
 }
 
+TEST_F(Pool, CutsABlockForSmallerSizesAndJoinsItAgain) {
+  auto* whole = static_cast<char*>(pool.allocate(12 * mebibyte));
+  whole[11 * mebibyte] = 7;
+  pool.deallocate(whole, 12 * mebibyte);
+  void* first = pool.allocate(3 * mebibyte);
+  void* second = pool.allocate(4 * mebibyte);
+  EXPECT_EQ(first, whole);
+  EXPECT_EQ(second, whole + (3 * mebibyte));
+  EXPECT_EQ(pool.pooled_bytes(), 5 * mebibyte);
+  pool.deallocate(first, 3 * mebibyte);
+  pool.deallocate(second, 4 * mebibyte);
+  auto* again = static_cast<char*>(pool.allocate(12 * mebibyte));
+  EXPECT_EQ(again[11 * mebibyte], 7);
+  pool.deallocate(again, 12 * mebibyte);
+}
+
+TEST_F(Pool, LeavesHugePagesToLargeRequests) {
+  pool.deallocate(pool.allocate(4 * mebibyte), 4 * mebibyte);
+  void* small = pool.allocate(mebibyte);
+  EXPECT_EQ(pool.pooled_bytes(), 4 * mebibyte);
+  pool.deallocate(small, mebibyte);
+}
+
 TEST_F(Pool, EvictsTheOldestPastItsCap) {
-  for (const std::size_t size : {5, 6, 7, 17}) {
+  // Blocks on huge pages start on one, so those of odd sizes are never joined.
+  for (const std::size_t size : {5, 7, 9, 17}) {
     pool.deallocate(pool.allocate(size * mebibyte), size * mebibyte);
   }
-  EXPECT_EQ(pool.pooled_bytes(), (6 + 7) * mebibyte);
-  pool.release(8 * mebibyte);
-  EXPECT_EQ(pool.pooled_bytes(), 7 * mebibyte);
+  EXPECT_EQ(pool.pooled_bytes(), (7 + 9) * mebibyte);
+  pool.release(10 * mebibyte);
+  EXPECT_EQ(pool.pooled_bytes(), 9 * mebibyte);
 }
 
 TEST_F(Pool, KeepsABoundedNumberOfBlocks) {
   constexpr std::size_t size = 128 * kibibyte;
-  std::vector<void*> blocks(BlockPool::max_blocks + 10);
+  std::vector<void*> blocks(2 * (BlockPool::max_blocks + 10));
   for (void*& block : blocks) block = pool.allocate(size);
-  for (void* block : blocks) pool.deallocate(block, size);
+  // Every second one, so that none are joined.
+  std::ranges::sort(blocks);
+  for (std::size_t i = 0; i < blocks.size(); i += 2) pool.deallocate(blocks[i], size);
   EXPECT_EQ(pool.pooled_bytes(), BlockPool::max_blocks * size);
+  for (std::size_t i = 1; i < blocks.size(); i += 2) pool.deallocate(blocks[i], size);
+}
+
+TEST_F(Pool, LendsBlocksOfChangingSizesThatNeverOverlap) {
+  std::mt19937 random(1);
+  std::map<std::byte*, std::size_t> lent;
+  for (int round = 0; round < 1000; ++round) {
+    if (lent.size() > random() % 12) {
+      const auto block = lent.extract(std::next(lent.begin(), std::ssize(lent) * (round % 7) / 7));
+      pool.deallocate(block.key(), block.mapped());
+      ASSERT_LE(pool.pooled_bytes(), 16 * mebibyte);
+      continue;
+    }
+    const std::size_t bytes = (128 * kibibyte) + (random() % (4 * mebibyte));
+    auto* start = static_cast<std::byte*>(pool.allocate(bytes));
+    const auto [block, is_new] = lent.emplace(start, bytes);
+    ASSERT_TRUE(is_new);
+    if (const auto next = std::next(block); next != lent.end()) {
+      ASSERT_LE(start + bytes, next->first);
+    }
+    if (block != lent.begin()) {
+      ASSERT_LE(std::prev(block)->first + std::prev(block)->second, start);
+    }
+    start[bytes - 1] = std::byte{1};
+  }
+  for (const auto& [start, bytes] : lent) pool.deallocate(start, bytes);
 }
 
 TEST_F(Pool, IsEmptiedBeforeItGivesUp) {
