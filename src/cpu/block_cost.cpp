@@ -13,8 +13,6 @@ namespace {
 
 /// The most terms that a kernel should add in a row, lest the sum drift.
 constexpr double max_chain = 1024;
-/// The hardware follows one stream in each page.
-constexpr double page_bytes = 4096;
 constexpr double l1_ways = 8;
 constexpr Index alias_bytes = 2048;
 /// The two ends of such a run, which cannot stream, cost little.
@@ -42,11 +40,14 @@ class Tiling {
         tile_(table_for(machine.tiles(sides.nest.lane), sides.form), sides.form, rows_, columns_,
               parts_of(sides.nest.lane), is_masked()),
         by_runs_(buffers.goes_by_runs(schedule.block)),
+        in_panels_(buffers.seen(Y).panels.has_value()),
+        x_follows_terms_(sides.sum.empty() ||
+                         std::abs(buffers.seen(X).strides[sides.sum[0]]) <= element_bytes_),
         even_terms_(buffers.even_terms(schedule.block)),
         down_(by_runs_ ? rows_ : tile_.row_panels),
         across_(by_runs_ ? (sides.form == Form::outer ? runs_ : columns_) : tile_.column_panels) {}
 
-  double tiles() const { return entries_ * down() * across(); }
+  double outputs() const { return entries_ * real(rows_) * real(columns_); }
 
   double core_cycles() const {
     const Form form = sides_.form;
@@ -70,9 +71,9 @@ class Tiling {
           (tiles * rate::outer_tile) + (outputs * (dense ? rate::finish_dense : rate::finish));
       if (!dense) cycles += tiles * rate::kernel_call;
     } else if (form == Form::batched) {
-      cycles +=
-          (tiles * rate::batched_tile) + (outputs * rate::finish) +
-          (rate::aliased_term * terms_ * (aliased_loads(X, rows_) + aliased_loads(Y, columns_)));
+      cycles += (tiles * rate::batched_tile) + (outputs * rate::finish) +
+                (rate::aliased_term * terms_ *
+                 ((aliased(X, 2) * real(rows_)) + (aliased(Y, 2) * real(columns_))));
     } else {
       cycles +=
           (tiles * (rate::dot_tile + (rate::dot_run * real(runs_)))) + (outputs * rate::finish_dot);
@@ -81,15 +82,8 @@ class Tiling {
       const double others = form == Form::outer ? 1 : real(columns_) / entries_;
       cycles += rate::partial_store * real(rows_) * real(runs_) * others;
     }
-    if (form == Form::outer) {
-      const bool listed = is_masked() || even_terms_ == 1;
-      cycles += tiles * terms_ * (listed ? rate::listed_term : rate::even_run / real(even_terms_));
-    }
-    if (form == Form::outer && !schedule_.packs[X] && !sides_.sum.empty() &&
-        std::abs(sides_.nest.loops[sides_.sum[0]].stride[X]) > element_bytes_) {
-      cycles += rate::scattered_term * terms_ * real(rows_) * across();
-    }
-    return (entries_ * cycles) + (down() * rate::kernel_call);
+    if (form == Form::outer) cycles += terms_ * outer_term_cycles();
+    return (entries_ * cycles * broken_runs_factor()) + (down() * rate::kernel_call);
   }
 
   /// Sets the cycles for the lines that the kernels move between levels 1 and 2. A panel of X comes
@@ -114,8 +108,9 @@ class Tiling {
       if (!sides_.has_lanes(role)) {
         const Order& loops = sides_.loops_of[role];
         const bool in_order = packed || loops.empty() || sides_.nest.loops[loops[0]].summed;
+        const double from_pack = x_follows_terms_ ? rate::broadcast_line : rate::strided_pack_line;
         return lines *
-               ((packed ? rate::broadcast_line : rate::direct_broadcast_line) +
+               ((packed ? from_pack : rate::direct_broadcast_line) +
                 (rereads * (in_order ? rate::broadcast_reread_line : rate::strided_reread_line)));
       }
       return lines * (packed ? (1 + rereads) * rate::packed_line
@@ -153,6 +148,8 @@ class Tiling {
         (leaves * cost.table_bytes / line_bytes * rate::packed_line);
     for (BlockCost::Tensor& tensor : cost.tensors) tensor.copy.cache *= (1 + leaves) / 2;
 
+    cost.fetches_d = sides_.form == Form::outer && terms_ >= real(fetching_terms) &&
+                     even_terms_ > 1 && !is_masked();
     cost.tensors[X].reread = across() > 1;
     cost.tensors[Y].reread = down() > 1;
     cost.aliased_rows =
@@ -190,11 +187,49 @@ class Tiling {
   double down() const { return real(down_); }
   double across() const { return real(across_); }
 
-  /// The vectors of a term, if the terms compete for one set of the caches, and otherwise 0.
-  double aliased_loads(Role role, Index vectors) const {
-    if (schedule_.packs[role] || 2 * terms_ <= l1_ways) return 0;
+  /// What a term adds in all outer tiles, for the way in which its elements lie.
+  double outer_term_cycles() const {
+    // A term needs a way for its line, and now and then one for the line that it prefetches.
+    constexpr double ways = 1.5;
+    const bool listed = is_masked() || even_terms_ == 1;
+    double cycles =
+        down() * across() *
+        ((listed ? rate::listed_term : rate::even_run / real(even_terms_)) +
+         (rate::aliased_x_term * aliased(X, ways)) + (rate::aliased_y_term * aliased(Y, ways)));
+    if (!in_panels_) {
+      const double y_bytes = terms_ * real(columns_ * machine_.copies->vector_bytes);
+      cycles += rate::strided_vector * real(columns_) * (down() - 1) *
+                spill(y_bytes, machine_.l1_bytes / 2);
+    }
+    if (!schedule_.packs[X] && !x_follows_terms_) {
+      cycles += rate::scattered_term * real(rows_) * across();
+    }
+    return cycles;
+  }
+
+  /// A buffer keeps its layout for a short block. If that is short inside a run, its pieces take a
+  /// partial vector each, and so it costs more than its share.
+  double broken_runs_factor() const {
+    double factor = 1;
+    Index inner = 1;
+    for (const int l : sides_.lanes()) {
+      const Index block = schedule_.block[l];
+      const Index extent = sides_.nest.loops[l].extent;
+      if (inner * block >= run_) break;
+      const Index vectors = divide_up(inner * (extent % block), per_vector_);
+      const double as_many = rate::broken_run_factor * real(vectors * per_vector_) / real(inner);
+      factor += (as_many - real(extent % block)) / real(extent);
+      inner *= block;
+    }
+    return factor;
+  }
+
+  /// From 0 to 1, how far the terms of an operand that is read in place evict each other from one
+  /// set of level 1, where each takes so many `ways`.
+  double aliased(Role role, double ways) const {
+    if (schedule_.packs[role] || ways * terms_ <= l1_ways) return 0;
     const Footprint terms(sides_.nest, role, sides_.sum, schedule_.block);
-    return real(terms.period) >= page_bytes ? real(vectors) * spill(2 * terms.runs, l1_ways) : 0;
+    return terms.period >= page_bytes ? spill(ways * terms.runs, l1_ways) : 0;
   }
 
   /// How a tensor that is used in place looks to the hardware's prefetcher.
@@ -221,7 +256,7 @@ class Tiling {
     PerLoop one_term = one_tile;
     for (const int l : sides_.sum) one_term[l] = 1;
     const double rows = footprint(one_term).runs;
-    if (tile.runs > l1_ways && real(tile.period) >= page_bytes) {
+    if (tile.runs > l1_ways && tile.period >= page_bytes) {
       tensor.disorder = rate::aliased_streams_factor;
     } else if (rows > tile.runs && real(tile.run_bytes) * tile.runs < rows * page_bytes) {
       tensor.disorder = rate::woven_factor;
@@ -272,6 +307,8 @@ class Tiling {
   double entries_;
   TileChoice tile_;
   bool by_runs_;
+  bool in_panels_;
+  bool x_follows_terms_;
   Index even_terms_;
   Index down_;
   Index across_;
@@ -305,7 +342,7 @@ BlockCost::BlockCost(const Schedule& schedule, const Sides& sides, const Machine
   if (schedule.stage != Stage::none && (!sides.nest.is_native(C) || sides.nest.conjugate[C])) {
     addend_bytes = real(buffers.route(C, schedule.block).temporary_bytes());
   }
-  tiles = tiling.tiles();
+  outputs = tiling.outputs();
   kernels.core = tiling.core_cycles();
   tiling.add_traffic(*this);
 }

@@ -49,7 +49,8 @@ struct BlockCost {
   /// X, Y and D.
   std::array<Tensor, 3> tensors;
   Effort kernels;
-  double tiles = 0;
+  /// The vectors of sums that the kernels finish.
+  double outputs = 0;
   /// The buffers for casts and streaming, and of these the bytes that only C needs.
   double temporary_bytes = 0;
   double addend_bytes = 0;
@@ -58,6 +59,8 @@ struct BlockCost {
   bool streams = false;
   /// Whether the rows of a tile share the low bits of their addresses in D.
   bool aliased_rows = false;
+  /// See `TileCall::fetches_d`.
+  bool fetches_d = false;
 };
 
 }  // namespace ricci::cpu

@@ -36,6 +36,11 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
   };
   const auto [run, run_loops] = buffers.lane_run(shape);
   const bool by_runs = buffers.goes_by_runs(shape);
+  const std::optional<Placement::Panels>& panels = buffers.seen(Y).panels;
+  const auto in_y = [&](Index i) {
+    if (!panels) return i * element_bytes;
+    return (i / panels->width * panels->stride) + (i % panels->width * element_bytes);
+  };
   const auto list = [&, run = run, run_loops = run_loops](const Order& side) {
     if (&side != &sides.lanes()) return sites_of(side);
     const Index piece = sides.form == Form::dot || by_runs ? run : per_vector;
@@ -46,7 +51,7 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
       for (Index i = 0; i < run; i += piece) {
         const auto along = [&](Role role) { return sides.has_lanes(role) ? i * element_bytes : 0; };
         pieces.push_back({.x = start.x + along(X),
-                          .y = start.y + along(Y),
+                          .y = start.y + in_y(i),
                           .d = start.d + along(D),
                           .count = std::min(piece, run - i) * parts});
       }
@@ -68,18 +73,26 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
     return;
   }
   run_length_ = sides.form == Form::outer ? buffers.even_terms(shape) : terms[0].count;
+  const int panel_width = panels ? static_cast<int>(panels->width / per_vector) : 0;
   const TileChoice tile(table_for(kernels, sides.form), sides.form, std::ssize(rows_),
-                        std::ssize(columns_), parts, sides.form == Form::batched);
+                        std::ssize(columns_), parts, sides.form == Form::batched, panel_width);
   for (Index i = 0, first = 0; i < tile.row_panels; ++i) {
     row_panels_.push_back(
         {.first = first, .size = piece_size(std::ssize(rows_), tile.row_panels, i)});
     first += row_panels_.back().size;
   }
-  group_columns(tile.column_panels, buffers, sides, machine);
+  const Index run_vectors = divide_up(run, per_vector);
+  Index across = 0;
+  for (Index first = 0; first < std::ssize(columns_); ++across) {
+    const Index size = panels ? std::min<Index>(panel_width, run_vectors - (first % run_vectors))
+                              : piece_size(std::ssize(columns_), tile.column_panels, across);
+    add_columns({.first = first, .size = static_cast<int>(size)}, buffers, sides, machine);
+    first += size;
+  }
 
   if (sides.form == Form::outer && run_length_ > 1) lead_ = choose_lead(sides, buffers, machine);
 
-  const Index tiles = tile.row_panels * tile.column_panels;
+  const Index tiles = tile.row_panels * across;
   sums_ = std::ssize(batch_) * tiles;
   paced_terms_ = std::ssize(terms_) *
                  (sides.form == Form::dot ? divide_up(run, dot_vectors_per_term * per_vector) : 1);
@@ -103,35 +116,28 @@ Index BlockProduct::choose_lead(const Sides& sides, const Buffers& buffers,
   return is_far ? lead_tiles * column_panels_[0].size * machine.copies->vector_bytes : 0;
 }
 
-void BlockProduct::group_columns(Index panels, const Buffers& buffers, const Sides& sides,
-                                 const Machine& machine) {
+void BlockProduct::add_columns(Panels panel, const Buffers& buffers, const Sides& sides,
+                               const Machine& machine) {
   const TileKernels& kernels = machine.tiles(sides.nest.lane);
   const Index vector_bytes = machine.copies->vector_bytes;
   const Index whole = vector_bytes / size_of(sides.nest.lane) * parts_of(sides.nest.lane);
-  for (Index i = 0, first = 0; i < panels; ++i) {
-    Panels panel{.first = first,
-                 .size = piece_size(std::ssize(columns_), panels, i),
-                 .repeats = 1,
-                 .table = &table_for(kernels, sides.form),
-                 .dense_rows = sides.form == Form::outer};
-    for (int c = 0; sides.form == Form::outer && c < panel.size; ++c) {
-      const Site& column = columns_[first + c];
-      // A pack has room to load a whole vector where only a part is wanted.
-      const bool loads_whole = column.count == whole || buffers.seen(Y).is_buffer();
-      if (!loads_whole || column.y != columns_[first].y + (c * vector_bytes)) {
-        panel.table = &kernels.ragged_outer;
-      }
-      if (column.count != whole || column.d != columns_[first].d + (c * vector_bytes)) {
-        panel.dense_rows = false;
-      }
+  panel.table = &table_for(kernels, sides.form);
+  panel.dense_rows = sides.form == Form::outer;
+  const Site& first = columns_[panel.first];
+  for (int c = 0; sides.form == Form::outer && c < panel.size; ++c) {
+    const Site& column = columns_[panel.first + c];
+    // A pack has room to load a whole vector where only a part is wanted.
+    const bool loads_whole = column.count == whole || buffers.seen(Y).is_buffer();
+    if (!loads_whole || column.y != first.y + (c * vector_bytes)) {
+      panel.table = &kernels.ragged_outer;
     }
-    first += panel.size;
-    const auto kind = [](const Panels& p) { return std::tuple(p.size, p.table, p.dense_rows); };
-    if (i > 0 && kind(column_panels_.back()) == kind(panel)) {
-      ++column_panels_.back().repeats;
-    } else {
-      column_panels_.push_back(panel);
-    }
+    if (column.count != whole || column.d != first.d + (c * vector_bytes)) panel.dense_rows = false;
+  }
+  const auto kind = [](const Panels& p) { return std::tuple(p.size, p.table, p.dense_rows); };
+  if (!column_panels_.empty() && kind(column_panels_.back()) == kind(panel)) {
+    ++column_panels_.back().repeats;
+  } else {
+    column_panels_.push_back(panel);
   }
 }
 
@@ -156,6 +162,7 @@ void BlockProduct::run(const std::byte* x, const std::byte* y, std::byte* d, con
                 .terms = terms_,
                 .run_length = run_length_,
                 .lead = lead_,
+                .fetches_d = std::ssize(terms_) >= fetching_terms && !factors.streams,
                 .factors = &factors,
                 .prefetch = &prefetch};
   if (runs_kernel_ != nullptr) {

@@ -33,8 +33,9 @@ class BlockProduct {
 
   /// See `TileCall::lead`.
   Index choose_lead(const Sides& sides, const Buffers& buffers, const Machine& machine) const;
-  void group_columns(Index panels, const Buffers& buffers, const Sides& sides,
-                     const Machine& machine);
+  /// Gives one panel its kernels, and joins it to the one before if they are alike.
+  void add_columns(Panels panel, const Buffers& buffers, const Sides& sides,
+                   const Machine& machine);
 
   std::vector<Site> batch_;
   std::vector<Site> rows_;

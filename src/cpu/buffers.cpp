@@ -4,6 +4,7 @@
 
 #include "cpu/grid.hpp"
 #include "cpu/rounding.hpp"
+#include "cpu/tile_choice.hpp"
 
 namespace ricci::cpu {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 constexpr Index long_row = 128;
 constexpr Index reused_vectors = 12;
 constexpr Index min_even_terms = 8;
+/// Panels are packed in short runs, which so many rows make up for.
+constexpr double min_rows_for_panels = 48;
 
 /// Rows that lie an odd number of lines apart spread over all the sets of a cache.
 Index spread(Index pitch) { return pitch % (4 * line_bytes) == 0 ? pitch + line_bytes : pitch; }
@@ -31,7 +34,8 @@ Buffers::Buffers(const Sides& sides, const Schedule& schedule, const Machine& ma
     seen_[D] = Placement::dense(schedule.block, sides.loops_of[D], size_of(nest.lane));
   }
   // The placements that are given limit the runs, and the others are made to fit them.
-  const std::size_t run_loops = lane_run(schedule.block).second;
+  const auto [run, run_loops] = lane_run(schedule.block);
+  if (const auto panels = choose_panels(run)) seen_[Y] = lay_out_panels(*panels);
   for (const Role role : {X, Y, D}) {
     if (seen_[role].element_bytes == 0) seen_[role] = lay_out(role, run_loops);
   }
@@ -70,6 +74,50 @@ Index Buffers::even_terms(const PerLoop& shape) const {
     count *= shape[l];
   }
   return count < min_even_terms ? 1 : count;
+}
+
+std::optional<Placement::Panels> Buffers::choose_panels(Index run) const {
+  const Nest& nest = sides_.nest;
+  const PerLoop& block = schedule_.block;
+  const Index element_bytes = size_of(nest.lane);
+  const Index terms = count_in(block, sides_.sum);
+  const Index columns = count_in(block, sides_.columns);
+  if (sides_.form != Form::outer || !schedule_.packs[Y] || !nest.is_native(Y) ||
+      terms < min_even_terms || real(terms * columns * element_bytes) <= machine_.l1_bytes / 2 ||
+      nest.volume() / nest.elements(Y) < min_rows_for_panels || columns == 1) {
+    return std::nullopt;
+  }
+  const int l = *std::ranges::find_if(sides_.columns, [&](int c) { return block[c] > 1; });
+  const Index per_vector = machine_.copies->vector_bytes / element_bytes;
+  // Panels end each run with their loop, which must not cost a vector or a tile more.
+  if (run < block[l] || (run > block[l] && block[l] % per_vector != 0)) return std::nullopt;
+  const Index vectors = divide_up(block[l], per_vector);
+  const Index all_vectors = vectors * (columns / block[l]);
+  const TileChoice tile(machine_.tiles(nest.lane).outer, Form::outer, count_in(block, sides_.rows),
+                        all_vectors, parts_of(nest.lane), false);
+  const Index width = divide_up(all_vectors, tile.column_panels);
+  if (all_vectors > vectors && vectors % width != 0) return std::nullopt;
+  return Placement::Panels{.loop = l, .width = width * per_vector};
+}
+
+Placement Buffers::lay_out_panels(Placement::Panels panels) const {
+  const PerLoop& block = schedule_.block;
+  Placement placement{.strides = PerLoop(block.size()), .element_bytes = size_of(sides_.nest.lane)};
+  placement.strides[panels.loop] = placement.element_bytes;
+  Index pitch = panels.width * placement.element_bytes;
+  const auto place = [&](const Order& loops) {
+    for (const int l : loops) {
+      if (l != panels.loop) placement.strides[l] = std::exchange(pitch, pitch * block[l]);
+    }
+  };
+  place(sides_.sum);
+  panels.stride = spread(pitch);
+  pitch = panels.stride * divide_up(block[panels.loop], panels.width);
+  place(sides_.columns);
+  place(sides_.batch);
+  placement.panels = panels;
+  placement.buffer_bytes = round_up(pitch, line_bytes);
+  return placement;
 }
 
 Placement Buffers::lay_out(Role role, std::size_t run_loops) const {
@@ -129,18 +177,19 @@ Route Buffers::route(Role role, const PerLoop& shape) const {
     const Conversion cast(nest.lane, nest.via[D], nest.dtype[D], false, kernels);
     const Placement mirror = Placement::dense(schedule_.block, sides_.loops_of[D], 1);
     const bool streams = machine_.streams(sides_.bytes[D], sides_.all_bytes());
-    Route way(part, buffer, tensor, mirror, cast, streams, kernels);
+    Route way(part, buffer, tensor, mirror, cast, streams ? Stores::streamed : Stores::cached,
+              kernels);
     // The estimate of the scratch knows only the whole block, so a short one must need no more.
     if (shape == schedule_.block || way.temporary_bytes() == 0 ||
         way.temporary_bytes() <= route(D, schedule_.block).temporary_bytes()) {
       return way;
     }
-    return {part, buffer, tensor, mirror, cast, false, kernels};
+    return {part, buffer, tensor, mirror, cast, Stores::cached, kernels};
   }
   // The kernels conjugate X and Y themselves.
   const Conversion cast(nest.dtype[role], nest.via[role], nest.lane, role == C && nest.conjugate[C],
                         kernels);
-  return {part, tensor, buffer, buffer, cast, false, kernels};
+  return {part, tensor, buffer, buffer, cast, Stores::cached, kernels};
 }
 
 }  // namespace ricci::cpu

@@ -32,6 +32,9 @@ class Buffers {
   Route route(Role role, const PerLoop& shape) const;
 
  private:
+  /// The panels for a pack of Y, without their stride, if it gains from them.
+  std::optional<Placement::Panels> choose_panels(Index run) const;
+  Placement lay_out_panels(Placement::Panels panels) const;
   Placement lay_out(Role role, std::size_t run_loops) const;
 
   const Sides& sides_;

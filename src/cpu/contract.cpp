@@ -49,7 +49,8 @@ struct Task {
   Position end;
 };
 
-std::string describe_schedule(const Sides& sides, const Schedule& schedule, const Shape& shape) {
+std::string describe_schedule(const Sides& sides, const Schedule& schedule, const Buffers& buffers,
+                              const Shape& shape) {
   const auto extent = [&](const Order& side) { return count_in(schedule.block, side); };
   std::string text = fmt::format("{}: {}, block {}x{}x{}", name_of(strategy_of(schedule)),
                                  shape.product.describe(), extent(sides.rows),
@@ -63,6 +64,7 @@ std::string describe_schedule(const Sides& sides, const Schedule& schedule, cons
     text += fmt::format(", packs {}{}", first ? "A" : "", second ? "B" : "");
   }
   if (schedule.span > 1) text += fmt::format(" for {} blocks", schedule.span);
+  if (buffers.seen(Y).panels) text += ", in panels";
   if (schedule.stage != Stage::none) text += ", stages D";
   if (schedule.streams) text += ", streams D";
   if (schedule.workers > 1) text += fmt::format(", {} threads", schedule.workers);
@@ -93,8 +95,8 @@ class ContractStep final : public PreparedStep {
     }
     shapes_.reserve(std::size_t{1} << ragged.size());
     ByRole<Index> temporary_bytes{};
-    for (unsigned index = 0; index < 1U << ragged.size(); ++index) {
-      const PerLoop extents = block_shape(nest_, schedule.block, ragged, index);
+    for (const PerLoop& extents : block_shapes(nest_, schedule.block)) {
+      const std::size_t index = shapes_.size();
       Shape& shape =
           shapes_.emplace_back(Shape{BlockProduct(sides, buffers, extents, machine_), {}, {}});
       for (const Role role : {X, Y, D, C}) {
@@ -112,7 +114,7 @@ class ContractStep final : public PreparedStep {
     lay_out_scratch(sides, buffers, temporary_bytes);
     if (schedule.prefetches[D] && schedule.sweep > 1) stage_lines_ = list_lines(stage_bytes_);
     if (schedule.span > 1) kept_lines_ = list_lines(kept_bytes_);
-    description_ = describe_schedule(sides, schedule, shapes_[0]);
+    description_ = describe_schedule(sides, schedule, buffers, shapes_[0]);
   }
 
   std::size_t scratch_bytes() const override {

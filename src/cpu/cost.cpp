@@ -227,7 +227,7 @@ class Estimate {
     const double from_l3 = std::clamp((bytes / (machine_.l2_bytes * workers)) - 0.6, 0.0, 1.0);
     const double from_memory = std::clamp((bytes / machine_.l3_bytes) - 0.5, 0.0, 1.0);
     return (from_l3 * (rate::l3_line + (runs * rate::run_start))) +
-           (from_memory * (rate::memory_line - rate::l3_line));
+           (from_memory * (rate::memory_line - rate::l3_line + (runs * rate::memory_run)));
   }
 
   /// The time to bring each tensor's blocks to level 2, if their runs were long.
@@ -316,7 +316,8 @@ class Estimate {
         beside_copies += fetch;
       } else {
         const double read = tensor.reread ? rate::reread_overlap : rate::streamed_overlap;
-        const double share = role == D ? rate::written_overlap : read;
+        const double written = block_.fetches_d ? rate::fetched_overlap : rate::written_overlap;
+        const double share = role == D ? written : read;
         beside_kernels += share * fetch;
         stalled += (1 - share) * fetch;
       }
@@ -325,7 +326,7 @@ class Estimate {
       const double pack_bytes = block_.tensors[X].buffer_bytes;
       const double lines = blocks_ * pack_bytes / line_bytes;
       beside_kernels += lines * line_cycles(split.sweep * pack_bytes, 1);
-      issue += lines * rate::prefetch_issue;
+      issue += lines * rate::kept_line;
       held += pack_bytes;
     }
     if (streams_) {
@@ -349,7 +350,8 @@ class Estimate {
     }
     // A short block saves its share of the terms, but not of the tiles' overheads.
     const double work = blocks_ * (0.15 + (0.85 * fullness_[D] * sum_.fullness));
-    const double continued = rate::continued_tile * block_.tiles * (1 - (split.parts / sum_.count));
+    const double continued =
+        rate::continued_sum * block_.outputs * (1 - (split.parts / sum_.count));
     const double kernels =
         ((block_.kernels.cycles(slowdown, rate::cache_leak) + continued) * work) + issue;
     return (overlapped(kernels, beside_kernels, rate::memory_leak) +

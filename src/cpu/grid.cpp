@@ -54,12 +54,16 @@ void limit_ragged_loops(const Nest& nest, PerLoop& block) {
   }
 }
 
-PerLoop block_shape(const Nest& nest, PerLoop block, const Order& ragged, unsigned shape) {
-  for (std::size_t i = 0; i < ragged.size(); ++i) {
-    const int l = ragged[i];
-    if (((shape >> i) & 1U) != 0) block[l] = nest.loops[l].extent % block[l];
+std::vector<PerLoop> block_shapes(const Nest& nest, const PerLoop& block) {
+  const Order ragged = ragged_loops(nest, block);
+  std::vector<PerLoop> shapes(std::size_t{1} << ragged.size(), block);
+  for (std::size_t index = 0; index < shapes.size(); ++index) {
+    for (std::size_t i = 0; i < ragged.size(); ++i) {
+      const int l = ragged[i];
+      if (((index >> i) & 1U) != 0) shapes[index][l] = nest.loops[l].extent % block[l];
+    }
   }
-  return block;
+  return shapes;
 }
 
 Grid::Grid(const Nest& nest, const PerLoop& block, const Order& loops) {

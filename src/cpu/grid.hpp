@@ -3,6 +3,8 @@
 // A block is a box: a range of every loop. The boxes of a nest all have one shape, except at the
 // far end of a loop that they do not divide.
 
+#include <vector>
+
 #include "cpu/nest.hpp"
 
 namespace ricci::cpu {
@@ -28,8 +30,9 @@ Order ragged_loops(const Nest& nest, const PerLoop& block);
 /// Shrinks the block until it has no more than `max_ragged_loops`.
 void limit_ragged_loops(const Nest& nest, PerLoop& block);
 
-/// The extents of the shape whose bit i says that it is the last along `ragged[i]`.
-PerLoop block_shape(const Nest& nest, PerLoop block, const Order& ragged, unsigned shape);
+/// The extents of every shape. Bit i of a shape's index says that it is the last along ragged loop
+/// i.
+std::vector<PerLoop> block_shapes(const Nest& nest, const PerLoop& block);
 
 /// A block's first element in each tensor, and its shape.
 struct Corner {

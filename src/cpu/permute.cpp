@@ -122,16 +122,10 @@ class PermuteStep final : public PreparedStep {
     shapes_.clear();
     lines_.clear();
     temporary_bytes_ = 0;
-    const Order ragged = ragged_loops(nest_, block);
-    std::vector<PerLoop> shapes;
-    shapes.reserve(std::size_t{1} << ragged.size());
-    for (unsigned index = 0; index < 1U << ragged.size(); ++index) {
-      shapes.push_back(block_shape(nest_, block, ragged, index));
-    }
-    return shapes;
+    return block_shapes(nest_, block);
   }
 
-  Route route_of(const PerLoop& shape, bool streams) const {
+  Route route_of(const PerLoop& shape, Stores stores) const {
     // An operand is within the compute dtype once it is read, but a partial sum only once written.
     const DType via = nest_.via[nest_.intermediate[Y] ? D : Y];
     const Conversion cast(nest_.dtype[Y], via, nest_.dtype[D], nest_.conjugate[Y],
@@ -141,14 +135,14 @@ class PermuteStep final : public PreparedStep {
             Placement::of(nest_, D),
             Placement::dense(shape, nest_.order_of(D), 1),
             cast,
-            streams,
+            stores,
             *machine_.copies};
   }
 
   void cut(const PerLoop& block) {
     bool prefetches = false;
     for (const PerLoop& shape : start_cut(block)) {
-      const Route route = route_of(shape, streams_);
+      const Route route = route_of(shape, streams_ ? Stores::streamed : Stores::cached);
       // A single pass of long runs is fetched well enough by the hardware.
       if (shapes_.empty())
         prefetches = streams_ && (route.copy_in || route.stream_kernel == nullptr);
@@ -163,10 +157,8 @@ class PermuteStep final : public PreparedStep {
     const double bytes = std::min(streamed_block_bytes, nest_.bytes(D) / (4 * workers_));
     const PerLoop block = balanced_block(nest_, bytes / real(size_of(nest_.dtype[D])), 1);
     for (const PerLoop& shape : start_cut(block)) {
-      Route route = route_of(shape, false);
-      const bool streams = route.stream_directly(shape, Placement::of(nest_, Y),
-                                                 Placement::of(nest_, D), *machine_.copies);
-      if (!streams && shapes_.empty()) return false;
+      const Route route = route_of(shape, Stores::from_registers);
+      if (route.stream_kernel == nullptr && shapes_.empty()) return false;
       shapes_.emplace_back(route);
     }
     return true;

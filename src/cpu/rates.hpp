@@ -6,10 +6,11 @@
 // of 0, or of 1 for a factor, leaves out an effect that has been measured on Zen alone.
 //
 // The shares of level 3 come from plain copies, and `cold_factor` from steps timed inside networks.
-// For Ice Lake, so does `many_broadcast_streams_factor`; `continued_tile`, `broadcast_reread_line`
+// For Ice Lake, so does `many_broadcast_streams_factor`; `continued_sum`, `broadcast_reread_line`
 // and `l2_overflow_slope` come from large matrix products; and the two `product_` rates are
-// estimates. For Zen, `largest_block`, `aliased_term`, the `aliased_` factors and those for many
-// streams come from the slowest of many contractions, which are too few to move the fit.
+// estimates. For Zen, `largest_block`, `aliased_term`, `memory_run`, `strided_pack_line`, the
+// `aliased_` factors and those for many streams come from the slowest of many contractions, which
+// are too few to move the fit.
 
 namespace ricci::cpu::rate {
 
@@ -36,19 +37,24 @@ struct Rate {
 /// What each load adds to a term, beyond the units that bound it.
 inline constexpr Rate load{0.066, 0.002};
 /// What a vector from a caller's tensor adds, since it mostly straddles two lines.
-inline constexpr Rate direct_load{1.4, 0.52};
+inline constexpr Rate direct_load{1.4, 0.42};
 /// What a term adds whose offsets come from the table rather than from a stride.
-inline constexpr Rate listed_term{0, 0.68};
+inline constexpr Rate listed_term{0, 0.6};
 /// Starting a run of evenly spaced terms.
-inline constexpr Rate even_run{0, 9.9};
+inline constexpr Rate even_run{0, 9.4};
 /// What a term adds for each row that is read in place, where the terms do not follow each other.
-inline constexpr Rate scattered_term{0, 0.15};
+inline constexpr Rate scattered_term{0, 0.051};
+/// What a vector of Y adds that comes again from level 2, and does not lie in a panel.
+inline constexpr Rate strided_vector{0, 0.071};
 /// What a vector adds to a batched term, where the terms evict each other's half-read lines.
 inline constexpr Rate aliased_term{0, 12};
+/// What a term of an outer tile adds for the same reason, in X and in Y.
+inline constexpr Rate aliased_x_term{0, 0.65};
+inline constexpr Rate aliased_y_term{0, 5.8};
 /// What each vector of a tile's width adds to a term, when tiles are compared.
 inline constexpr Rate tile_width{0.1, 0.3};
 inline constexpr Rate kernel_call{19, 16};
-inline constexpr Rate outer_tile{2.8, 4.9};
+inline constexpr Rate outer_tile{2.8, 4.1};
 inline constexpr Rate batched_tile{8.9, 12};
 inline constexpr Rate dot_tile{7.2, 7.2};
 inline constexpr Rate dot_run{2.3, 3.1};
@@ -61,8 +67,10 @@ inline constexpr Rate product_run{10, 8.4};
 inline constexpr Rate product_vector{2.5, 1};
 /// What storing a partial vector adds.
 inline constexpr Rate partial_store{0, 3.5};
-/// What a tile adds that continues a sum from an earlier block.
-inline constexpr Rate continued_tile{100, 20};
+/// For the vectors of a short block whose runs break into pieces.
+inline constexpr Rate broken_run_factor{1, 1.4};
+/// What a vector of sums adds that continues those of an earlier block.
+inline constexpr Rate continued_sum{4, 1.2};
 /// Visiting a block, apart from its work.
 inline constexpr Rate block{260, 500};
 
@@ -82,33 +90,35 @@ inline constexpr Rate cast{0.4, 0.4};
 
 // One cache line from level 2.
 
-inline constexpr Rate packed_line{0.86, 1};
+inline constexpr Rate packed_line{0.86, 0.95};
 /// From a caller's tensor: the first time in a block, and again.
 inline constexpr Rate direct_line{1.8, 0.76};
 inline constexpr Rate direct_reread_line{2.2, 1.8};
 /// For X in the outer form: the first time, from a caller's tensor or a pack, and again.
 inline constexpr Rate direct_broadcast_line{3.8, 1.2};
-inline constexpr Rate broadcast_line{6.1, 1.3};
-inline constexpr Rate broadcast_reread_line{0.8, 1.7};
+inline constexpr Rate broadcast_line{6.1, 0.79};
+inline constexpr Rate broadcast_reread_line{0.8, 0.94};
 /// Again, where the terms are so far apart that the level-1 prefetcher does not follow.
-inline constexpr Rate strided_reread_line{3.9, 1.4};
+inline constexpr Rate strided_reread_line{3.9, 1.2};
+/// The first time, from a pack in which the terms do not follow each other.
+inline constexpr Rate strided_pack_line{6.1, 6};
 inline constexpr Rate written_line{3.9, 2.1};
 inline constexpr Rate direct_written_line{2.1, 0.81};
 inline constexpr Rate copied_line{4.4, 2.2};
 /// Runs that lie a large power of two apart share one set of a cache, which holds so many.
 inline constexpr Rate ways{12, 25};
 /// The shares of level 1 in which a panel of X, and then all of a block, are kept.
-inline constexpr Rate l1_panel_share{0.12, 0.35};
+inline constexpr Rate l1_panel_share{0.12, 0.23};
 inline constexpr Rate l1_block_share{0.46, 0.7};
 /// The share of level 2 from which blocks evict each other, the further share by which they all
 /// miss, and the factor by which a line then slows.
-inline constexpr Rate l2_share{0.55, 0.71};
+inline constexpr Rate l2_share{0.55, 0.78};
 inline constexpr Rate l2_overflow_share{1.6, 0.73};
 inline constexpr Rate l2_miss_factor{2.4, 1.3};
 /// No block of a matrix product is larger than so many times level 2.
 inline constexpr Rate largest_block{4, 1.25};
 /// The share by which all work slows for each further level 2 that the blocks would fill.
-inline constexpr Rate l2_overflow_slope{0.2, 0.03};
+inline constexpr Rate l2_overflow_slope{0.2, 0.017};
 
 // One cache line from further away.
 
@@ -125,6 +135,8 @@ inline constexpr Rate memory_line{8.7, 7.2};
 inline constexpr Rate run_start_lines{0.18, 0.052};
 /// What a run waits besides, wherever beyond level 2 it lies.
 inline constexpr Rate run_start{0, 0.57};
+/// What it waits more in memory, for its page's address and its row.
+inline constexpr Rate memory_run{0, 6};
 /// Factors: for a line that is written, and for one that is prefetched.
 inline constexpr Rate write_factor{1.1, 1.1};
 inline constexpr Rate prefetched_factor{1.2, 1.1};
@@ -150,7 +162,9 @@ inline constexpr Rate cold_factor{1.4, 1.4};
 inline constexpr Rate ramp_bytes{1500, 11000};
 inline constexpr Rate ramp{0.73, 1.1};
 inline constexpr Rate prefetched_ramp{0.37, 0.68};
-inline constexpr Rate prefetch_issue{2.2, 3};
+inline constexpr Rate prefetch_issue{2.2, 3.3};
+/// The same for a line of a pack that a span keeps.
+inline constexpr Rate kept_line{2.2, 0.77};
 inline constexpr Rate streamed_line{3.8, 7.1};
 /// What that adds where a tile streams rows that lie a multiple of 2 KiB apart.
 inline constexpr Rate aliased_line{0, 20};
@@ -164,9 +178,10 @@ inline constexpr Rate cache_leak{0.68, 0.62};
 inline constexpr Rate copy_leak{0.51, 1};
 inline constexpr Rate memory_leak{0.47, 0.25};
 inline constexpr Rate copy_memory_leak{0.95, 1};
-/// The share of an unprefetched fetch that overlaps a kernel: for D, and for an operand whose block
-/// is read once or often.
+/// The share of an unprefetched fetch that overlaps a kernel: for D, for D where each tile fetches
+/// its part, and for an operand whose block is read once or often.
 inline constexpr Rate written_overlap{0.18, 0.24};
+inline constexpr Rate fetched_overlap{0.18, 1};
 inline constexpr Rate streamed_overlap{0.41, 0.63};
 inline constexpr Rate reread_overlap{0.2, 0.34};
 

@@ -35,6 +35,7 @@ struct Candidate {
   std::size_t number;
   /// The first candidate with the same sides, which packs and stages the least.
   std::size_t plainest;
+  bool has_started_anew = false;
 };
 
 double block_bytes(const Sides& sides, const PerLoop& block) {
@@ -52,8 +53,9 @@ double block_count(const Nest& nest, const PerLoop& block) {
 }
 
 /// A first guess: the sides of the product and the runs of each tensor take turns to double, until
-/// the block fills its share of the cache or would leave a thread without work.
-PerLoop first_block(const Sides& sides, const Machine& machine) {
+/// the block fills its share of the cache or would leave a thread without work. With
+/// `follows_largest`, only the runs of the largest tensor grow beyond one tile.
+PerLoop first_block(const Sides& sides, const Machine& machine, bool follows_largest) {
   const Nest& nest = sides.nest;
   const Index per_vector = machine.copies->vector_bytes / size_of(nest.lane);
   const Index per_line = line_bytes / size_of(nest.lane);
@@ -92,6 +94,12 @@ PerLoop first_block(const Sides& sides, const Machine& machine) {
     turns.push_back({&sides.loops_of[role], 2 * per_line, 8 * sides.bytes[role] >= all_bytes});
   }
   grow(sides.lanes(), per_vector);
+  if (follows_largest) {
+    grow(sides.lanes(), 3 * per_vector);
+    grow(sides.rows, 8);
+    const auto largest = std::ranges::max_element(sides.bytes) - sides.bytes.begin();
+    turns = {{&sides.loops_of[largest], 2 * per_line, true}};
+  }
   for (Index scale = 1; real(scale) <= std::min(machine.l2_bytes / 64, all_bytes / 16);
        scale *= 2) {
     for (auto& [order, count, open] : turns) open = open && grow(*order, count * scale);
@@ -115,7 +123,7 @@ void add_candidates(std::vector<Candidate>& candidates, const Sides& sides, Role
   Schedule schedule{.form = sides.form,
                     .swapped = nest.is_swapped,
                     .lead = lead,
-                    .block = first_block(sides, machine)};
+                    .block = first_block(sides, machine, false)};
   const std::size_t plainest = candidates.size();
   for (const bool pack_x : {false, true}) {
     for (const bool pack_y : {false, true}) {
@@ -163,7 +171,7 @@ class Search {
       estimates_left_ += estimates / 2;
       for (Candidate& candidate : candidates_) {
         if (estimates_left_ <= 0 && candidates_[0].schedule.scratch_bytes <= scratch_limit_) break;
-        while (climb(candidate) || (pairs && trade(candidate))) {
+        while (climb(candidate) || (pairs && (trade(candidate) || start_anew(candidate)))) {
         }
       }
       sort();
@@ -307,6 +315,19 @@ class Search {
       }
     }
     return improved;
+  }
+
+  /// Climbs once from another start, and takes the outcome if it is better.
+  bool start_anew(Candidate& candidate) {
+    if (estimates_left_ <= 0 || std::exchange(candidate.has_started_anew, true)) return false;
+    Candidate other = candidate;
+    other.schedule.block = first_block(*other.sides, machine_, true);
+    estimate(other.schedule, *other.sides, machine_, scratch_limit_);
+    while (climb(other)) {
+    }
+    if (rank(other.schedule) >= rank(candidate.schedule)) return false;
+    candidate = other;
+    return true;
   }
 
   std::array<Nest, 2> nests_;

@@ -21,7 +21,6 @@ bool lies_in(const Move& lane, Index start, Index element_bytes, Index vector_by
 /// gaps being part of its allocation.
 std::optional<Index> last_whole_start(std::span<const Move> lanes, Index element_bytes,
                                       Index vector_bytes) {
-  constexpr Index page_bytes = 4096;
   const auto [lowest, highest] = std::ranges::minmax(lanes, {}, &Move::from);
   const Index start = highest.from + element_bytes - vector_bytes;
   if (start < lowest.from ||

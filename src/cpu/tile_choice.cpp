@@ -25,10 +25,11 @@ double term_cycles(Form form, double height, double width, int parts, bool maske
 }  // namespace
 
 TileChoice::TileChoice(const TileTable& table, Form form, Index rows, Index columns, int parts,
-                       bool masked) {
+                       bool masked, int given_width) {
   double least = std::numeric_limits<double>::infinity();
   int height = max_tile_height;
-  for (int width = 1; width <= std::min<Index>(columns, max_tile_width); ++width) {
+  const Index widest = given_width > 0 ? given_width : std::min<Index>(columns, max_tile_width);
+  for (int width = std::max(1, given_width); width <= widest; ++width) {
     while (height > 0 && table[height - 1][width - 1] == nullptr) --height;
     if (height == 0) break;
     const Index down = divide_up(rows, height);

@@ -8,7 +8,9 @@ namespace ricci::cpu {
 struct TileChoice {
   /// `rows` counts elements, and so does `columns`, except that it counts vectors for
   /// `Form::outer`. `parts` is 2 for complex numbers. `masked` says that loads may be partial.
-  TileChoice(const TileTable& table, Form form, Index rows, Index columns, int parts, bool masked);
+  /// A `given_width` other than 0 leaves only the height to choose.
+  TileChoice(const TileTable& table, Form form, Index rows, Index columns, int parts, bool masked,
+             int given_width = 0);
 
   /// The panels are as equal as can be.
   Index row_panels = 1;

@@ -49,9 +49,19 @@ Placement Placement::dense(const PerLoop& block, const Order& order, Index eleme
 }
 
 Route::Route(const PerLoop& block, const Placement& from, const Placement& to,
-             const Placement& pivot, const Conversion& cast, bool streams,
+             const Placement& pivot, const Conversion& cast, Stores stores,
              const CopyKernels& kernels)
     : conversion(cast) {
+  if (to.panels) {
+    fill_panels(block, from, to, kernels);
+    return;
+  }
+  if (cast.is_identity() && stores == Stores::from_registers) {
+    copy_out = CopyMethod::streamed(loops_between(block, from, to), from.element_bytes, kernels);
+    if (copy_out) stream_kernel = copy_out->kernel;
+    if (stream_kernel != nullptr) return;
+  }
+  const bool streams = stores == Stores::streamed;
   if (cast.is_identity()) {
     copy_out = copy_between(block, from, to, kernels);
     if (streams) stream_kernel = copy_out->stream_kernel(kernels);
@@ -77,23 +87,29 @@ Route::Route(const PerLoop& block, const Placement& from, const Placement& to,
   }
 }
 
-bool Route::stream_directly(const PerLoop& block, const Placement& from, const Placement& to,
-                            const CopyKernels& kernels) {
-  if (!conversion.is_identity()) return false;
-  const auto method =
-      CopyMethod::streamed(loops_between(block, from, to), from.element_bytes, kernels);
-  if (method) copy_out = method;
-  return method.has_value();
+void Route::fill_panels(const PerLoop& block, const Placement& from, const Placement& to,
+                        const CopyKernels& kernels) {
+  const auto [l, width, stride] = *to.panels;
+  PerLoop panel = block;
+  panel[l] = std::min(width, block[l]);
+  const CopyLoop across{block[l] / panel[l], width * from.strides[l], stride};
+  CopyLoops loops = loops_between(panel, from, to);
+  loops.push_back(across);
+  copy_out.emplace(loops, from.element_bytes, true, kernels);
+  panel[l] = block[l] % panel[l];
+  if (panel[l] == 0) return;
+  copy_rest = copy_between(panel, from, to, kernels);
+  rest_start = {.from = across.extent * across.from, .to = across.extent * across.to};
 }
 
 double Route::cycles() const {
   return (copy_in ? copy_in->cycles : 0) + (rate::cast * real(cast_count)) +
-         (copy_out ? copy_out->cycles : 0);
+         (copy_out ? copy_out->cycles : 0) + (copy_rest ? copy_rest->cycles : 0);
 }
 
 double Route::lines() const {
   const Index bytes = (copy_in ? copy_in->bytes : 0) + (cast_count * conversion.to_bytes()) +
-                      (copy_out ? copy_out->bytes : 0);
+                      (copy_out ? copy_out->bytes : 0) + (copy_rest ? copy_rest->bytes : 0);
   return real(bytes) / line_bytes;
 }
 
@@ -102,6 +118,8 @@ Transfer::Transfer(const Route& route)
       conversion_(route.conversion),
       cast_count_(route.cast_count),
       copy_out_(route.copy_out ? BlockCopy(*route.copy_out) : BlockCopy()),
+      copy_rest_(route.copy_rest ? BlockCopy(*route.copy_rest) : BlockCopy()),
+      rest_start_(route.rest_start),
       first_buffer_bytes_(route.first_buffer_bytes),
       stream_kernel_(route.stream_kernel),
       copied_bytes_((route.copy_in ? route.copy_in->bytes : 0) +
@@ -120,6 +138,7 @@ void Transfer::run(const std::byte* from, std::byte* to, std::byte* temporary, b
     from = target;
   }
   if (copy_out_) copy_out_.run(from, to, prefetch, may_stream ? stream_kernel_ : nullptr);
+  if (copy_rest_) copy_rest_.run(from + rest_start_.from, to + rest_start_.to, prefetch);
 }
 
 }  // namespace ricci::cpu

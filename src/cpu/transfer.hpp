@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 #include "cpu/block_copy.hpp"
@@ -22,21 +23,30 @@ struct Placement {
   Index element_bytes = 0;
   /// A multiple of a cache line.
   Index buffer_bytes = 0;
+
+  /// In a pack, one loop may start anew after so many indices, a panel further on.
+  struct Panels {
+    int loop = 0;
+    Index width = 0;
+    Index stride = 0;
+  };
+  std::optional<Panels> panels = std::nullopt;
+};
+
+/// How a route writes its target, if the layouts allow it. Otherwise it goes through the cache.
+enum class Stores : std::uint8_t {
+  cached,
+  streamed,        ///< Past the cache, through a buffer if that makes the runs long enough.
+  from_registers,  ///< Past the cache in a single pass, whose block may be of any size.
 };
 
 /// The way of a block from one placement to another: up to three passes, which are a copy into a
 /// buffer, a cast from that to a second one, and a copy out. Most need only a single copy.
 struct Route {
   /// `block` has 1 for the loops that the tensor lacks. `pivot` is a buffer placement, of any
-  /// element size, in which a cast may take place. With `streams` the target is written past the
-  /// cache, unless its runs are too short.
+  /// element size, in which a cast may take place. A target with panels takes no cast.
   Route(const PerLoop& block, const Placement& from, const Placement& to, const Placement& pivot,
-        const Conversion& cast, bool streams, const CopyKernels& kernels);
-
-  /// Turns a route that does not stream into one pass that always does. Returns false, and changes
-  /// nothing, unless the layouts allow that.
-  bool stream_directly(const PerLoop& block, const Placement& from, const Placement& to,
-                       const CopyKernels& kernels);
+        const Conversion& cast, Stores stores, const CopyKernels& kernels);
 
   /// With all data in level 1.
   double cycles() const;
@@ -48,10 +58,17 @@ struct Route {
   Conversion conversion;
   Index cast_count = 0;
   std::optional<CopyMethod> copy_out;
+  /// What `copy_out` leaves for a last, narrower panel, and where that starts.
+  std::optional<CopyMethod> copy_rest;
+  Move rest_start;
   Index first_buffer_bytes = 0;
   Index second_buffer_bytes = 0;
   /// Stands in for the kernel of `copy_out`. Null for a route that does not stream.
   CopyKernel stream_kernel = nullptr;
+
+ private:
+  void fill_panels(const PerLoop& block, const Placement& from, const Placement& to,
+                   const CopyKernels& kernels);
 };
 
 /// A route that is ready to run.
@@ -59,7 +76,9 @@ class Transfer {
  public:
   explicit Transfer(const Route& route);
 
-  std::size_t footprint() const { return copy_in_.footprint() + copy_out_.footprint(); }
+  std::size_t footprint() const {
+    return copy_in_.footprint() + copy_out_.footprint() + copy_rest_.footprint();
+  }
   /// `temporary` holds `Route::temporary_bytes()`. Its `stream_kernel` runs only if `may_stream`.
   void run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream) const {
     Prefetch nothing;
@@ -74,6 +93,8 @@ class Transfer {
   Conversion conversion_;
   Index cast_count_;
   BlockCopy copy_out_;
+  BlockCopy copy_rest_;
+  Move rest_start_;
   Index first_buffer_bytes_;
   CopyKernel stream_kernel_;
   Index copied_bytes_;

@@ -46,6 +46,7 @@ ricci_add_test(engine
   mirror_test.cpp
   oracle_test.cpp
   overlap_test.cpp
+  panels_test.cpp
   pitfalls_test.cpp
   property_test.cpp
   refusal_test.cpp

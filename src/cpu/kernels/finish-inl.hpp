@@ -16,7 +16,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
 
-/// A part of a cache line that goes past the cache costs as much as ten whole ones.
+/// A part of a cache line that goes past the cache is several times slower than an ordinary store.
 template <Index Bytes>
 inline constexpr bool streams_whole_lines = Bytes % line_bytes == 0;
 
@@ -38,12 +38,22 @@ class Finish {
     if constexpr (Parts == 1) {
       return sums[0];
     } else {
-      const auto& signs = join_signs<T>[factors_.conjugate_x][factors_.conjugate_y];
-      const Vec direct = sums[0] * pair(1, signs[0]);
-      if (factors_.real_x) return direct;
-      return S::multiply_add(S::swap_pairs(sums[1]), pair(signs[1], signs[2]), direct);
+      return factors_.real_x ? sums[0] * sign(0) : join_signed(sums, sign(0), sign(1));
     }
   }
+
+  /// The factor of each complex sum, for a loop to keep in registers.
+  HWY_INLINE Vec sign(int part) const {
+    const auto& signs = join_signs<T>[factors_.conjugate_x][factors_.conjugate_y];
+    return part == 0 ? pair(1, signs[0]) : pair(signs[1], signs[2]);
+  }
+
+  static HWY_INLINE Vec join_signed(const Vec* sums, Vec first, Vec second) {
+    return S::multiply_add(S::swap_pairs(sums[1]), second, sums[0] * first);
+  }
+
+  /// Whether `join_signed` is all that a complex product needs.
+  HWY_INLINE bool only_joins() const { return !factors_.real_x && !factors_.scales; }
 
   HWY_INLINE bool accumulates() const { return factors_.accumulates; }
 

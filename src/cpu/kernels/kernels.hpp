@@ -59,6 +59,8 @@ struct TileCall {
   Index run_length = 0;
   /// In such runs: from the vectors of Y that a term loads to those that it prefetches.
   Index lead = 0;
+  /// In such runs: a tile prefetches its part of D as it starts.
+  bool fetches_d = false;
   const Factors* factors = nullptr;
   Prefetch* prefetch = nullptr;
 };
@@ -67,6 +69,8 @@ struct TileCall {
 inline constexpr Index dot_vectors_per_term = 4;
 /// From so many real rows a tile has time for a prefetch, and does not test for a `lead` of 0.
 inline constexpr int prefetching_height = 4;
+/// From so many terms an outer tile lasts long enough to fetch its own part of D.
+inline constexpr Index fetching_terms = 64;
 inline constexpr int max_tile_height = 8;
 inline constexpr int max_tile_width = 4;
 

@@ -11,6 +11,8 @@
 namespace ricci::cpu {
 
 inline constexpr Index line_bytes = 64;
+/// The usual page. The hardware's prefetcher follows one stream in each.
+inline constexpr Index page_bytes = 4096;
 
 /// The bytes from an address to the next start of a cache line.
 [[gnu::always_inline]] inline Index gap_to_line(const std::byte* p) {

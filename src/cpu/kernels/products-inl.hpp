@@ -58,9 +58,8 @@ class Products {
 
   /// Like a sum of one term it starts from zero, so that the sign of a zero is the tiles' too.
   template <class Loader>
-  HWY_INLINE Vec product(const Loader& loader, Index at) const {
+  HWY_INLINE void multiply(const Loader& loader, Index at, Vec (&sums)[Parts]) const {
     const Vec right = loader.load(y_ + at);
-    Vec sums[Parts];
     RICCI_UNROLL
     for (int p = 0; p < Parts; ++p) {
       Vec left = Kind == Form::outer ? left_[p] : loader.load(x_ + at);
@@ -69,7 +68,18 @@ class Products {
       }
       sums[p] = S::multiply_add(left, right, S::zero());
     }
+  }
+
+  template <class Loader>
+  HWY_INLINE Vec product(const Loader& loader, Index at) const {
+    Vec sums[Parts];
+    multiply(loader, at, sums);
     return finish_.join(sums);
+  }
+
+  template <bool Streams>
+  HWY_INLINE void store(Index at, Vec value) const {
+    Streams ? S::stream(d_ + at, value) : S::store(d_ + at, value);
   }
 
   template <bool Streams>
@@ -82,10 +92,17 @@ class Products {
           S::store(d_ + at, finish_.add_old(finish_.scale(product(S(), at)), S::load(d_ + at)));
         }
       }
-      for (; at < stop; at += step) {
-        const Vec value = finish_.scale(product(S(), at));
-        Streams ? S::stream(d_ + at, value) : S::store(d_ + at, value);
+      if constexpr (Parts == 2) {
+        if (finish_.only_joins()) {
+          const Vec first = finish_.sign(0);
+          const Vec second = finish_.sign(1);
+          for (Vec sums[Parts]; at < stop; at += step) {
+            multiply(S(), at, sums);
+            store<Streams>(at, finish_.join_signed(sums, first, second));
+          }
+        }
       }
+      for (; at < stop; at += step) store<Streams>(at, finish_.scale(product(S(), at)));
     }
   }
 

@@ -124,6 +124,16 @@ struct Tile {
     } while (run != end);
   }
 
+  static HWY_INLINE void prefetch_rows(const TileCall& call, const std::byte* d) {
+    for (const Site& row : std::span(call.rows, Height)) {
+      RICCI_UNROLL
+      for (Index i = 0; i < Width * Index{sizeof(Vec)}; i += line_bytes) {
+        __builtin_prefetch(d + row.d + i, 1);
+      }
+      __builtin_prefetch(d + row.d + (Width * sizeof(Vec)) - 1, 1);
+    }
+  }
+
   /// The commonest endings, done from the registers.
   static HWY_INLINE void finish_dense(const TileCall& call, std::byte* d, const Sums& sums) {
     const Factors& factors = *call.factors;
@@ -176,6 +186,7 @@ struct Tile {
         Sums sums;
         clear(sums);
         if (is_tuned<Ragged> && call.run_length > 1) {
+          if (call.fetches_d) prefetch_rows(call, d + columns->d);
           even_sums(call, x, y + columns->y, sums);
         } else {
           listed_sums<Ragged>(call, x, y, columns, sums);

@@ -129,11 +129,9 @@ void MapPlan::cut(const PerLoop& extents) {
   const Index element_bytes = size_of(nest.lane) * (narrows ? 2 : 1);
   buffer_bytes = round_up(elements_in(nest, block) * element_bytes, line_bytes) + line_bytes;
 
-  const Order ragged = ragged_loops(reading, block);
   shapes.clear();
   temporary_bytes = 0;
-  for (unsigned index = 0; index < 1U << ragged.size(); ++index) {
-    const PerLoop shape = block_shape(reading, block, ragged, index);
+  for (const PerLoop& shape : block_shapes(reading, block)) {
     std::vector<Reader> readers;
     for (const MapTensor& input : nest.inputs()) {
       readers.emplace_back(input, shape, nest.computed, nest.lane, machine);

@@ -50,7 +50,8 @@ Reader::Reader(const MapTensor& tensor, const PerLoop& shape, const Order& order
   const Placement from = placement_of(tensor, block, order);
   if (!from.is_buffer() || !cast.is_identity()) {
     const Placement to = Placement::dense(block, order, size_of(argument));
-    load_ = prepare(Route(block, from, to, to, cast, false, *machine.copies), temporary_bytes_);
+    load_ = prepare(Route(block, from, to, to, cast, Stores::cached, *machine.copies),
+                    temporary_bytes_);
   }
   unary_ = map_kernels(machine.isa, argument).unary[tensor.unary];
   const DType value = tensor.unary == Unary::abs ? real_dtype(argument) : argument;
@@ -128,14 +129,17 @@ Writer::Writer(const MapNest& nest, const PerLoop& shape, bool streams, const Ma
   if (!nest.repeated.empty()) {
     const Placement once = Placement::dense(block, nest.kept, size_of(nest.lane));
     const Conversion none(nest.lane, nest.lane, nest.lane, false, copies);
-    repeat_ = prepare(Route(block, once, from, from, none, false, copies), temporary_bytes_);
+    repeat_ =
+        prepare(Route(block, once, from, from, none, Stores::cached, copies), temporary_bytes_);
   }
   const MapTensor& output = nest.results()[0];
   const Conversion cast(nest.lane, output.via, output.dtype, false, copies);
   Placement to = placement_of(output, block, nest.written);
   is_plain_ = to.is_buffer() && cast.is_identity();
   if (streams) to.buffer_bytes = 0;
-  store_ = prepare(Route(block, from, to, from, cast, streams, copies), temporary_bytes_);
+  store_ = prepare(
+      Route(block, from, to, from, cast, streams ? Stores::streamed : Stores::cached, copies),
+      temporary_bytes_);
 }
 
 void Writer::run(Source result, Source c, const Factor& beta, std::byte* d,
