@@ -192,10 +192,10 @@ class Tiling {
     // A term needs a way for its line, and now and then one for the line that it prefetches.
     constexpr double ways = 1.5;
     const bool listed = is_masked() || even_terms_ == 1;
-    double cycles =
-        down() * across() *
-        ((listed ? rate::listed_term : rate::even_run / real(even_terms_)) +
-         (rate::aliased_x_term * aliased(X, ways)) + (rate::aliased_y_term * aliased(Y, ways)));
+    double cycles = down() * across() *
+                    ((listed ? rate::listed_term : rate::even_run / real(even_terms_)) +
+                     (rate::aliased_x_term * aliased(X, ways)) +
+                     (rate::aliased_y_term * std::max(aliased(Y, ways), crowded_streams())));
     if (!in_panels_) {
       const double y_bytes = terms_ * real(columns_ * machine_.copies->vector_bytes);
       cycles += rate::strided_vector * real(columns_) * (down() - 1) *
@@ -205,6 +205,18 @@ class Tiling {
       cycles += rate::scattered_term * real(rows_) * across();
     }
     return cycles;
+  }
+
+  /// From 0 to 1, how far level 1 overflows with what a flat tile prefetches for the later ones.
+  double crowded_streams() const {
+    if (schedule_.packs[Y] || across_ <= lead_tiles ||
+        rows_ * parts_of(sides_.nest.lane) >= prefetching_height ||
+        sides_.bytes[Y] <= machine_.l2_bytes * machine_.threads) {
+      return 0;
+    }
+    const double tile_bytes = real(columns_ * machine_.copies->vector_bytes) / across();
+    const double streams = Footprint(sides_.nest, Y, sides_.sum, schedule_.block).runs;
+    return spill(streams * (lead_tiles + 1) * tile_bytes, machine_.l1_bytes / 2);
   }
 
   /// A buffer keeps its layout for a short block. If that is short inside a run, its pieces take a

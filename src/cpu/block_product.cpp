@@ -15,7 +15,6 @@ namespace {
 
 /// So many terms outlast the way from level 2 or 3.
 constexpr Index lead_terms = 8;
-constexpr Index lead_tiles = 2;
 
 /// The size of piece `i` when `count` is cut into equal pieces, the larger ones first.
 int piece_size(Index count, Index pieces, Index i) {

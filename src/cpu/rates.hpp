@@ -48,7 +48,8 @@ inline constexpr Rate scattered_term{0, 0.051};
 inline constexpr Rate strided_vector{0, 0.071};
 /// What a vector adds to a batched term, where the terms evict each other's half-read lines.
 inline constexpr Rate aliased_term{0, 12};
-/// What a term of an outer tile adds for the same reason, in X and in Y.
+/// What a term of an outer tile adds for the same reason in X, and in Y, where too many streams
+/// do it too.
 inline constexpr Rate aliased_x_term{0, 0.65};
 inline constexpr Rate aliased_y_term{0, 5.8};
 /// What each vector of a tile's width adds to a term, when tiles are compared.

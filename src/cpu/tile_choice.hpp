@@ -4,6 +4,9 @@
 
 namespace ricci::cpu {
 
+/// A flat tile prefetches Y for the tile that comes so much later.
+inline constexpr Index lead_tiles = 2;
+
 /// The register tile for a block, and what the core needs for it with all data in level 1.
 struct TileChoice {
   /// `rows` counts elements, and so does `columns`, except that it counts vectors for
