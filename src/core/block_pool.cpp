@@ -76,8 +76,6 @@ void BlockPool::deallocate(void* block, std::size_t bytes) noexcept {
     return;
   }
   poison(block, size);
-  // Room is made first, lest a joined block be evicted as a whole.
-  release(cap_bytes_ - size);
   Block evicted;
   {
     const std::scoped_lock lock(mutex_);
@@ -87,7 +85,6 @@ void BlockPool::deallocate(void* block, std::size_t bytes) noexcept {
     bytes_ += joined.bytes;
   }
   if (evicted.address != nullptr) unmap(evicted.address, evicted.bytes);
-  // Another thread may have taken the room.
   release(cap_bytes_);
 }
 
@@ -95,9 +92,10 @@ void BlockPool::release(std::size_t keep_bytes) noexcept {
   while (true) {
     std::unique_lock lock(mutex_);
     if (bytes_ <= keep_bytes) return;
-    const Block oldest = remove(0);
+    const Block excess =
+        take(0, std::min(blocks_[0].bytes, round_up(bytes_ - keep_bytes, granule)));
     lock.unlock();
-    unmap(oldest.address, oldest.bytes);
+    unmap(excess.address, excess.bytes);
   }
 }
 
@@ -115,12 +113,15 @@ void* BlockPool::reuse(std::size_t bytes) {
     // Of the smallest that fit, the newest is the likeliest to be in cache.
     if (best == count_ || block.bytes <= blocks_[best].bytes) best = position;
   }
-  if (best == count_) return nullptr;
-  Block& block = blocks_[best];
-  if (block.bytes == bytes) return remove(best).address;
+  return best == count_ ? nullptr : take(best, bytes).address;
+}
+
+BlockPool::Block BlockPool::take(std::size_t position, std::size_t bytes) {
+  Block& block = blocks_[position];
+  if (block.bytes == bytes) return remove(position);
   block.bytes -= bytes;
   bytes_ -= bytes;
-  return std::exchange(block.address, block.address + bytes);
+  return {std::exchange(block.address, block.address + bytes), bytes, block.has_huge_pages};
 }
 
 BlockPool::Block BlockPool::join_neighbours(Block block) {

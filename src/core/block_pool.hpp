@@ -21,7 +21,7 @@ class BlockPool {
   /// A block that starts on a page. Throws `std::bad_alloc` if even an empty pool leaves no room.
   void* allocate(std::size_t bytes);
   void deallocate(void* block, std::size_t bytes) noexcept;
-  /// Unmaps the oldest blocks until at most `keep_bytes` remain.
+  /// Unmaps the oldest memory until at most `keep_bytes` remain.
   void release(std::size_t keep_bytes) noexcept;
   std::size_t pooled_bytes() const;
 
@@ -34,7 +34,9 @@ class BlockPool {
   };
 
   void* reuse(std::size_t bytes);
-  // For these two the lock must be held.
+  // For these three the lock must be held.
+  /// The first bytes of a kept block, which leave the pool.
+  Block take(std::size_t position, std::size_t bytes);
   /// The block with the kept ones on either side of it, which leave the pool.
   Block join_neighbours(Block block);
   Block remove(std::size_t position);

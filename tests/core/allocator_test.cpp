@@ -91,8 +91,12 @@ TEST_F(Pool, EvictsTheOldestPastItsCap) {
     pool.deallocate(pool.allocate(size * mebibyte), size * mebibyte);
   }
   EXPECT_EQ(pool.pooled_bytes(), (7 + 9) * mebibyte);
-  pool.release(10 * mebibyte);
-  EXPECT_EQ(pool.pooled_bytes(), 9 * mebibyte);
+  // The rest of a block that is cut stays, and so does the newest.
+  pool.release((10 * mebibyte) + 1);
+  EXPECT_EQ(pool.pooled_bytes(), 10 * mebibyte);
+  void* newest = pool.allocate(9 * mebibyte);
+  EXPECT_EQ(pool.pooled_bytes(), mebibyte);
+  pool.deallocate(newest, 9 * mebibyte);
 }
 
 TEST_F(Pool, KeepsABoundedNumberOfBlocks) {
