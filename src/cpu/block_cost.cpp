@@ -149,7 +149,7 @@ class Tiling {
     for (BlockCost::Tensor& tensor : cost.tensors) tensor.copy.cache *= (1 + leaves) / 2;
 
     cost.fetches_d = sides_.form == Form::outer && terms_ >= real(fetching_terms) &&
-                     even_terms_ > 1 && !is_masked();
+                     even_terms_ > 1 && !is_masked() && kind_of(sides_.nest.lane) >= Kind::real;
     cost.tensors[X].reread = across() > 1;
     cost.tensors[Y].reread = down() > 1;
     cost.aliased_rows =

@@ -9,8 +9,8 @@
 namespace ricci::cpu {
 
 /// Where the kernels find the blocks of X, Y and D under a schedule, and how the blocks get there.
-/// A pack is an ordinary strided tensor, so packing is an ordinary copy, and one kernel serves both
-/// packed operands and those read in place.
+/// A pack is a strided tensor, or a row of such panels. So packing is an ordinary copy, and one
+/// kernel serves both packed operands and those read in place.
 class Buffers {
  public:
   Buffers(const Sides& sides, const Schedule& schedule, const Machine& machine);

@@ -341,6 +341,7 @@ class Search {
     if (estimates_left_ <= 0 || std::exchange(candidate.has_started_anew, true)) return false;
     Candidate other = candidate;
     other.schedule.block = first_block(*other.sides, machine_, true);
+    if (other.schedule.block == first_block(*other.sides, machine_, false)) return false;
     estimate(other.schedule, *other.sides, machine_, scratch_limit_);
     while (climb(other)) {
     }

@@ -123,7 +123,8 @@ Transfer::Transfer(const Route& route)
       first_buffer_bytes_(route.first_buffer_bytes),
       stream_kernel_(route.stream_kernel),
       copied_bytes_((route.copy_in ? route.copy_in->bytes : 0) +
-                    (route.copy_out ? route.copy_out->bytes : 0)) {}
+                    (route.copy_out ? route.copy_out->bytes : 0) +
+                    (route.copy_rest ? route.copy_rest->bytes : 0)) {}
 
 void Transfer::run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream,
                    Prefetch& prefetch) const {

@@ -32,13 +32,21 @@ TEST_IF(on_cpu(), Panels, HoldEveryColumnOfWholeAndShortBlocks) {
     using enum DType;
     Case call = plain_case(product_with_many_rows(random),
                            random.pick({float32, float64, complex64, complex128, int32}));
+    for (Array& input : call.inputs) {
+      const auto oddity = random.pick({Oddity::row_major, Oddity::strided, Oddity::overlapping});
+      const DType dtype = input.layout.dtype;
+      input = allocate(random_layout(dtype, input.layout.extents, oddity, random),
+                       random_placement(dtype, oddity, random));
+      input.conjugate = random.chance(0.5);
+    }
+    call.options.alpha = random.pick({1, -3});
+    call.options.beta = random.pick({0, 0, 2});
+    fill(call, Numbers::whole, random);
     call.options.tuning = kernel_sets()[random.below(kernel_sets().size())];
     call.options.tuning.strategy = Strategy::blocked;
     call.options.tuning.cache_bytes = random.pick<std::uint32_t>({16384, 32768, 65536});
     call.options.tuning.runner_up = static_cast<std::uint16_t>(random.below(3));
     call.options.context.threads = static_cast<int>(random.between(1, 2));
-    call.options.alpha = random.pick({1, -3});
-    call.inputs[1].conjugate = random.chance(0.5);
     std::string explanation;
     testing::AssertionResult result = computes(call, &explanation);
     if (explanation.find("in panels") != std::string::npos) ++in_panels;

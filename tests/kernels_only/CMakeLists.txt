@@ -18,7 +18,7 @@ endfunction()
 
 ricci_add_kernel_run(products engine Isa.* Random/Forced.* SplitSum.* SameBits.*)
 ricci_add_kernel_run(edges engine Assemble.* Cast.* GivenDType.* Overlap.* Pitfall.* Rounding.*)
-ricci_add_kernel_run(large engine KeptPacks.* Large.* FarApart.* Scale.Rank64)
+ricci_add_kernel_run(large engine KeptPacks.* Panels.* Large.* FarApart.* Scale.Rank64)
 ricci_add_kernel_run(maps engine Words*)
 ricci_add_kernel_run(sparse sparse_test -SparseGpu.* SparseSimulation.*)
 ricci_add_kernel_run(sparse_einsum sparse_einsum_test SparseEinsum.* SparseEinsumCalls.*)

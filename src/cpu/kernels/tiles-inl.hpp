@@ -124,13 +124,12 @@ struct Tile {
     } while (run != end);
   }
 
-  static HWY_INLINE void prefetch_rows(const TileCall& call, const std::byte* d) {
+  static HWY_INLINE void prefetch_tile(const TileCall& call, const std::byte* d,
+                                       const Site* columns) {
     for (const Site& row : std::span(call.rows, Height)) {
       RICCI_UNROLL
-      for (Index i = 0; i < Width * Index{sizeof(Vec)}; i += line_bytes) {
-        __builtin_prefetch(d + row.d + i, 1);
-      }
-      __builtin_prefetch(d + row.d + (Width * sizeof(Vec)) - 1, 1);
+      for (int c = 0; c < Width; ++c) __builtin_prefetch(d + row.d + columns[c].d, 1);
+      __builtin_prefetch(d + row.d + columns[Width - 1].d + sizeof(Vec) - 1, 1);
     }
   }
 
@@ -186,7 +185,7 @@ struct Tile {
         Sums sums;
         clear(sums);
         if (is_tuned<Ragged> && call.run_length > 1) {
-          if (call.fetches_d) prefetch_rows(call, d + columns->d);
+          if (call.fetches_d) prefetch_tile(call, d, columns);
           even_sums(call, x, y + columns->y, sums);
         } else {
           listed_sums<Ragged>(call, x, y, columns, sums);
