@@ -13,6 +13,8 @@ namespace {
 
 /// The most terms that a kernel should add in a row, lest the sum drift.
 constexpr double max_chain = 1024;
+/// The processor foresees the end of a loop of so many turns.
+constexpr double predicted_terms = 32;
 constexpr double l1_ways = 8;
 constexpr Index alias_bytes = 2048;
 /// The two ends of such a run, which cannot stream, cost little.
@@ -70,6 +72,7 @@ class Tiling {
       cycles +=
           (tiles * rate::outer_tile) + (outputs * (dense ? rate::finish_dense : rate::finish));
       if (!dense) cycles += tiles * rate::kernel_call;
+      cycles += tiles * rate::long_tile * spill(terms_, predicted_terms);
     } else if (form == Form::batched) {
       cycles += (tiles * rate::batched_tile) + (outputs * rate::finish) +
                 (rate::aliased_term * terms_ *

@@ -8,9 +8,9 @@
 // The shares of level 3 come from plain copies, and `cold_factor` from steps timed inside networks.
 // For Ice Lake, so does `many_broadcast_streams_factor`; `continued_sum`, `broadcast_reread_line`
 // and `l2_overflow_slope` come from large matrix products; and the two `product_` rates are
-// estimates. For Zen, `largest_block`, `aliased_term`, `memory_run`, `strided_pack_line`, the
-// `aliased_` factors and those for many streams come from the slowest of many contractions, which
-// are too few to move the fit.
+// estimates. For Zen, `largest_block`, `aliased_term`, `memory_run`, `strided_pack_line`,
+// `long_tile`, `copy_call`, the `aliased_` factors and those for many streams come from the slowest
+// of many contractions, which are too few to move the fit.
 
 namespace ricci::cpu::rate {
 
@@ -56,6 +56,8 @@ inline constexpr Rate aliased_y_term{0, 5.8};
 inline constexpr Rate tile_width{0.1, 0.3};
 inline constexpr Rate kernel_call{19, 16};
 inline constexpr Rate outer_tile{2.8, 4.1};
+/// What an outer tile adds whose loop ends unforeseen, and that prefetches its part of D.
+inline constexpr Rate long_tile{0, 25};
 inline constexpr Rate batched_tile{8.9, 12};
 inline constexpr Rate dot_tile{7.2, 7.2};
 inline constexpr Rate dot_run{2.3, 3.1};
@@ -77,7 +79,7 @@ inline constexpr Rate block{260, 500};
 
 // Copies, with their data in level 1.
 
-inline constexpr Rate copy_call{94, 420};
+inline constexpr Rate copy_call{94, 250};
 inline constexpr Rate run{2.2, 3.8};
 inline constexpr Rate run_vector{3.7, 1.4};
 /// One round of a transposition, for one vector.
