@@ -130,7 +130,7 @@ inline constexpr Rate l2_overflow_slope{0.2, 0.017};
 inline constexpr Rate l3_share{0.5, 0.7};
 inline constexpr Rate l3_over_l2{8, 48};
 /// Results are written past the cache once all tensors exceed this share of that.
-inline constexpr Rate streaming_share{0.5, 1.2};
+inline constexpr Rate streaming_share{0.5, 2};
 
 inline constexpr Rate l3_line{1.7, 1.1};
 inline constexpr Rate memory_line{8.7, 7.2};
