@@ -12,6 +12,8 @@ namespace {
 /// From so many terms, and vectors of columns, a panel of X counts as long and as much reused.
 constexpr Index long_row = 128;
 constexpr Index reused_vectors = 12;
+/// From so many terms, a line for each element of a panel overflows level 1.
+constexpr Index scattered_row = 48;
 constexpr Index min_even_terms = 8;
 /// Panels are packed in short runs, which so many rows make up for.
 constexpr double min_rows_for_panels = 48;
@@ -120,6 +122,19 @@ Placement Buffers::lay_out_panels(Placement::Panels panels) const {
   return placement;
 }
 
+bool Buffers::transposes_x() const {
+  const PerLoop& block = schedule_.block;
+  const Index terms = count_in(block, sides_.sum);
+  const Index column_bytes = count_in(block, sides_.columns) * size_of(sides_.nest.lane);
+  if (terms < scattered_row || column_bytes < reused_vectors * machine_.copies->vector_bytes)
+    return false;
+  const int innermost = sides_.loops_of[X][0];
+  if (sides_.nest.loops[innermost].summed) return false;
+  // Along a row, the level-1 prefetcher runs several terms ahead, and across rows only one. If the
+  // rows of a tile are no neighbours, each also takes a line of its own for every term.
+  return terms >= long_row || (!sides_.rows.empty() && sides_.rows[0] != innermost);
+}
+
 Placement Buffers::lay_out(Role role, std::size_t run_loops) const {
   const PerLoop& block = schedule_.block;
   const Index vector_bytes = machine_.copies->vector_bytes;
@@ -143,11 +158,7 @@ Placement Buffers::lay_out(Role role, std::size_t run_loops) const {
       if (pads) place(l);
     }
   }
-  // A panel of X that many tiles read is worth transposing: along a row, the level-1 prefetcher
-  // runs several terms ahead, and across rows only one.
-  if (role == X && sides_.form == Form::outer && count_in(block, sides_.sum) >= long_row &&
-      count_in(block, sides_.columns) * placement.element_bytes >= reused_vectors * vector_bytes &&
-      !sides_.nest.loops[sides_.loops_of[X][0]].summed) {
+  if (role == X && sides_.form == Form::outer && transposes_x()) {
     for (const int l : sides_.sum) place(l);
     pitch = spread(pitch);
   }

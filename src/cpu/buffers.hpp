@@ -35,6 +35,8 @@ class Buffers {
   /// The panels for a pack of Y, without their stride, if it gains from them.
   std::optional<Placement::Panels> choose_panels(Index run) const;
   Placement lay_out_panels(Placement::Panels panels) const;
+  /// Whether so many tiles read a panel of X that its pack should run along the terms.
+  bool transposes_x() const;
   Placement lay_out(Role role, std::size_t run_loops) const;
 
   const Sides& sides_;
