@@ -14,6 +14,7 @@ target_sources(ricci PRIVATE
   problem.cpp
   program.cpp
   program_run.cpp
+  rival_orders.cpp
   schedule.cpp
   shortfall.cpp
   slice_loop.cpp

@@ -90,16 +90,29 @@ void prune(std::vector<Trail>& trails) {
 class Layouts {
  public:
   Layouts(const Problem& problem, const Tree& tree, const Backend& backend)
-      : problem_(problem), tree_(tree), backend_(backend), settled_(tree.nodes()) {}
-
-  std::vector<Strided> choose() && {
+      : problem_(problem), tree_(tree), backend_(backend), settled_(tree.nodes()) {
     nodes_.reserve(tree_.nodes());
     for (int leaf = 0; leaf < tree_.leaves(); ++leaf) nodes_.push_back(shared_modes(leaf));
     for (int node = tree_.leaves(); node < tree_.nodes() - 1; ++node) {
       nodes_.push_back(compact(writer_order(node)));
     }
     nodes_.push_back(problem_.output);
+  }
 
+  double price_as_written() && {
+    double total = 0;
+    for (int node = tree_.leaves(); node < tree_.nodes() - 1; ++node) {
+      nodes_[node] = compact(writer_order(node));
+      const double outermost = price_into(node);
+      const Strided usual = std::exchange(nodes_[node], compact(writer_order(node, true)));
+      const double innermost = price_into(node);
+      if (outermost <= innermost) nodes_[node] = usual;
+      total += std::min(outermost, innermost);
+    }
+    return total + price_into(tree_.nodes() - 1);
+  }
+
+  std::vector<Strided> choose() && {
     double cost = 0;
     for (int node = tree_.leaves(); node < tree_.nodes(); ++node) cost += cost_into(node);
     heavy_cost_ = std::max(heavy_cost, heavy_share * cost);
@@ -151,17 +164,18 @@ class Layouts {
     return tensor;
   }
 
-  /// The order that is easiest to write: the larger input's, under the labels new to it.
-  Labels writer_order(int node) const {
+  /// The order that is easiest to write: the larger input's, under or over the labels new to it.
+  Labels writer_order(int node, bool new_innermost = false) const {
     const auto [smaller, larger] = by_size(node);
-    Labels order;
+    Labels added;
     for (const auto [label, stride] : nodes_[smaller].modes) {
-      if (keeps(node, label) && !keeps(larger, label)) order.push_back(label);
+      if (keeps(node, label) && !keeps(larger, label)) added.push_back(label);
     }
+    Labels kept;
     for (const auto [label, stride] : nodes_[larger].modes) {
-      if (keeps(node, label)) order.push_back(label);
+      if (keeps(node, label)) kept.push_back(label);
     }
-    return order;
+    return new_innermost ? joined({&kept, &added}) : joined({&added, &kept});
   }
 
   double price_into(int node) const {
@@ -279,6 +293,10 @@ std::vector<Strided> lay_out_intermediates(const Problem& problem, const Tree& t
                                            const Backend& backend) {
   if (tree.leaves() <= 2) return {};
   return Layouts(problem, tree, backend).choose();
+}
+
+double price_tree(const Problem& problem, const Tree& tree, const Backend& backend) {
+  return Layouts(problem, tree, backend).price_as_written();
 }
 
 }  // namespace ricci

@@ -13,4 +13,8 @@ namespace ricci {
 std::vector<Strided> lay_out_intermediates(const Problem& problem, const Tree& tree,
                                            const Backend& backend);
 
+/// A quick estimate of the seconds of such a tree's merges, if each lays out its result to suit
+/// itself.
+double price_tree(const Problem& problem, const Tree& tree, const Backend& backend);
+
 }  // namespace ricci

@@ -12,6 +12,7 @@
 #include "plan/cuts.hpp"
 #include "plan/fit.hpp"
 #include "plan/order/path.hpp"
+#include "plan/rival_orders.hpp"
 #include "plan/shortfall.hpp"
 
 namespace ricci {
@@ -140,7 +141,17 @@ class Planner {
     Order order = search_order(network_, optimize, options_.context, elements);
     // Two merges have only one order.
     if (order.tree.leaves() > 3) order.tree = depth_first(order.tree);
+    const bool is_free = !optimize.path && optimize.search == Search::automatic &&
+                         optimize.seconds == 0 && optimize.minimize == Objective::time;
+    if (is_free && chooses_cuts() && network_.is_plain() && !problem_.empty) {
+      order.tree = fastest_rival(problem_, std::move(order.tree), elements, backend_);
+    }
     return order;
+  }
+
+  /// Otherwise the cuts must not depend on this machine, since others may run some of the slices.
+  bool chooses_cuts() const {
+    return contracts_ && !call_.keeps_cuts && demand_.cuts.empty() && demand_.min_slices == 1;
   }
 
   std::size_t bytes_beside_tables() const {
@@ -221,8 +232,7 @@ class Planner {
 
   /// That means planning once more, which a long program must earn.
   bool is_worth_cutting_for_caches(const Tree& tree, const Program& program) const {
-    return contracts_ && tree.leaves() > 2 && !call_.keeps_cuts && demand_.cuts.empty() &&
-           demand_.min_slices == 1 &&
+    return chooses_cuts() && tree.leaves() > 2 &&
            (effort_of(call_) == 1 || program.seconds() > long_run_seconds);
   }
 

@@ -1,1 +1,1 @@
-ricci_add_test(plan_test arena_test.cpp sub_range_test.cpp)
+ricci_add_test(plan_test arena_test.cpp rival_orders_test.cpp sub_range_test.cpp)
