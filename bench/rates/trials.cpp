@@ -47,12 +47,14 @@ double size_with(const Step& step, const Holders& holders, unsigned tensors) {
   return size;
 }
 
-Access random_layout(Random& random, const Step& step, const Holders& holders, unsigned tensor) {
+Access random_layout(Random& random, const Step& step, const Holders& holders, unsigned tensor,
+                     bool records) {
   std::vector<std::size_t> order(holders.size());
   for (std::size_t l = 0; l < order.size(); ++l) {
     order[l] = l;
     std::swap(order[l], order[random.below(static_cast<Index>(l) + 1)]);
   }
+  if (records && random.below(4) != 0) std::iter_swap(std::ranges::find(order, 0), order.end() - 1);
   Access access{.dtype = step.dtype, .strides = SmallVector<Index>(holders.size())};
   // Now and then an input is every second element of a larger array.
   Index stride = size_of(step.dtype) * (tensor != 4 && random.below(8) == 0 ? 2 : 1);
@@ -153,15 +155,23 @@ Step random_step(std::uint64_t seed) {
   // Every side of a heavy step is long.
   const bool heavy = seed % 6 == 2;
   if (heavy) holders.resize(3 + random.below(4));
+  // Or one long label counts records, such as points or small matrices.
+  const bool records = !heavy && seed % 7 == 3;
+  if (records) holders.resize(2 + random.below(3));
   std::vector<double> appetites;
   for (std::size_t l = 0; l < holders.size(); ++l) {
     holders[l] = holders.size() > 2 && l < 3 && seed % 2 == 0 ? kinds[3 * l]
                                                               : kinds[random.below(kinds.size())];
     if (heavy) holders[l] = kinds[3 * (l % 3)];
-    if (step.kind == StepKind::map) holders[l] = l == 0 || random.below(3) == 0 ? 1 : 5;
+    if (records && l == 0) holders[l] = random.below(3) == 0 ? 5 : 7;
+    if (step.kind == StepKind::map)
+      holders[l] = l == (records ? 1 : 0) || random.below(3) == 0 ? 1 : 5;
     step.extents.push_back(2);
     step.summed.push_back((holders[l] & 4U) == 0);
     appetites.push_back(random.between(seed % 4 == 0 || heavy ? 0.7 : 0.1, 1));
+    if (!records) continue;
+    step.extents[l] = static_cast<Index>(random.between(2, 20));
+    appetites[l] = l == 0 ? 1 : -1;
   }
   const double limit =
       std::max(random.between(3e4, max_tensor_bytes), random.between(3e4, max_tensor_bytes));
@@ -182,10 +192,10 @@ Step random_step(std::uint64_t seed) {
     if (seed % 5 == 1)
       extent = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(extent)));
   }
-  step.inputs = {random_layout(random, step, holders, 1)};
+  step.inputs = {random_layout(random, step, holders, 1, records)};
   if (step.kind == StepKind::contract)
-    step.inputs.push_back(random_layout(random, step, holders, 2));
-  step.output = random_layout(random, step, holders, 4);
+    step.inputs.push_back(random_layout(random, step, holders, 2, records));
+  step.output = random_layout(random, step, holders, 4, records);
   return step;
 }
 

@@ -87,45 +87,87 @@ void fill(CopyLoops& chain, CopyLoops& rest, Index count) {
 
 /// One way to do a copy, with the loops that it has not given a place in `rest`.
 struct Draft {
-  CopyKernel kernel = nullptr;
-  Index element_bytes = 0;
+  /// A null kernel means that this way does not fit.
+  explicit Draft(CopyKernel way = nullptr, Index bytes = 0, std::span<const CopyLoop> loops = {})
+      : kernel(way), element_bytes(bytes), rest(loops) {}
+
+  CopyKernel kernel;
+  Index element_bytes;
   CopyLoops lanes;
   CopyLoops rows;
   CopyLoops rest;
   double cycles_per_byte = 0;
+  Index count = 1;
+  Index pitch = 0;
 };
 
 Draft as_runs(const CopyLoops& loops, Index run_bytes, const CopyKernels& kernels) {
   const Index vectors = divide_up(run_bytes, kernels.vector_bytes);
   const bool odd = run_bytes < kernels.vector_bytes && run_bytes % 4 != 0;
-  return {.kernel = kernels.runs,
-          .element_bytes = run_bytes,
-          .lanes = {},
-          .rows = {},
-          .rest = loops,
-          .cycles_per_byte =
-              (((odd ? 3 : 1) * rate::run) + (rate::run_vector * real(vectors))) / real(run_bytes)};
+  Draft draft(kernels.runs, run_bytes, loops);
+  draft.cycles_per_byte =
+      (((odd ? 3 : 1) * rate::run) + (rate::run_vector * real(vectors))) / real(run_bytes);
+  return draft;
 }
 
 /// Such as the real parts of complex numbers.
 Draft as_halves(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
   if ((bytes != 4 && bytes != 8) || loops.empty() || loops[0].to != bytes ||
       loops[0].from != 2 * bytes || loops[0].extent * bytes <= kernels.vector_bytes) {
-    return {};
+    return Draft();
   }
   Draft draft = as_runs(loops, loops[0].extent * bytes, kernels);
   draft.kernel = kernels.halve;
   draft.element_bytes = bytes;
-  draft.lanes.push_back(take(draft.rest, draft.rest.begin()));
+  draft.count = take(draft.rest, draft.rest.begin()).extent;
   // It loads twice what a run would, and shuffles that.
   draft.cycles_per_byte *= 2;
   return draft;
 }
 
+/// Records lie on the side `whole`, and a run for each of their fields on the side `split`.
+Draft as_records(const CopyLoops& loops, Index bytes, const CopyKernels& kernels,
+                 Index CopyLoop::* whole, Index CopyLoop::* split) {
+  const bool zips = whole == &CopyLoop::to;
+  const Index per_vector = kernels.vector_bytes / bytes;
+  const CopyLoop* const records = std::ranges::find(loops, bytes, split);
+  const CopyLoop* const field = std::ranges::find(loops, bytes, whole);
+  if (kernels.zip == nullptr || records == loops.end() || records->extent < per_vector ||
+      field == loops.end() || field->extent > max_fields) {
+    return Draft();
+  }
+  Draft draft(zips ? kernels.zip : kernels.unzip, bytes, loops);
+  draft.count = records->extent;
+  draft.pitch = records->*whole;
+  take(draft.rest, draft.rest.begin() + (records - loops.begin()));
+  while (count_of(draft.lanes) * bytes < line_bytes &&
+         extend(draft.lanes, draft.rest, whole, bytes)) {
+  }
+  const Index fields = count_of(draft.lanes);
+  const bool dense = are_dense_records(fields, bytes, draft.pitch);
+  if (fields < 2 || fields > max_fields || (!dense && (bytes < 4 || fields * bytes < piece_bytes)))
+    return Draft();
+  const Index pieces = divide_up(fields * bytes, piece_bytes) * per_vector;
+  const double per_step = dense ? rate::dense_field * real(fields)
+                                : (zips ? rate::zipped_piece : rate::unzipped_piece) * real(pieces);
+  draft.cycles_per_byte =
+      (rate::record_run + ((per_step + 1) * real(divide_up(draft.count, per_vector)))) /
+      real(draft.count * fields * bytes);
+  return draft;
+}
+
+Draft as_zip(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
+  return as_records(loops, bytes, kernels, &CopyLoop::to, &CopyLoop::from);
+}
+
+Draft as_unzip(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
+  return as_records(loops, bytes, kernels, &CopyLoop::from, &CopyLoop::to);
+}
+
 /// The lanes and the rows of a transposition, each as long as `enough` wants it.
 template <class Enough>
 Draft chains_of(const CopyLoops& loops, Index bytes, Enough enough) {
-  Draft draft{.kernel = nullptr, .element_bytes = bytes, .lanes = {}, .rows = {}, .rest = loops};
+  Draft draft(nullptr, bytes, loops);
   const auto grow = [&](CopyLoops& chain, Index CopyLoop::* member) {
     return !enough(count_of(chain)) && extend(chain, draft.rest, member, bytes);
   };
@@ -139,7 +181,7 @@ Draft chains_of(const CopyLoops& loops, Index bytes, Enough enough) {
 }
 
 Draft as_transpose(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
-  if (bytes != 4 && bytes != 8) return {};
+  if (bytes != 4 && bytes != 8) return Draft();
   const Index side = kernels.vector_bytes / bytes;
   Draft draft = chains_of(loops, bytes, [&](Index count) {
     return count >= 8 * side || (count % side == 0 && count * bytes >= line_bytes);
@@ -171,8 +213,7 @@ Moves list_moves(const CopyLoops& loops) {
 /// Lanes that are contiguous in the target are gathered one by one, or shuffled where they lie
 /// close together in the source. Any others are scattered.
 Draft as_elements(const CopyLoops& loops, Index bytes, const CopyKernels& kernels) {
-  Draft draft{
-      .kernel = kernels.gather, .element_bytes = bytes, .lanes = {}, .rows = {}, .rest = loops};
+  Draft draft(kernels.gather, bytes, loops);
   const Index width = std::max(gather_width, line_bytes / bytes);
   while (count_of(draft.lanes) < 3 * width && count_of(draft.lanes) % width != 0 &&
          extend(draft.lanes, draft.rest, &CopyLoop::to, bytes)) {
@@ -196,7 +237,7 @@ Draft as_elements(const CopyLoops& loops, Index bytes, const CopyKernels& kernel
   sort_by(draft.rest, &CopyLoop::from);
   fill(draft.rows, draft.rest, std::max(patch_bytes / (lanes * bytes), gather_width));
   const double rows = real(count_of(draft.rows));
-  const double aliased = draft.lanes[0].from % 1024 == 0 && draft.lanes[0].from != 0
+  const double aliased = draft.lanes[0].from % crowding_bytes == 0 && draft.lanes[0].from != 0
                              ? rate::aliased_gather_factor
                              : 1.0;
   double per_row = (aliased * rate::gather * real(lanes)) +
@@ -231,9 +272,10 @@ CopyMethod::CopyMethod(CopyLoops loops, Index element_size, bool follow_source,
     // A short run that both sides share moves as one element.
     const bool joins =
         run_bytes <= max_element_bytes && std::has_single_bit(static_cast<std::size_t>(run_bytes));
-    for (const auto method : {as_halves, as_transpose, as_elements}) {
+    for (const auto method : {as_halves, as_zip, as_unzip, as_transpose, as_elements}) {
       Draft draft = method(joins ? beyond_run : loops, joins ? run_bytes : element_size, kernels);
-      if (draft.kernel != nullptr && draft.cycles_per_byte < best.cycles_per_byte) best = draft;
+      if (draft.kernel != nullptr && draft.cycles_per_byte < best.cycles_per_byte)
+        best = std::move(draft);
     }
   }
   sort_by(best.rest, follow_source ? &CopyLoop::from : &CopyLoop::to);
@@ -243,6 +285,8 @@ CopyMethod::CopyMethod(CopyLoops loops, Index element_size, bool follow_source,
   lanes = best.lanes;
   rows = best.rows;
   outer = best.rest;
+  count = best.count;
+  pitch = best.pitch;
   if (kernel == kernels.shuffle) vector_bytes = shuffle_bytes(element_bytes, kernels);
   cycles = rate::copy_call + (real(bytes) * best.cycles_per_byte);
 }
@@ -278,6 +322,14 @@ CopyKernel CopyMethod::stream_kernel(const CopyKernels& kernels) const {
   // Even single lines stream well, if the target starts on one as our own results do.
   const bool whole_lines = rate::is_amd() && run_bytes % line_bytes == 0 && moves_by_lines(rows) &&
                            moves_by_lines(outer);
+  if (kernel == kernels.zip) {
+    // Only whole stretches of four vectors of each field stream, so shorter runs must be just
+    // those.
+    const bool stretches = count * element_bytes % (4 * kernels.vector_bytes) == 0 &&
+                           moves_by_lines(rows) && moves_by_lines(outer);
+    const bool fits = stretches || count * element_bytes >= 32 * kernels.vector_bytes;
+    return pitch == run_bytes && fits ? kernels.stream_zip : nullptr;
+  }
   if (kernel == kernels.runs)
     return whole_lines || run_bytes >= min_stream_bytes ? kernels.stream_runs : nullptr;
   const bool fits = kernel == kernels.transpose && count_of(rows) * element_bytes >= line_bytes;
@@ -287,6 +339,8 @@ CopyKernel CopyMethod::stream_kernel(const CopyKernels& kernels) const {
 BlockCopy::BlockCopy(const CopyMethod& method)
     : kernel_(method.kernel),
       element_bytes_(method.element_bytes),
+      count_(method.count),
+      pitch_(method.pitch),
       lanes_(list_moves<std::vector<Move>>(method.lanes)),
       rows_(list_moves<std::vector<Move>>(method.rows)),
       outer_(list_moves<std::vector<Move>>(method.outer)) {

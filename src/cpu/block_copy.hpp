@@ -7,11 +7,12 @@
 
 namespace ricci::cpu {
 
-/// One axis of a copy, with its strides in bytes.
+/// One axis of a copy, with its strides in bytes. Default values would be written to all the spare
+/// room of each `CopyLoops`, of which a search makes thousands.
 struct CopyLoop {
-  Index extent = 1;
-  Index from = 0;
-  Index to = 0;
+  Index extent;
+  Index from;
+  Index to;
 };
 
 using CopyLoops = SmallVector<CopyLoop, 24>;
@@ -33,6 +34,9 @@ struct CopyMethod {
   CopyLoops lanes;
   CopyLoops rows;
   CopyLoops outer;
+  /// See `CopyCall`.
+  Index count = 1;
+  Index pitch = 0;
   /// For the shuffle kernel alone.
   Index vector_bytes = 0;
   Index bytes = 0;
@@ -65,6 +69,8 @@ class BlockCopy {
             .rows = rows_,
             .lanes = lanes_,
             .element_bytes = element_bytes_,
+            .count = count_,
+            .pitch = pitch_,
             .shuffles = shuffles_,
             .prefetch = &prefetch});
   }
@@ -72,6 +78,8 @@ class BlockCopy {
  private:
   CopyKernel kernel_ = nullptr;
   Index element_bytes_ = 0;
+  Index count_ = 1;
+  Index pitch_ = 0;
   std::vector<Move> lanes_;
   std::vector<Move> rows_;
   std::vector<Move> outer_;

@@ -15,7 +15,6 @@ namespace {
 constexpr double max_chain = 1024;
 /// The processor foresees the end of a loop of so many turns.
 constexpr double predicted_terms = 32;
-constexpr double l1_ways = 8;
 constexpr Index alias_bytes = 2048;
 /// The two ends of such a run, which cannot stream, cost little.
 constexpr Index mostly_whole_lines_bytes = 4096;
@@ -30,6 +29,7 @@ class Tiling {
          const Machine& machine)
       : schedule_(schedule),
         sides_(sides),
+        buffers_(buffers),
         machine_(machine),
         element_bytes_(size_of(sides.nest.lane)),
         per_vector_(machine.copies->vector_bytes / element_bytes_),
@@ -39,8 +39,12 @@ class Tiling {
         columns_(count(sides.columns)),
         terms_(real(count(sides.sum))),
         entries_(real(count(sides.batch))),
-        tile_(table_for(machine.tiles(sides.nest.lane), sides.form), sides.form, rows_, columns_,
-              parts_of(sides.nest.lane), is_masked()),
+        tile_(machine.tiles(sides.nest.lane), {.form = sides.form,
+                                               .rows = rows_,
+                                               .columns = columns_,
+                                               .terms = count(sides.sum),
+                                               .parts = parts_of(sides.nest.lane),
+                                               .masked = is_masked()}),
         by_runs_(buffers.goes_by_runs(schedule.block)),
         in_panels_(buffers.seen(Y).panels.has_value()),
         x_follows_terms_(sides.sum.empty() ||
@@ -65,16 +69,20 @@ class Tiling {
     if (!schedule_.packs[Y]) cycles += rate::direct_load * terms_ * real(columns_) * down();
     if (!schedule_.packs[X] && sides_.has_lanes(X))
       cycles += rate::direct_load * terms_ * real(rows_) * across();
-    if (form == Form::outer) {
-      const bool dense = kind_of(sides_.nest.lane) >= Kind::real && !is_masked() &&
-                         (run_ % (4 * per_vector_) == 0 || run_ > 8 * per_vector_ ||
-                          (runs_ == 1 && run_ % per_vector_ == 0));
+    const bool dense = kind_of(sides_.nest.lane) >= Kind::real && !is_masked() &&
+                       (run_ % (4 * per_vector_) == 0 || run_ > 8 * per_vector_ ||
+                        (runs_ == 1 && run_ % per_vector_ == 0));
+    if (tile_.is_short) {
+      cycles += (tiles * rate::short_tile) + (real(rows_) * across() * rate::short_row) +
+                (outputs * (dense ? rate::short_finish_dense : rate::short_finish));
+    } else if (form == Form::outer) {
       cycles +=
           (tiles * rate::outer_tile) + (outputs * (dense ? rate::finish_dense : rate::finish));
       if (!dense) cycles += tiles * rate::kernel_call;
       cycles += tiles * rate::long_tile * spill(terms_, predicted_terms);
     } else if (form == Form::batched) {
-      cycles += (tiles * rate::batched_tile) + (outputs * rate::finish) +
+      const int sets = is_masked() ? 1 : sum_sets(static_cast<int>(std::ceil(outputs / tiles)));
+      cycles += (tiles * rate::batched_tile / sets) + (outputs * rate::finish_batched) +
                 (rate::aliased_term * terms_ *
                  ((aliased(X, 2) * real(rows_)) + (aliased(Y, 2) * real(columns_))));
     } else {
@@ -86,7 +94,8 @@ class Tiling {
       cycles += rate::partial_store * real(rows_) * real(runs_) * others;
     }
     if (form == Form::outer) cycles += terms_ * outer_term_cycles();
-    return (entries_ * cycles * broken_runs_factor()) + (down() * rate::kernel_call);
+    const double calls = tile_.is_short && across_ == 1 ? 1 : down();
+    return (entries_ * cycles * broken_runs_factor()) + (calls * rate::kernel_call);
   }
 
   /// Sets the cycles for the lines that the kernels move between levels 1 and 2. A panel of X comes
@@ -133,8 +142,9 @@ class Tiling {
     const double written = staged || aligned ? rate::written_line : rate::direct_written_line;
 
     // The offsets are read as often as the data, unless they stay in level 1.
+    const double entry_sites = sides_.form == Form::batched ? real(runs_) : entries_;
     cost.table_bytes =
-        ((by_runs_ ? down() + across() + real(runs_) : real(rows_) + real(columns_) + entries_) *
+        ((by_runs_ ? down() + across() + real(runs_) : real(rows_) + real(columns_) + entry_sites) *
          sizeof(Site)) +
         (terms_ * sizeof(Term));
     double all_bytes = cost.table_bytes;
@@ -151,8 +161,7 @@ class Tiling {
         (leaves * cost.table_bytes / line_bytes * rate::packed_line);
     for (BlockCost::Tensor& tensor : cost.tensors) tensor.copy.cache *= (1 + leaves) / 2;
 
-    cost.fetches_d = sides_.form == Form::outer && terms_ >= real(fetching_terms) &&
-                     even_terms_ > 1 && !is_masked() && kind_of(sides_.nest.lane) >= Kind::real;
+    cost.fetches_d = buffers_.tiles_fetch_d(block) && !is_masked();
     cost.tensors[X].reread = across() > 1;
     cost.tensors[Y].reread = down() > 1;
     cost.aliased_rows =
@@ -195,9 +204,9 @@ class Tiling {
     // A term needs a way for its line, and now and then one for the line that it prefetches.
     constexpr double ways = 1.5;
     const bool listed = is_masked() || even_terms_ == 1;
+    const double stepping = listed ? rate::listed_term : rate::even_run / real(even_terms_);
     double cycles = down() * across() *
-                    ((listed ? rate::listed_term : rate::even_run / real(even_terms_)) +
-                     (rate::aliased_x_term * aliased(X, ways)) +
+                    ((tile_.is_short ? 0 : stepping) + (rate::aliased_x_term * aliased(X, ways)) +
                      (rate::aliased_y_term * std::max(aliased(Y, ways), crowded_streams())));
     if (!in_panels_) {
       const double y_bytes = terms_ * real(columns_ * machine_.copies->vector_bytes);
@@ -212,11 +221,7 @@ class Tiling {
 
   /// From 0 to 1, how far level 1 overflows with what a flat tile prefetches for the later ones.
   double crowded_streams() const {
-    if (schedule_.packs[Y] || across_ <= lead_tiles ||
-        rows_ * parts_of(sides_.nest.lane) >= prefetching_height ||
-        sides_.bytes[Y] <= machine_.l2_bytes * machine_.threads) {
-      return 0;
-    }
+    if (across_ <= lead_tiles || !buffers_.prefetches_later_tiles(rows_)) return 0;
     const double tile_bytes = real(columns_ * machine_.copies->vector_bytes) / across();
     const double streams = Footprint(sides_.nest, Y, sides_.sum, schedule_.block).runs;
     return spill(streams * (lead_tiles + 1) * tile_bytes, machine_.l1_bytes / 2);
@@ -271,7 +276,12 @@ class Tiling {
     PerLoop one_term = one_tile;
     for (const int l : sides_.sum) one_term[l] = 1;
     const double rows = footprint(one_term).runs;
-    if (tile.runs > l1_ways && tile.period >= page_bytes) {
+    const Index panels = role == X ? down_ : across_;
+    if (!tile_.is_short && buffers_.deals(role, schedule_.block, panels)) {
+      const double side_by_side = real(role == X ? rows_ : columns_) / real(panels);
+      tensor.streams *= side_by_side;
+      tensor.stream_bytes /= side_by_side;
+    } else if (tile.runs > l1_ways && tile.period >= page_bytes) {
       tensor.disorder = rate::aliased_streams_factor;
     } else if (rows > tile.runs && real(tile.run_bytes) * tile.runs < rows * page_bytes) {
       tensor.disorder = rate::woven_factor;
@@ -284,7 +294,7 @@ class Tiling {
   }
 
   bool is_masked() const {
-    if (sides_.form == Form::batched) return true;
+    if (sides_.form == Form::batched) return run_ < max_sum_sets * per_vector_;
     const bool partial = run_ % per_vector_ != 0 && run_ < 4 * per_vector_;
     if (sides_.form == Form::dot) return partial;
 
@@ -311,6 +321,7 @@ class Tiling {
 
   const Schedule& schedule_;
   const Sides& sides_;
+  const Buffers& buffers_;
   const Machine& machine_;
   Index element_bytes_;
   Index per_vector_;

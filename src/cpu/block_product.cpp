@@ -17,8 +17,55 @@ namespace {
 constexpr Index lead_terms = 8;
 
 /// The size of piece `i` when `count` is cut into equal pieces, the larger ones first.
-int piece_size(Index count, Index pieces, Index i) {
-  return static_cast<int>((count / pieces) + (i < count % pieces ? 1 : 0));
+Index piece_size(Index count, Index pieces, Index i) {
+  return (count / pieces) + (i < count % pieces ? 1 : 0);
+}
+
+/// Gives neighbours to the same place of successive pieces.
+void deal(std::vector<Site>& sites, Index pieces) {
+  const std::vector<Site> in_order = sites;
+  for (Index i = 0, next = 0; i < pieces; ++i) {
+    for (Index at = i; at < std::ssize(sites); at += pieces) sites[next++] = in_order[at];
+  }
+}
+
+/// The batch entries, or vectors of them, that stay in level 1 while all tiles take them.
+Index entries_together(const Sides& sides, const PerLoop& shape, const Machine& machine) {
+  const Index each =
+      sides.form == Form::batched ? machine.copies->vector_bytes : size_of(sides.nest.lane);
+  const double entry_bytes = real(count_in(shape, sides.rows) + count_in(shape, sides.columns)) *
+                             real(count_in(shape, sides.sum) * each);
+  const auto count = static_cast<Index>(1 + (machine.l1_bytes / 4 / entry_bytes));
+  return count < max_sum_sets ? count : count / max_sum_sets * max_sum_sets;
+}
+
+/// The sites of one side. If that runs along the lanes, they cut each run into pieces.
+std::vector<Site> list_side(const Sides& sides, const Buffers& buffers, const PerLoop& shape,
+                            const Order& side, Index piece) {
+  const auto sites_of = [&](std::span<const int> loops) {
+    return list_sites(loops, shape, buffers.seen(X).strides, buffers.seen(Y).strides,
+                      buffers.seen(D).strides);
+  };
+  if (&side != &sides.lanes()) return sites_of(side);
+  const Index element_bytes = size_of(sides.nest.lane);
+  const auto [run, run_loops] = buffers.lane_run(shape);
+  const std::optional<Placement::Panels>& panels = buffers.seen(Y).panels;
+  const std::vector<Site> starts = sites_of(std::span(side).subspan(run_loops));
+  std::vector<Site> pieces;
+  pieces.reserve(starts.size() * static_cast<std::size_t>(divide_up(run, piece)));
+  for (const Site& start : starts) {
+    for (Index i = 0; i < run; i += piece) {
+      const auto along = [&](Role role) { return sides.has_lanes(role) ? i * element_bytes : 0; };
+      const Index in_y =
+          panels ? (i / panels->width * panels->stride) + (i % panels->width * element_bytes)
+                 : along(Y);
+      pieces.push_back({.x = start.x + along(X),
+                        .y = start.y + in_y,
+                        .d = start.d + along(D),
+                        .count = std::min(piece, run - i) * parts_of(sides.nest.lane)});
+    }
+  }
+  return pieces;
 }
 
 }  // namespace
@@ -27,35 +74,16 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
                            const Machine& machine) {
   const Index element_bytes = size_of(sides.nest.lane);
   const int parts = parts_of(sides.nest.lane);
-  const Index vector_bytes = machine.copies->vector_bytes;
-  const Index per_vector = vector_bytes / element_bytes;
-  const auto sites_of = [&](std::span<const int> loops) {
-    return list_sites(loops, shape, buffers.seen(X).strides, buffers.seen(Y).strides,
-                      buffers.seen(D).strides);
-  };
-  const auto [run, run_loops] = buffers.lane_run(shape);
+  const Index per_vector = machine.copies->vector_bytes / element_bytes;
+  const Index run = buffers.lane_run(shape).first;
+  const Index run_vectors = divide_up(run, per_vector);
   const bool by_runs = buffers.goes_by_runs(shape);
-  const std::optional<Placement::Panels>& panels = buffers.seen(Y).panels;
-  const auto in_y = [&](Index i) {
-    if (!panels) return i * element_bytes;
-    return (i / panels->width * panels->stride) + (i % panels->width * element_bytes);
-  };
-  const auto list = [&, run = run, run_loops = run_loops](const Order& side) {
-    if (&side != &sides.lanes()) return sites_of(side);
-    const Index piece = sides.form == Form::dot || by_runs ? run : per_vector;
-    const std::vector<Site> starts = sites_of(std::span(side).subspan(run_loops));
-    std::vector<Site> pieces;
-    pieces.reserve(starts.size() * static_cast<std::size_t>(divide_up(run, piece)));
-    for (const Site& start : starts) {
-      for (Index i = 0; i < run; i += piece) {
-        const auto along = [&](Role role) { return sides.has_lanes(role) ? i * element_bytes : 0; };
-        pieces.push_back({.x = start.x + along(X),
-                          .y = start.y + in_y(i),
-                          .d = start.d + along(D),
-                          .count = std::min(piece, run - i) * parts});
-      }
-    }
-    return pieces;
+  const Index together = entries_together(sides, shape, machine);
+  const Index piece_vectors = by_runs || sides.form == Form::dot ? run_vectors
+                              : sides.form == Form::batched      ? std::min(run_vectors, together)
+                                                                 : 1;
+  const auto list = [&](const Order& side) {
+    return list_side(sides, buffers, shape, side, piece_vectors * per_vector);
   };
   batch_ = list(sides.batch);
   rows_ = list(sides.rows);
@@ -68,38 +96,51 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
   if (by_runs) {
     runs_kernel_ = sides.form == Form::outer ? kernels.outer_runs : kernels.batched_runs;
     run_length_ = run * parts;
-    paced_terms_ = count_in(shape, sides.loops_of[D]) * element_bytes;
+    work_ = count_in(shape, sides.loops_of[D]) * element_bytes;
     return;
   }
   run_length_ = sides.form == Form::outer ? buffers.even_terms(shape) : terms[0].count;
+  const std::optional<Placement::Panels>& panels = buffers.seen(Y).panels;
   const int panel_width = panels ? static_cast<int>(panels->width / per_vector) : 0;
-  const TileChoice tile(table_for(kernels, sides.form), sides.form, std::ssize(rows_),
-                        std::ssize(columns_), parts, sides.form == Form::batched, panel_width);
-  for (Index i = 0, first = 0; i < tile.row_panels; ++i) {
-    row_panels_.push_back(
-        {.first = first, .size = piece_size(std::ssize(rows_), tile.row_panels, i)});
-    first += row_panels_.back().size;
-  }
-  const Index run_vectors = divide_up(run, per_vector);
+  const TileChoice tile(kernels,
+                        {.form = sides.form,
+                         .rows = std::ssize(rows_),
+                         .columns = std::ssize(columns_),
+                         .terms = std::ssize(terms_),
+                         .parts = parts,
+                         .masked = sides.form == Form::batched && run < max_sum_sets * per_vector,
+                         .given_width = panel_width});
+  is_short_ = tile.is_short;
+  fetches_d_ = buffers.tiles_fetch_d(shape);
   Index across = 0;
   for (Index first = 0; first < std::ssize(columns_); ++across) {
     const Index size = panels ? std::min<Index>(panel_width, run_vectors - (first % run_vectors))
                               : piece_size(std::ssize(columns_), tile.column_panels, across);
-    add_columns({.first = first, .size = static_cast<int>(size)}, buffers, sides, machine);
+    add_columns({.first = first, .size = size}, buffers, sides, machine);
     first += size;
   }
-
+  // The kernels for short sums cut the rows themselves.
+  const Index down = is_short_ && column_panels_.size() == 1 ? 1 : tile.row_panels;
+  for (Index i = 0, first = 0; i < down; ++i) {
+    row_panels_.push_back({.first = first, .size = piece_size(std::ssize(rows_), down, i)});
+    first += row_panels_.back().size;
+  }
+  for (const auto& [role, sites, pieces] : {std::tuple(X, &rows_, down), {Y, &columns_, across}}) {
+    if (is_short_ || !buffers.deals(role, shape, pieces)) continue;
+    deal(*sites, pieces);
+    is_dealt_ = true;
+  }
   if (sides.form == Form::outer && run_length_ > 1) lead_ = choose_lead(sides, buffers, machine);
 
-  const Index tiles = tile.row_panels * across;
-  sums_ = std::ssize(batch_) * tiles;
-  paced_terms_ = std::ssize(terms_) *
-                 (sides.form == Form::dot ? divide_up(run, dot_vectors_per_term * per_vector) : 1);
-  const double entry_bytes = real(count_in(shape, sides.rows) + count_in(shape, sides.columns)) *
-                             real(count_in(shape, sides.sum) *
-                                  (sides.form == Form::batched ? vector_bytes : element_bytes));
-  batch_step_ = tiles == 1 ? batch_.size()
-                           : static_cast<std::size_t>(1 + (machine.l1_bytes / 4 / entry_bytes));
+  const bool batched = sides.form == Form::batched;
+  const Index entries =
+      batched ? count_in(shape, sides.batch) / run * run_vectors : std::ssize(batch_);
+  sums_ = entries * down * across;
+  if (sides.form == Form::dot) work_ = sums_ * std::ssize(terms_) * run_vectors;
+  if (is_short_) work_ = entries * std::ssize(rows_) * across;
+  batch_step_ = down * across == 1
+                    ? batch_.size()
+                    : static_cast<std::size_t>(together / (batched ? piece_vectors : 1));
 }
 
 Index BlockProduct::choose_lead(const Sides& sides, const Buffers& buffers,
@@ -108,11 +149,8 @@ Index BlockProduct::choose_lead(const Sides& sides, const Buffers& buffers,
   if (row_panels_[0].size * parts_of(sides.nest.lane) >= prefetching_height) {
     return std::ssize(terms_) >= 8 * lead_terms ? lead_terms * (terms_[1].y - terms_[0].y) : 0;
   }
-  // A flat one looks to later tiles, since each of its terms is a stream, and the hardware follows
-  // few.
-  const bool is_far =
-      !buffers.seen(Y).is_buffer() && sides.bytes[Y] > machine.l2_bytes * machine.threads;
-  return is_far ? lead_tiles * column_panels_[0].size * machine.copies->vector_bytes : 0;
+  if (!buffers.prefetches_later_tiles(row_panels_[0].size)) return 0;
+  return lead_tiles * column_panels_[0].size * machine.copies->vector_bytes;
 }
 
 void BlockProduct::add_columns(Panels panel, const Buffers& buffers, const Sides& sides,
@@ -123,7 +161,7 @@ void BlockProduct::add_columns(Panels panel, const Buffers& buffers, const Sides
   panel.table = &table_for(kernels, sides.form);
   panel.dense_rows = sides.form == Form::outer;
   const Site& first = columns_[panel.first];
-  for (int c = 0; sides.form == Form::outer && c < panel.size; ++c) {
+  for (Index c = 0; sides.form == Form::outer && c < panel.size; ++c) {
     const Site& column = columns_[panel.first + c];
     // A pack has room to load a whole vector where only a part is wanted.
     const bool loads_whole = column.count == whole || buffers.seen(Y).is_buffer();
@@ -132,6 +170,7 @@ void BlockProduct::add_columns(Panels panel, const Buffers& buffers, const Sides
     }
     if (column.count != whole || column.d != first.d + (c * vector_bytes)) panel.dense_rows = false;
   }
+  if (is_short_) panel.table = &kernels.short_sums;
   const auto kind = [](const Panels& p) { return std::tuple(p.size, p.table, p.dense_rows); };
   if (!column_panels_.empty() && kind(column_panels_.back()) == kind(panel)) {
     ++column_panels_.back().repeats;
@@ -142,7 +181,9 @@ void BlockProduct::add_columns(Panels panel, const Buffers& buffers, const Sides
 
 std::string BlockProduct::describe() const {
   if (runs_kernel_ != nullptr) return "whole runs";
-  return fmt::format("tile {}x{}", row_panels_[0].size, column_panels_[0].size);
+  if (is_short_) return fmt::format("short sums {} wide", column_panels_[0].size);
+  return fmt::format("{}tile {}x{}", is_dealt_ ? "dealt " : "", row_panels_[0].size,
+                     column_panels_[0].size);
 }
 
 std::size_t BlockProduct::footprint() const {
@@ -152,8 +193,8 @@ std::size_t BlockProduct::footprint() const {
 }
 
 void BlockProduct::run(const std::byte* x, const std::byte* y, std::byte* d, const Factors& factors,
-                       Prefetch& prefetch) const {
-  prefetch.pace(sums_, paced_terms_);
+                       Prefetch& prefetch, double share) const {
+  work_ > 0 ? prefetch.pace(work_, share) : prefetch.pace_sums(sums_, std::ssize(terms_), share);
   TileCall call{.x = x,
                 .y = y,
                 .d = d,
@@ -161,7 +202,7 @@ void BlockProduct::run(const std::byte* x, const std::byte* y, std::byte* d, con
                 .terms = terms_,
                 .run_length = run_length_,
                 .lead = lead_,
-                .fetches_d = std::ssize(terms_) >= fetching_terms && !factors.streams,
+                .fetches_d = fetches_d_ && !factors.streams,
                 .factors = &factors,
                 .prefetch = &prefetch};
   if (runs_kernel_ != nullptr) {
@@ -176,11 +217,13 @@ void BlockProduct::run(const std::byte* x, const std::byte* y, std::byte* d, con
     call.batch = std::span(batch_).subspan(entry, std::min(batch_step_, batch_.size() - entry));
     for (const Panels& rows : row_panels_) {
       call.rows = rows_.data() + rows.first;
+      call.row_count = rows.size;
+      const Index height = is_short_ ? std::ssize(terms_) : rows.size;
       for (const Panels& columns : column_panels_) {
         call.columns = columns_.data() + columns.first;
         call.repeats = columns.repeats;
         call.dense_rows = columns.dense_rows;
-        (*columns.table)[rows.size - 1][columns.size - 1](call);
+        (*columns.table)[height - 1][columns.size - 1](call);
       }
     }
   }

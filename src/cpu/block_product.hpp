@@ -18,14 +18,15 @@ class BlockProduct {
   /// Names the rows and columns of the first tile.
   std::string describe() const;
 
+  /// It issues that share of the prefetches that are left.
   void run(const std::byte* x, const std::byte* y, std::byte* d, const Factors& factors,
-           Prefetch& prefetch) const;
+           Prefetch& prefetch, double share) const;
 
  private:
   /// `repeats` panels of `size` rows or columns each, which one table of kernels serves.
   struct Panels {
     Index first = 0;
-    int size = 0;
+    Index size = 0;
     Index repeats = 1;
     const TileTable* table = nullptr;
     bool dense_rows = false;
@@ -45,13 +46,17 @@ class BlockProduct {
   std::vector<Panels> column_panels_;
   /// Stands in for the panels where the block goes by runs.
   TileKernel runs_kernel_ = nullptr;
+  /// See `TileChoice::is_short`, `Buffers::deals` and `TileCall::fetches_d`.
+  bool is_short_ = false;
+  bool is_dealt_ = false;
+  bool fetches_d_ = false;
   /// The batch entries that go through all tiles together.
   std::size_t batch_step_ = 1;
   Index run_length_ = 0;
   Index lead_ = 0;
-  /// The tiles of a block and the terms of each, as `Prefetch` counts them.
+  /// The tiles of a block, and what kernels that do not `Prefetch::tick` advance it by.
   Index sums_ = 1;
-  Index paced_terms_ = 1;
+  Index work_ = 0;
 };
 
 }  // namespace ricci::cpu

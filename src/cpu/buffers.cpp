@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu/footprint.hpp"
 #include "cpu/grid.hpp"
 #include "cpu/rounding.hpp"
 #include "cpu/tile_choice.hpp"
@@ -15,6 +16,8 @@ constexpr Index reused_vectors = 12;
 /// From so many terms, a line for each element of a panel overflows level 1.
 constexpr Index scattered_row = 48;
 constexpr Index min_even_terms = 8;
+/// From so many terms an outer tile lasts long enough to fetch its own part of D.
+constexpr Index fetching_terms = 64;
 /// Panels are packed in short runs, which so many rows make up for.
 constexpr double min_rows_for_panels = 48;
 
@@ -78,14 +81,42 @@ Index Buffers::even_terms(const PerLoop& shape) const {
   return count < min_even_terms ? 1 : count;
 }
 
+bool Buffers::tiles_fetch_d(const PerLoop& shape) const {
+  return sides_.form == Form::outer && kind_of(sides_.nest.lane) >= Kind::real &&
+         count_in(shape, sides_.sum) >= fetching_terms && even_terms(shape) > 1;
+}
+
+bool Buffers::deals(Role role, const PerLoop& shape, Index panels) const {
+  const Nest& nest = sides_.nest;
+  const Order& own = role == X ? sides_.rows : sides_.columns;
+  if (schedule_.packs[role] || own.empty() || &own == &sides_.lanes() ||
+      sides_.bytes[role] <= machine_.l2_bytes) {
+    return false;
+  }
+  const Order& loops = sides_.loops_of[role];
+  const Index pitch = std::abs(nest.loops[own[0]].stride[role]);
+  if (pitch < line_bytes || pitch >= page_bytes || panels * pitch < page_bytes ||
+      !nest.loops[loops[0]].summed) {
+    return false;
+  }
+  const Footprint footprint(nest, role, loops, shape);
+  return footprint.run_bytes >= page_bytes &&
+         std::ranges::count(std::span(loops).first(footprint.run_loops), own[0]) > 0;
+}
+
+bool Buffers::prefetches_later_tiles(Index height) const {
+  return height * parts_of(sides_.nest.lane) < prefetching_height && !schedule_.packs[Y] &&
+         sides_.bytes[Y] > machine_.l2_bytes * machine_.threads;
+}
+
 std::optional<Placement::Panels> Buffers::choose_panels(Index run) const {
   const Nest& nest = sides_.nest;
   const PerLoop& block = schedule_.block;
   const Index element_bytes = size_of(nest.lane);
+  if (sides_.form != Form::outer || !schedule_.packs[Y] || !nest.is_native(Y)) return std::nullopt;
   const Index terms = count_in(block, sides_.sum);
   const Index columns = count_in(block, sides_.columns);
-  if (sides_.form != Form::outer || !schedule_.packs[Y] || !nest.is_native(Y) ||
-      terms < min_even_terms || real(terms * columns * element_bytes) <= machine_.l1_bytes / 2 ||
+  if (terms < min_even_terms || real(terms * columns * element_bytes) <= machine_.l1_bytes / 2 ||
       nest.volume() / nest.elements(Y) < min_rows_for_panels || columns == 1) {
     return std::nullopt;
   }
@@ -95,8 +126,10 @@ std::optional<Placement::Panels> Buffers::choose_panels(Index run) const {
   if (run < block[l] || (run > block[l] && block[l] % per_vector != 0)) return std::nullopt;
   const Index vectors = divide_up(block[l], per_vector);
   const Index all_vectors = vectors * (columns / block[l]);
-  const TileChoice tile(machine_.tiles(nest.lane).outer, Form::outer, count_in(block, sides_.rows),
-                        all_vectors, parts_of(nest.lane), false);
+  const TileChoice tile(machine_.tiles(nest.lane), {.rows = count_in(block, sides_.rows),
+                                                    .columns = all_vectors,
+                                                    .terms = terms,
+                                                    .parts = parts_of(nest.lane)});
   const Index width = divide_up(all_vectors, tile.column_panels);
   if (all_vectors > vectors && vectors % width != 0) return std::nullopt;
   return Placement::Panels{.loop = l, .width = width * per_vector};

@@ -28,6 +28,18 @@ class Buffers {
   /// to be worth a loop of their own.
   Index even_terms(const PerLoop& shape) const;
 
+  /// See `TileCall::fetches_d`.
+  bool tiles_fetch_d(const PerLoop& shape) const;
+
+  /// Whether an operand is read in place from beyond level 2, in short runs of terms that follow
+  /// each other. Read side by side, those would look like no stream to the hardware. So they are
+  /// dealt to so many panels in turn, and each run of a tile continues that of the tile before.
+  bool deals(Role role, const PerLoop& shape, Index panels) const;
+
+  /// Whether tiles of so many rows are flat, and read Y in place from beyond level 2. Each of their
+  /// terms is then a stream, of which the hardware follows few, so they prefetch for later tiles.
+  bool prefetches_later_tiles(Index height) const;
+
   /// For a buffered tensor: the way of X, Y or C into its buffer, or that of D out of it.
   Route route(Role role, const PerLoop& shape) const;
 

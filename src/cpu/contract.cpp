@@ -49,6 +49,15 @@ struct Task {
   Position end;
 };
 
+/// A block of a task, and the block that the same thread is likely to take next.
+struct Visit {
+  const Task& task;
+  const Position& at;
+  const Position& following;
+  const Corner& corner;
+  const Corner& next;
+};
+
 std::string describe_schedule(const Sides& sides, const Schedule& schedule, const Buffers& buffers,
                               const Shape& shape) {
   const auto extent = [&](const Order& side) { return count_in(schedule.block, side); };
@@ -182,7 +191,7 @@ class ContractStep final : public PreparedStep {
           const Task other = step_.task_at(index + 1);
           next = step_.corner_at(other, other.begin);
         }
-        run_block(task, at, following, corner, next);
+        run_block({task, at, following, corner, next});
         at = following;
         corner = next;
       }
@@ -196,62 +205,88 @@ class ContractStep final : public PreparedStep {
       return scratch_ + step_.buffer_[D] + (step_.sum_.count() > 1 ? slot * step_.stage_bytes_ : 0);
     }
 
-    /// The pack of X that a span keeps for a row block.
+    /// The pack of X for a row block. A span keeps one for each.
     std::byte* kept_at(const Task& task, const Position& at) const {
-      return scratch_ + step_.buffer_[X] + ((at.row - task.begin.row) * step_.kept_bytes_);
+      const Index slot = step_.schedule_.span > 1 ? at.row - task.begin.row : 0;
+      return scratch_ + step_.buffer_[X] + (slot * step_.kept_bytes_);
     }
 
-    void run_block(const Task& task, const Position& at, const Position& following,
-                   const Corner& corner, const Corner& next) {
+    void run_block(const Visit& visit) {
+      const auto& [task, at, following, corner, next] = visit;
       const bool first = at.sum == task.begin.sum;
-      const bool last = at.sum + 1 == task.end.sum;
-      const bool keeps = step_.schedule_.span > 1;
-      if (keeps && at.column == task.begin.column) {
-        step_.transfer(X, corner)->run(data_.x + corner.offset[X], kept_at(task, at),
-                                       scratch_ + step_.temporary_[X], false);
-      }
-      const std::byte* x = keeps ? kept_at(task, at) : operand(X, data_.x, corner);
-      const std::byte* y = operand(Y, data_.y, corner);
+      const auto& stages = step_.transfer(D, corner);
+      const Transfer* const unstage = stages && at.sum + 1 == task.end.sum ? &*stages : nullptr;
       std::byte* const d = data_.d + corner.offset[D];
-      const auto& unstage = step_.transfer(D, corner);
-      std::byte* target = unstage ? stage_at(task, at) : d;
-      if (const auto& stage = step_.transfer(C, corner); stage && first && first_.accumulates) {
-        stage->run(data_.c + corner.offset[C], target, scratch_ + step_.temporary_[C], false);
-      }
+      std::byte* const target = stages ? stage_at(task, at) : d;
+      const std::array<const Transfer*, 2> packs = {due_pack(X, visit), due_pack(Y, visit)};
 
+      // Each part of the work issues prefetches in proportion to its time, so that memory never
+      // rests. But this block's own lines of D must have come before they are written.
+      Prefetch prefetch = lines_ahead(visit);
+      const bool fetches_own = !step_.lines(D, corner).empty();
+      double left = step_.schedule_.kernel_cycles;
+      for (const Transfer* copy : {packs[X], packs[Y], fetches_own ? nullptr : unstage}) {
+        left += copy != nullptr ? copy->cycles() : 0;
+      }
+      const auto share = [&](double cycles) { return cycles / std::exchange(left, left - cycles); };
+
+      std::array<const std::byte*, 2> seen = {source(X, corner), source(Y, corner)};
+      for (const Role role : {X, Y}) {
+        if (!step_.schedule_.packs[role]) continue;
+        std::byte* const buffer = role == X ? kept_at(task, at) : scratch_ + step_.buffer_[Y];
+        if (const Transfer* pack = packs[role]) {
+          pack->run(seen[role], buffer, temporary(role), false, prefetch, share(pack->cycles()));
+        }
+        seen[role] = buffer;
+      }
+      if (const auto& stage = step_.transfer(C, corner); stage && first && first_.accumulates) {
+        stage->run(data_.c + corner.offset[C], target, temporary(C), false);
+      }
+      step_.shapes_[corner.shape].product.run(seen[X], seen[Y], target, first ? first_ : later_,
+                                              prefetch, share(step_.schedule_.kernel_cycles));
+      if (unstage != nullptr) unstage->run(target, d, temporary(D), streams_, prefetch, 1);
+    }
+
+    /// What to fetch during a block: mostly the next one's tensors.
+    Prefetch lines_ahead(const Visit& visit) const {
+      const auto& [task, at, following, corner, next] = visit;
+      const bool stages = step_.schedule_.stage != Stage::none;
+      const auto moves = [&](Role role) {
+        return visit.next.offset[role] != visit.corner.offset[role];
+      };
       Prefetch prefetch;
-      if (unstage && last && !step_.lines(D, corner).empty()) {
-        prefetch.add(d, step_.lines(D, corner));
-      } else if (unstage && step_.sum_.count() > 1) {
-        prefetch.add(stage_at(task, following), step_.stage_lines_);
-      }
-      if (!unstage && next.offset[D] != corner.offset[D]) {
-        prefetch.add(data_.d + next.offset[D], step_.lines(D, next));
-      }
-      if (next.offset[Y] != corner.offset[Y])
-        prefetch.add(data_.y + next.offset[Y], step_.lines(Y, next));
+      if (!stages && moves(D)) prefetch.add(data_.d + next.offset[D], step_.lines(D, next));
+      if (moves(Y)) prefetch.add(source(Y, next), step_.lines(Y, next));
       if (following.column != task.begin.column) {
         prefetch.add(kept_at(task, following), step_.kept_lines_);
-      } else if (next.offset[X] != corner.offset[X]) {
-        prefetch.add(data_.x + next.offset[X], step_.lines(X, next));
+      } else if (moves(X)) {
+        prefetch.add(source(X, next), step_.lines(X, next));
       }
-
-      step_.shapes_[corner.shape].product.run(x, y, target, first ? first_ : later_, prefetch);
-      if (unstage && last) unstage->run(target, d, scratch_ + step_.temporary_[D], streams_);
+      if (stages && at.sum + 1 == task.end.sum && !step_.lines(D, corner).empty()) {
+        prefetch.add(data_.d + corner.offset[D], step_.lines(D, corner));
+      } else if (stages && step_.sum_.count() > 1) {
+        prefetch.add(stage_at(task, following), step_.stage_lines_);
+      }
+      return prefetch;
     }
 
-    /// Where the kernels find an operand's block. A pack is kept for as long as it is wanted.
-    const std::byte* operand(Role role, const std::byte* tensor, const Corner& corner) {
-      const std::byte* source = tensor + corner.offset[role];
+    /// Null if the operand is used in place, or its buffer holds this block already.
+    const Transfer* due_pack(Role role, const Visit& visit) {
+      const Corner& corner = visit.corner;
       const auto& pack = step_.transfer(role, corner);
-      if (!pack) return source;
-      std::byte* buffer = scratch_ + step_.buffer_[role];
-      const std::pair content(source, corner.shape & step_.shape_bits_[role]);
-      if (std::exchange(packed_[role], content) != content) {
-        pack->run(source, buffer, scratch_ + step_.temporary_[role], false);
+      if (!pack) return nullptr;
+      if (role == X && step_.schedule_.span > 1) {
+        return visit.at.column == visit.task.begin.column ? &*pack : nullptr;
       }
-      return buffer;
+      const std::pair content(source(role, corner), corner.shape & step_.shape_bits_[role]);
+      return std::exchange(packed_[role], content) != content ? &*pack : nullptr;
     }
+
+    const std::byte* source(Role role, const Corner& corner) const {
+      return (role == X ? data_.x : data_.y) + corner.offset[role];
+    }
+
+    std::byte* temporary(Role role) const { return scratch_ + step_.temporary_[role]; }
 
     static constexpr std::array<bool, 3> no_prefetch{};
 

@@ -57,7 +57,14 @@ class Estimate {
                   batch_.fullness * columns_.fullness * sum_.fullness,
                   batch_.fullness * rows_.fullness * columns_.fullness},
         result_bytes_(sides.nest.elements(D) * real(size_of(sides.nest.lane))),
-        streams_(block_.streams && (schedule.stage != Stage::none || sum_.count == 1)) {}
+        streams_(block_.streams && (schedule.stage != Stage::none || sum_.count == 1)) {
+    for (const Role role : {X, Y, D}) {
+      const Footprint& footprint = block_.tensors[role].footprint;
+      lines_[role] = footprint.lines();
+      crowded_[role] = footprint.cache_needed(machine.l2_bytes);
+      run_factors_[role] = {run_factor(role, false), run_factor(role, true)};
+    }
+  }
 
   /// Tries a few ways to cut the blocks into tasks.
   Outcome best(double scratch_limit) const {
@@ -95,6 +102,7 @@ class Estimate {
   }
 
   bool streams() const { return streams_; }
+  double kernel_cycles() const { return block_.kernels.core; }
 
   Outcome time(const Split& split, const std::array<bool, 3>* forced = nullptr) const {
     const double sweeps = std::ceil(rows_.count / split.sweep);
@@ -119,7 +127,7 @@ class Estimate {
       for (const Role role : {X, Y, D}) {
         trial[role] = choice > (role == D ? 1 : 0) && fetches[role] > 0 &&
                       !(role == D && streams_ && split.sweep == 1) &&
-                      block_.tensors[role].footprint.lines() * line_bytes <= machine_.l2_bytes / 4;
+                      lines_[role] * line_bytes <= machine_.l2_bytes / 4;
       }
       if (forced != nullptr) trial = *forced;
       if (choice > 0 && std::exchange(prefetches, trial) == trial) continue;
@@ -233,16 +241,16 @@ class Estimate {
   /// The time to bring each tensor's blocks to level 2, if their runs were long.
   PerTensor fetch_cycles(const Split& split, const PerTensor& visits, double workers) const {
     const auto& bytes = sides_.bytes;
-    const auto& [x, y, d] = block_.tensors;
     const double own_bytes = bytes[X] + bytes[Y] + bytes[D];
     const PerTensor distinct = {blocks_ / columns_.count, blocks_ / rows_.count, visits[D]};
     // The bytes that pass between two visits to one block.
-    const double d_block = d.buffer_bytes > 0 ? d.buffer_bytes : d.footprint.lines() * line_bytes;
+    const double stage_bytes = block_.tensors[D].buffer_bytes;
+    const double d_block = stage_bytes > 0 ? stage_bytes : lines_[D] * line_bytes;
     const PerTensor distance = {
         (bytes[X] + ((bytes[Y] + bytes[D]) / columns_.count)) / batch_.count,
         ((bytes[Y] / columns_.count) + (bytes[X] * split.sweep / rows_.count)) / batch_.count,
-        (split.sweep * split.span * (d_block + (x.footprint.lines() * line_bytes))) +
-            (y.footprint.lines() * line_bytes)};
+        (split.sweep * split.span * (d_block + (lines_[X] * line_bytes))) +
+            (lines_[Y] * line_bytes)};
     // With too few batch blocks and parts to go round, several threads fetch the same block.
     const double spans = std::ceil(columns_.count / split.span);
     const double together = workers / (batch_.count * split.parts);
@@ -253,7 +261,7 @@ class Estimate {
       const double others =
           sides_.nest.intermediate[role] ? 0 : machine_.surroundings.operand_bytes;
       const Footprint& footprint = block_.tensors[role].footprint;
-      const double starts = footprint.runs / footprint.lines();
+      const double starts = footprint.runs / lines_[role];
       const double first = line_cycles(std::max(own_bytes, others), workers, starts) *
                            (others > own_bytes ? rate::cold_factor : 1.0);
       const bool stays =
@@ -263,8 +271,7 @@ class Estimate {
                                ? blocks_ - visits[D]
                                : std::max(0.0, visits[role] - std::max(fresh, distinct[role]));
       cycles[role] = ((fresh * first) + (again * line_cycles(distance[role], 1, starts))) *
-                     (footprint.lines() + (rate::run_start_lines * footprint.runs)) *
-                     fullness_[role];
+                     (lines_[role] + (rate::run_start_lines * footprint.runs)) * fullness_[role];
     }
     cycles[D] *= rate::write_factor;
     return cycles;
@@ -276,7 +283,7 @@ class Estimate {
     const double run_bytes = prefetched ? real(tensor.footprint.run_bytes) : tensor.stream_bytes;
     const double cold = rate::ramp_bytes / (rate::ramp_bytes + run_bytes);
     if (prefetched) {
-      const double fill = tensor.footprint.cache_needed(machine_.l2_bytes) / machine_.l2_bytes;
+      const double fill = crowded_[role] / machine_.l2_bytes;
       return rate::prefetched_factor * (1 + (rate::prefetched_ramp * cold)) *
              (1 + (rate::evicted_prefetch * std::clamp((fill - 1) / 3, 0.0, 1.0)));
     }
@@ -293,24 +300,25 @@ class Estimate {
                        const PerTensor& fetches, const std::array<bool, 3>& prefetches) const {
     double beside_kernels = 0;
     double beside_copies = 0;
+    double prefetched = 0;
     double stalled = 0;
     double issue = 0;
     double held = block_.temporary_bytes + block_.table_bytes;
     for (const Role role : {X, Y, D}) {
       const BlockCost::Tensor& tensor = block_.tensors[role];
       const bool buffered = tensor.buffer_bytes > 0;
-      const double bytes = role == D && streams_ ? 0 : tensor.footprint.lines() * line_bytes;
-      const double crowded = tensor.footprint.cache_needed(machine_.l2_bytes);
+      const double bytes = role == D && streams_ ? 0 : lines_[role] * line_bytes;
+      const double crowded = crowded_[role];
       const double turnover = role == D && !buffered ? 1 : visits[role] / blocks_;
       held +=
           buffered ? tensor.buffer_bytes + (bytes * turnover) : (tensor.reread ? crowded : bytes);
-      const double fetch = fetches[role] * run_factor(role, prefetches[role]);
+      const double fetch = fetches[role] * run_factors_[role][prefetches[role] ? 1 : 0];
       if (prefetches[role]) {
         // Nothing comes before a thread's first block to fetch it.
         const double unfetched = std::min(1.0, workers / visits[role]);
-        beside_kernels += (1 - unfetched) * fetch;
+        prefetched += (1 - unfetched) * fetch;
         stalled += unfetched * fetch;
-        issue += rate::prefetch_issue * tensor.footprint.lines() * turnover * blocks_;
+        issue += rate::prefetch_issue * lines_[role] * turnover * blocks_;
         held += crowded * turnover;
       } else if (buffered && (role != D || split.sweep == 1)) {
         beside_copies += fetch;
@@ -354,9 +362,11 @@ class Estimate {
         rate::continued_sum * block_.outputs * (1 - (split.parts / sum_.count));
     const double kernels =
         ((block_.kernels.cycles(slowdown, rate::cache_leak) + continued) * work) + issue;
-    return (overlapped(kernels, beside_kernels, rate::memory_leak) +
-            overlapped(copies, beside_copies, rate::copy_memory_leak) + stalled +
-            (machine_.block_cycles * blocks_)) *
+    const double with_copies = prefetched * copies / (copies + kernels);
+    return (overlapped(kernels, beside_kernels + prefetched - with_copies, rate::memory_leak) +
+            overlapped(overlapped(copies, beside_copies, rate::copy_memory_leak), with_copies,
+                       rate::memory_leak) +
+            stalled + (machine_.block_cycles * blocks_)) *
            (1 + (rate::l2_overflow_slope * over));
   }
 
@@ -383,6 +393,11 @@ class Estimate {
   PerTensor fullness_;
   double result_bytes_;
   bool streams_;
+  /// What all splits share: the lines of each block, the bytes of level 2 that it needs, and
+  /// `run_factor` without and with prefetches.
+  PerTensor lines_{};
+  PerTensor crowded_{};
+  std::array<std::array<double, 2>, 3> run_factors_{};
 };
 
 }  // namespace
@@ -398,6 +413,7 @@ void estimate(Schedule& schedule, const Sides& sides, const Machine& machine,
   schedule.workers = static_cast<int>(best.workers);
   schedule.prefetches = best.prefetches;
   schedule.cycles = best.cycles;
+  schedule.kernel_cycles = model.kernel_cycles();
   schedule.scratch_bytes = best.scratch_bytes;
 }
 

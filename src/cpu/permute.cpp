@@ -108,7 +108,7 @@ class PermuteStep final : public PreparedStep {
       prefetch.add(data.y + next.offset[Y], lines_[next.shape]);
     }
     shapes_[corner.shape].run(data.y + corner.offset[Y], data.d + corner.offset[D], temporary, true,
-                              prefetch);
+                              prefetch, 1);
   }
 
   /// Empties the tables, numbers the blocks, and returns their shapes.

@@ -74,6 +74,8 @@ struct Schedule {
   Index parts = 1;
   int workers = 1;
   double cycles = 0;
+  /// For one block, with its data in level 1.
+  double kernel_cycles = 0;
   double scratch_bytes = 0;
 };
 

@@ -7,17 +7,30 @@ namespace ricci::cpu {
 /// A flat tile prefetches Y for the tile that comes so much later.
 inline constexpr Index lead_tiles = 2;
 
+/// A block as its kernels count it.
+struct TiledBlock {
+  Form form = Form::outer;
+  Index rows = 1;
+  /// Vectors for `Form::outer`, and elements otherwise.
+  Index columns = 1;
+  Index terms = 1;
+  /// 2 for complex numbers.
+  int parts = 1;
+  /// Whether loads may be partial.
+  bool masked = false;
+  /// If not 0, only the height is left to choose.
+  int given_width = 0;
+};
+
 /// The register tile for a block, and what the core needs for it with all data in level 1.
 struct TileChoice {
-  /// `rows` counts elements, and so does `columns`, except that it counts vectors for
-  /// `Form::outer`. `parts` is 2 for complex numbers. `masked` says that loads may be partial.
-  /// A `given_width` other than 0 leaves only the height to choose.
-  TileChoice(const TileTable& table, Form form, Index rows, Index columns, int parts, bool masked,
-             int given_width = 0);
+  TileChoice(const TileKernels& kernels, const TiledBlock& block);
 
   /// The panels are as equal as can be.
   Index row_panels = 1;
   Index column_panels = 1;
+  /// Whether `TileKernels::short_sums` does the work.
+  bool is_short = false;
   /// For one term of one tile.
   double cycles = 0;
 };

@@ -107,10 +107,13 @@ double Route::cycles() const {
          (copy_out ? copy_out->cycles : 0) + (copy_rest ? copy_rest->cycles : 0);
 }
 
+Index Route::copied_bytes() const {
+  return (copy_in ? copy_in->bytes : 0) + (copy_out ? copy_out->bytes : 0) +
+         (copy_rest ? copy_rest->bytes : 0);
+}
+
 double Route::lines() const {
-  const Index bytes = (copy_in ? copy_in->bytes : 0) + (cast_count * conversion.to_bytes()) +
-                      (copy_out ? copy_out->bytes : 0) + (copy_rest ? copy_rest->bytes : 0);
-  return real(bytes) / line_bytes;
+  return real(copied_bytes() + (cast_count * conversion.to_bytes())) / line_bytes;
 }
 
 Transfer::Transfer(const Route& route)
@@ -122,13 +125,12 @@ Transfer::Transfer(const Route& route)
       rest_start_(route.rest_start),
       first_buffer_bytes_(route.first_buffer_bytes),
       stream_kernel_(route.stream_kernel),
-      copied_bytes_((route.copy_in ? route.copy_in->bytes : 0) +
-                    (route.copy_out ? route.copy_out->bytes : 0) +
-                    (route.copy_rest ? route.copy_rest->bytes : 0)) {}
+      copied_bytes_(route.copied_bytes()),
+      cycles_(route.cycles()) {}
 
 void Transfer::run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream,
-                   Prefetch& prefetch) const {
-  prefetch.pace(1, copied_bytes_);
+                   Prefetch& prefetch, double share) const {
+  prefetch.pace(copied_bytes_, share);
   if (copy_in_) {
     copy_in_.run(from, temporary, prefetch);
     from = temporary;

@@ -50,7 +50,8 @@ struct Route {
 
   /// With all data in level 1.
   double cycles() const;
-  /// The cache lines that the passes move.
+  /// What the copies move, and then the cache lines that all passes do.
+  Index copied_bytes() const;
   double lines() const;
   Index temporary_bytes() const { return first_buffer_bytes + second_buffer_bytes; }
 
@@ -79,14 +80,16 @@ class Transfer {
   std::size_t footprint() const {
     return copy_in_.footprint() + copy_out_.footprint() + copy_rest_.footprint();
   }
+  /// See `Route::cycles`.
+  double cycles() const { return cycles_; }
   /// `temporary` holds `Route::temporary_bytes()`. Its `stream_kernel` runs only if `may_stream`.
   void run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream) const {
     Prefetch nothing;
-    run(from, to, temporary, may_stream, nothing);
+    run(from, to, temporary, may_stream, nothing, 0);
   }
-  /// The same, with the prefetches spread over the copies.
+  /// The same, with a share of the prefetches that are left spread over the copies.
   void run(const std::byte* from, std::byte* to, std::byte* temporary, bool may_stream,
-           Prefetch& prefetch) const;
+           Prefetch& prefetch, double share) const;
 
  private:
   BlockCopy copy_in_;
@@ -98,6 +101,7 @@ class Transfer {
   Index first_buffer_bytes_;
   CopyKernel stream_kernel_;
   Index copied_bytes_;
+  double cycles_;
 };
 
 }  // namespace ricci::cpu

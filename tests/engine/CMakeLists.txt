@@ -49,9 +49,11 @@ ricci_add_test(engine
   panels_test.cpp
   pitfalls_test.cpp
   property_test.cpp
+  records_test.cpp
   refusal_test.cpp
   rounding_test.cpp
   scale_test.cpp
+  short_runs_test.cpp
   slicing_test.cpp
   streams_test.cpp
   threads_test.cpp

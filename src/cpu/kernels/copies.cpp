@@ -6,11 +6,17 @@
 
 #include <algorithm>
 
+#include "cpu/kernels/records-inl.hpp"
 #include "cpu/kernels/streams-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
 namespace {
+
+/// The bytes that are copied for one entry of `outer`.
+Index patch_bytes(const CopyCall& call) {
+  return std::ssize(call.rows) * std::ssize(call.lanes) * call.element_bytes;
+}
 
 /// Copies `Count` lanes of every row, with their offsets in registers: one load and one store for
 /// each element, which beats the gather instructions.
@@ -42,6 +48,7 @@ struct Gather {
       for (; end - lane >= 4; lane += 4) gather_lanes<Bytes, 4>(from, to, call.rows, lane);
       for (; end - lane >= 2; lane += 2) gather_lanes<Bytes, 2>(from, to, call.rows, lane);
       if (lane != end) gather_lanes<Bytes, 1>(from, to, call.rows, lane);
+      call.prefetch->advance(patch_bytes(call));
     }
   }
 };
@@ -56,6 +63,7 @@ struct Scatter {
         std::byte* to = call.to + outer.to + row.to;
         for (const Move lane : call.lanes) std::memcpy(to + lane.to, from + lane.from, Bytes);
       }
+      call.prefetch->advance(patch_bytes(call));
     }
   }
 };
@@ -137,6 +145,7 @@ void shuffle(const CopyCall& call) {
       by_windows[vector.window_count - 1](call.from + outer.from, call.to + outer.to, call.rows,
                                           vector);
     }
+    call.prefetch->advance(patch_bytes(call));
   }
 }
 
@@ -172,6 +181,9 @@ const CopyKernels& copies() {
   static constexpr CopyKernels kernels = {.runs = runs,
                                           .stream_runs = stream_runs,
                                           .halve = halve,
+                                          .zip = zip,
+                                          .unzip = unzip,
+                                          .stream_zip = stream_zip,
                                           .transpose = transpose,
                                           .stream_transpose = stream_transpose,
                                           .shuffle = shuffle,

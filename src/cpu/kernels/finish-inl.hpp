@@ -20,9 +20,12 @@ namespace ricci::cpu::HWY_NAMESPACE {
 template <Index Bytes>
 inline constexpr bool streams_whole_lines = Bytes % line_bytes == 0;
 
-/// By whether X and Y are conjugated: the signs of re(x) im(y), im(x) im(y) and im(x) re(y).
+/// By whether X and Y are conjugated: the signs of re(x) re(y) and re(x) im(y), and then those of
+/// im(x) im(y) and im(x) re(y). Each pair is repeated to fill `piece_bytes`.
 template <class T>
-inline constexpr T join_signs[2][2][3] = {{{1, -1, 1}, {-1, 1, 1}}, {{1, 1, -1}, {-1, -1, -1}}};
+alignas(4 * sizeof(T)) inline constexpr T join_signs[2][2][2][4] = {
+    {{{1, 1, 1, 1}, {-1, 1, -1, 1}}, {{1, -1, 1, -1}, {1, 1, 1, 1}}},
+    {{{1, 1, 1, 1}, {1, -1, 1, -1}}, {{1, -1, 1, -1}, {-1, -1, -1, -1}}}};
 
 /// `Parts` is 1 for real numbers and 2 for complex ones.
 template <class T, int Parts>
@@ -31,34 +34,42 @@ class Finish {
   using Vec = typename S::Vec;
 
  public:
-  HWY_INLINE explicit Finish(const Factors& factors) : factors_(factors) {}
+  HWY_INLINE explicit Finish(const Factors& factors)
+      : factors_(factors),
+        accumulates_(factors.accumulates),
+        scales_(factors.scales),
+        cached_(factors.streams ? 0 : 1) {
+    if constexpr (Parts == 1) {
+      constants_[0] = S::splat(read<T>(factors.alpha.data()));
+    } else {
+      const auto& signs = join_signs<T>[factors.conjugate_x][factors.conjugate_y];
+      constants_[0] = S::repeat_piece(signs[0]);
+      constants_[1] = S::repeat_piece(signs[1]);
+      real_x_ = factors.real_x;
+    }
+  }
 
   /// The product from its `Parts` sums.
   HWY_INLINE Vec join(const Vec* sums) const {
     if constexpr (Parts == 1) {
       return sums[0];
     } else {
-      return factors_.real_x ? sums[0] * sign(0) : join_signed(sums, sign(0), sign(1));
+      return real_x_ ? sums[0] * constants_[0] : join_signed(sums);
     }
   }
 
-  /// The factor of each complex sum, for a loop to keep in registers.
-  HWY_INLINE Vec sign(int part) const {
-    const auto& signs = join_signs<T>[factors_.conjugate_x][factors_.conjugate_y];
-    return part == 0 ? pair(1, signs[0]) : pair(signs[1], signs[2]);
-  }
-
-  static HWY_INLINE Vec join_signed(const Vec* sums, Vec first, Vec second) {
-    return S::multiply_add(S::swap_pairs(sums[1]), second, sums[0] * first);
+  HWY_INLINE Vec join_signed(const Vec* sums) const {
+    return S::multiply_add(S::swap_pairs(sums[1]), constants_[1], sums[0] * constants_[0]);
   }
 
   /// Whether `join_signed` is all that a complex product needs.
-  HWY_INLINE bool only_joins() const { return !factors_.real_x && !factors_.scales; }
+  HWY_INLINE bool only_joins() const { return !real_x_ && !scales_; }
 
-  HWY_INLINE bool accumulates() const { return factors_.accumulates; }
+  HWY_INLINE bool accumulates() const { return accumulates_; }
 
   HWY_INLINE Vec scale(Vec product) const {
-    return Parts == 1 || factors_.scales ? times(factors_.alpha, product) : product;
+    if constexpr (Parts == 1) return constants_[0] * product;
+    return scales_ ? times(factors_.alpha, product) : product;
   }
 
   HWY_INLINE Vec add_old(Vec scaled, Vec old) const {
@@ -69,11 +80,49 @@ class Finish {
     Vec value = scale(product);
     if (accumulates()) {
       value = add_old(value, part.load(d));
-    } else if (streams_whole_lines<sizeof(Vec)> && factors_.streams && part.whole() &&
+    } else if (streams_whole_lines<sizeof(Vec)> && cached_ == 0 && part.whole() &&
                gap_to_line(d) == 0) {
       return S::stream(d, value);
     }
     part.store(d, value);
+  }
+
+  /// Whether `store_row` can end a sum with these factors.
+  static HWY_INLINE bool stores_rows(const Factors& factors) {
+    return Parts == 1 || !factors.multiplies();
+  }
+
+  /// The commonest ending: whole vectors that follow each other in D.
+  template <int Width>
+  HWY_INLINE void store_row(std::byte* row, const Vec (&sums)[Width][Parts]) const {
+    Vec values[Width];
+    RICCI_UNROLL
+    for (int c = 0; c < Width; ++c) values[c] = Parts == 1 ? scale(sums[c][0]) : join(sums[c]);
+    if (accumulates_) {
+      const Vec beta = S::splat(read<T>(factors_.beta.data()));
+      RICCI_UNROLL
+      for (int c = 0; c < Width; ++c) {
+        const Vec old = S::load(row + (c * sizeof(Vec)));
+        values[c] = Parts == 1 ? S::multiply_add(beta, old, values[c]) : values[c] + old;
+      }
+    }
+    if (streams_whole_lines<Width * sizeof(Vec)> &&
+        (reinterpret_cast<std::uintptr_t>(row) | cached_) % line_bytes == 0) {
+      RICCI_UNROLL
+      for (int c = 0; c < Width; ++c) S::stream(row + (c * sizeof(Vec)), values[c]);
+    } else {
+      RICCI_UNROLL
+      for (int c = 0; c < Width; ++c) S::store(row + (c * sizeof(Vec)), values[c]);
+    }
+  }
+
+  /// Adds up the lanes into one element.
+  HWY_INLINE void store_sum(std::byte* d, Vec lanes) const {
+    if constexpr (Parts == 1) {
+      finish_element(factors_, d, S::sum(lanes));
+    } else {
+      finish_element(factors_, d, S::sum_pairs(lanes));
+    }
   }
 
  private:
@@ -89,8 +138,15 @@ class Finish {
     }
   }
 
-  /// A copy, which the stores to D cannot be suspected of changing.
-  Factors factors_;
+  const Factors& factors_;
+  // What the commonest endings need is copied, since a store to D might be thought to change it.
+  bool accumulates_;
+  bool scales_;
+  bool real_x_ = false;
+  /// Makes every address look unaligned, unless D is streamed.
+  std::uintptr_t cached_;
+  /// Alpha for real numbers, and the signs for complex ones.
+  Vec constants_[Parts];
 };
 
 /// Writes the sums `tile[row][column][part]` of an outer tile. It is shared by all heights.
@@ -111,29 +167,6 @@ HWY_NOINLINE void finish_rows(const TileCall& call, std::byte* d, const Site* co
     RICCI_UNROLL
     for (int c = 0; c < Width; ++c) {
       finish.store(row + offsets[c], parts[c], finish.join(tile + (c * Parts)));
-    }
-  }
-}
-
-/// The same for a tile of `Form::dot`, whose lanes are still to be added up.
-template <class T, int Parts, int Width>
-HWY_NOINLINE void finish_dots(const TileCall& call, std::byte* d, const Site* columns, int height,
-                              const typename Vectors<T>::Vec* tile) {
-  using S = Vectors<T>;
-  const Factors factors = *call.factors;
-  const Finish<T, Parts> finish(factors);
-  for (int r = 0; r < height; ++r) {
-    std::byte* row = d + call.rows[r].d;
-    RICCI_UNROLL
-    for (int c = 0; c < Width; ++c, tile += Parts) {
-      const auto lanes = finish.join(tile);
-      if constexpr (Parts == 1) {
-        finish_element(factors, row + columns[c].d, S::sum(lanes));
-      } else {
-        const std::array<T, 2> sum = {S::sum(S::interleave(lanes, S::zero())),
-                                      S::sum(S::interleave(S::zero(), lanes))};
-        finish_element(factors, row + columns[c].d, sum);
-      }
     }
   }
 }

@@ -28,7 +28,7 @@ struct Site {
   Index x = 0;
   Index y = 0;
   Index d = 0;
-  /// The length of a run in real numbers, which is at most one vector.
+  /// The length of a run in real numbers. For an outer tile it is at most one vector.
   Index count = 1;
 };
 
@@ -48,11 +48,12 @@ struct TileCall {
   const Site* rows = nullptr;
   const Site* columns = nullptr;
   Index repeats = 0;
-  /// For the kernels without a tile, which also take `repeats` for the number of columns.
+  /// For `TileKernels::short_sums`, and for the kernels without a tile, which also take `repeats`
+  /// for the number of columns.
   Index row_count = 0;
   /// Never empty.
   std::span<const Term> terms;
-  /// For `TileKernels::outer`: each tile's rows are whole vectors that follow each other in D.
+  /// For `Form::outer`: each tile's rows are whole vectors that follow each other in D.
   bool dense_rows = false;
   /// For `Form::dot`, and the kernels without a tile: the real numbers in each run. For
   /// `TileKernels::outer`: the terms come in runs of so many, each evenly spaced.
@@ -65,12 +66,13 @@ struct TileCall {
   Prefetch* prefetch = nullptr;
 };
 
-/// `Form::dot` counts so many vectors of a run as a term, for the pace of prefetching.
-inline constexpr Index dot_vectors_per_term = 4;
 /// From so many real rows a tile has time for a prefetch, and does not test for a `lead` of 0.
 inline constexpr int prefetching_height = 4;
-/// From so many terms an outer tile lasts long enough to fetch its own part of D.
-inline constexpr Index fetching_terms = 64;
+inline constexpr int max_sum_sets = 4;
+
+/// The sets of sums that a batched or a dot tile keeps, if one set has so many vectors.
+constexpr int sum_sets(int sums) { return sums <= 2 ? max_sum_sets / sums : 1; }
+
 inline constexpr int max_tile_height = 8;
 inline constexpr int max_tile_width = 4;
 
@@ -86,6 +88,8 @@ struct TileKernels {
   TileTable outer{};
   /// Reads only what each column's site names.
   TileTable ragged_outer{};
+  /// For `Form::outer`, by terms instead of rows, and for any number of those. It may be all null.
+  TileTable short_sums{};
   TileTable batched{};
   TileTable dot{};
   /// For a single term at offset 0, any number of rows and columns, and sites that start runs.
@@ -112,6 +116,16 @@ struct Window {
 inline constexpr Index byte_shuffle_bytes = 16;
 inline constexpr Index piece_bytes = 16;
 
+/// Each field of a record is a stream of its own, whose lines must stay in level 1.
+inline constexpr Index max_fields = 31;
+inline constexpr Index max_dense_fields = 4;
+
+/// Whether records that start `pitch` bytes apart move as whole vectors.
+inline bool are_dense_records(Index fields, Index element_bytes, Index pitch) {
+  return fields <= max_dense_fields && element_bytes < piece_bytes &&
+         pitch == fields * element_bytes;
+}
+
 /// One vector of the target, as the few windows that fill it.
 struct Shuffle {
   static constexpr std::size_t max_windows = 4;
@@ -130,6 +144,10 @@ struct CopyCall {
   std::span<const Move> rows;
   std::span<const Move> lanes;
   Index element_bytes = 0;
+  /// For the kernels with an inner loop of their own: its turns, and its stride on the side where
+  /// it is not contiguous.
+  Index count = 1;
+  Index pitch = 0;
   /// Stands in for `lanes` in `CopyKernels::shuffle`.
   std::span<const Shuffle> shuffles;
   /// Advanced by the bytes copied.
@@ -144,9 +162,16 @@ struct CopyKernels {
   CopyKernel runs = nullptr;
   /// The same past the cache, for elements of a cache line or more. Needs `finish_streams`.
   CopyKernel stream_runs = nullptr;
-  /// Elements of 4 or 8 bytes, with more than a vector of lanes, which are contiguous in the target
-  /// and every second element of the source.
+  /// Elements of 4 or 8 bytes, and one lane. The inner loop takes every second element of the
+  /// source, and more than a vector of them.
   CopyKernel halve = nullptr;
+  /// The inner loop counts records, at least a vector's worth, and the lanes are their fields.
+  /// Records are dense, or have at least `piece_bytes` in elements of 4, 8 or 16 bytes. `zip`
+  /// writes them, and `unzip` reads them. Null for the fallback.
+  CopyKernel zip = nullptr;
+  CopyKernel unzip = nullptr;
+  /// `zip` past the cache, for records without gaps. Needs `finish_streams`.
+  CopyKernel stream_zip = nullptr;
   /// Elements of 4 or 8 bytes, with rows contiguous in the source and lanes in the target.
   CopyKernel transpose = nullptr;
   /// The same past the cache, for at least a line's worth of lanes and of rows. Larger elements

@@ -14,56 +14,66 @@ inline constexpr Index line_bytes = 64;
 /// The usual page. The hardware's prefetcher follows one stream in each.
 inline constexpr Index page_bytes = 4096;
 
+inline constexpr Index l1_ways = 8;
+/// Lines that lie a multiple of this apart have only a few sets of level 1 between them.
+inline constexpr Index crowding_bytes = 1024;
+
 /// The bytes from an address to the next start of a cache line.
 [[gnu::always_inline]] inline Index gap_to_line(const std::byte* p) {
   return static_cast<Index>(-reinterpret_cast<std::uintptr_t>(p) % line_bytes);
 }
 
-/// Fetches the next block's cache lines into level 2, a few at a time while the kernels work on
-/// this one. A long burst would fill the line buffers and stall the arithmetic.
+/// Fetches the next block's cache lines into level 2, a few at a time while the kernels and
+/// copies work on this one. A long burst would fill the line buffers and stall the arithmetic.
 class Prefetch {
  public:
   /// The lines that are asked for together.
   static constexpr Index group = 4;
 
-  /// Queues up to three tensors, each with a whole number of groups.
+  /// Queues up to three tensors, each with a whole number of groups. The last comes first.
   void add(const std::byte* base, std::span<const Index> lines) {
     if (lines.empty()) return;
     if (now_.next != now_.end) waiting_[waiting_count_++] = now_;
     now_ = {.base = base, .next = lines.data(), .end = lines.data() + lines.size()};
-    groups_ += std::ssize(lines) / group;
   }
 
-  /// Spreads the queued lines over `sums` sums of `terms` terms each.
-  void pace(Index sums, Index terms) {
-    if (groups_ == 0) return;
-    const Index per_sum = (groups_ + sums - 1) / sums;
-    interval_ = std::max<Index>(1, (terms + per_sum - 1) / per_sum);
-    const Index ticks = (terms + interval_ - 1) / interval_;
-    burst_ = (per_sum + ticks - 1) / ticks;
+  /// Spreads a share of the lines that are left over so many units of `advance`.
+  void pace(Index work, double share) {
+    const double groups = share * static_cast<double>(groups_left());
+    due_ = groups < 1 ? never : 0;
+    if (groups >= 1) interval_ = 1 + static_cast<Index>(static_cast<double>(work * unit) / groups);
+  }
+
+  /// The same for `sums` sums of `terms` terms each, whose loops call `tick`.
+  void pace_sums(Index sums, Index terms, double share) {
+    const auto per_sum = static_cast<Index>(share * static_cast<double>(groups_left())) / sums;
+    stride_ = (terms + per_sum) / (per_sum + 1);
+    pace(sums * ((terms + stride_ - 1) / stride_), share);
   }
 
   /// Returns how many terms may pass before the next call. Each sum starts with one.
-  [[gnu::always_inline]] Index tick() {
-    const Index* next = now_.next;
-    if (next == now_.end) return never;
-    Index left = burst_;
-    do {
-      for (Index i = 0; i < group; ++i) __builtin_prefetch(now_.base + next[i], 0, 2);
-      next += group;
-    } while (next != now_.end && --left != 0);
-    now_.next = next;
-    if (next == now_.end && waiting_count_ > 0) now_ = waiting_[--waiting_count_];
-    return interval_;
+  [[gnu::always_inline]] Index tick(Index sums = 1) {
+    advance(sums);
+    return stride_;
   }
 
-  /// For a single sum: ticks as often as is due after so many more terms.
-  [[gnu::always_inline]] void advance(Index terms) {
-    for (due_ -= terms; due_ < 0;) due_ += tick();
+  /// Asks for the lines that are due after so much more work.
+  [[gnu::always_inline]] void advance(Index work) {
+    Index due = due_ - (work * unit);
+    for (; due < 0; due += interval_) {
+      for (Index i = 0; i < group; ++i) __builtin_prefetch(now_.base + now_.next[i], 0, 2);
+      now_.next += group;
+      if (now_.next != now_.end) continue;
+      if (waiting_count_ == 0) due = never;
+      if (waiting_count_ > 0) now_ = waiting_[--waiting_count_];
+    }
+    due_ = due;
   }
 
  private:
-  static constexpr Index never = Index{1} << 30;
+  /// Work is counted in fixed point, since several groups may be due for one unit of it.
+  static constexpr Index unit = 256;
+  static constexpr Index never = Index{1} << 60;
 
   struct Queue {
     const std::byte* base = nullptr;
@@ -71,11 +81,17 @@ class Prefetch {
     const Index* end = nullptr;
   };
 
+  Index groups_left() const {
+    Index lines = now_.end - now_.next;
+    for (std::size_t i = 0; i < waiting_count_; ++i) lines += waiting_[i].end - waiting_[i].next;
+    return lines / group;
+  }
+
   Queue now_;
-  Index burst_ = 1;
-  Index interval_ = never;
-  Index groups_ = 0;
-  Index due_ = 0;
+  /// The work until the next group, and between two of them.
+  Index due_ = never;
+  Index interval_ = 0;
+  Index stride_ = 1;
   std::size_t waiting_count_ = 0;
   std::array<Queue, 2> waiting_;
 };

@@ -94,11 +94,9 @@ class Products {
       }
       if constexpr (Parts == 2) {
         if (finish_.only_joins()) {
-          const Vec first = finish_.sign(0);
-          const Vec second = finish_.sign(1);
           for (Vec sums[Parts]; at < stop; at += step) {
             multiply(S(), at, sums);
-            store<Streams>(at, finish_.join_signed(sums, first, second));
+            store<Streams>(at, finish_.join_signed(sums));
           }
         }
       }

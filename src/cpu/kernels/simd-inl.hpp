@@ -21,6 +21,13 @@ namespace hn = hwy::HWY_NAMESPACE;
 inline constexpr bool is_fallback = HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128;
 inline constexpr int registers = HWY_TARGET == HWY_AVX3 || HWY_TARGET == RICCI_NEON ? 32 : 16;
 
+/// Hides where a pointer came from, so that the compiler keeps it in one register rather than
+/// recomputing it from several.
+HWY_INLINE const std::byte* opaque(const std::byte* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
 #if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128
 
 /// Highway's fallback may have one lane, which holds no complex number. The compiler's own 16-byte
@@ -48,6 +55,12 @@ struct Vectors {
     T total = v[0];
     for (int i = 1; i < lanes; ++i) total += v[i];
     return total;
+  }
+  static HWY_INLINE std::array<T, 2> sum_pairs(Vec v) {
+    return {sum(interleave(v, zero())), sum(interleave(zero(), v))};
+  }
+  static HWY_INLINE Vec repeat_piece(const T* p) {
+    return read<Vec>(reinterpret_cast<const std::byte*>(p));
   }
 
  private:
@@ -107,6 +120,20 @@ struct Vectors {
       return hn::GetLane(v);
     }
   }
+  /// The sum of the even lanes, and that of the odd ones.
+  template <class Lanes = Tag>
+  static HWY_INLINE std::array<T, 2> sum_pairs(hn::Vec<Lanes> v) {
+    if constexpr (hn::MaxLanes(Lanes()) == 2) {
+      std::array<T, 2> pair;
+      hn::StoreU(v, Lanes(), pair.data());
+      return pair;
+    } else {
+      const hn::Half<Lanes> half;
+      return sum_pairs<hn::Half<Lanes>>(hn::LowerHalf(half, v) + hn::UpperHalf(half, v));
+    }
+  }
+  /// Fills a vector with copies of `piece_bytes` at an address that is aligned to as many.
+  static HWY_INLINE Vec repeat_piece(const T* p) { return hn::LoadDup128(Tag(), p); }
 };
 
 #endif
@@ -142,17 +169,18 @@ class Part {
     const auto words = hn::BitCast(hn::ScalableTag<std::uint64_t>(), v);
     const hn::Full128<std::uint64_t> half;
     auto rest = hn::LowerHalf(half, words);
-    if ((count_ & (S::lanes / 2)) != 0) {
+    if (HWY_LIKELY((count_ & (S::lanes / 2)) != 0)) {
       hn::StoreU(rest, half, reinterpret_cast<std::uint64_t*>(p));
       rest = hn::UpperHalf(half, words);
       p += 16;
     }
-    if ((count_ & (S::lanes / 4)) != 0) {
+    if (HWY_LIKELY((count_ & (S::lanes / 4)) != 0)) {
       write(p, hn::GetLane(rest));
       rest = hn::Shuffle01(rest);
       p += 8;
     }
-    if ((count_ & (S::lanes / 8)) != 0) write(p, static_cast<std::uint32_t>(hn::GetLane(rest)));
+    if (HWY_LIKELY((count_ & (S::lanes / 8)) != 0))
+      write(p, static_cast<std::uint32_t>(hn::GetLane(rest)));
 #endif
   }
 

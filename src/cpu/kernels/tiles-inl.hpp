@@ -11,16 +11,10 @@
 #include <utility>
 
 #include "cpu/kernels/products-inl.hpp"
+#include "cpu/kernels/short_sums-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
-
-/// Hides where a pointer came from, so that the compiler keeps it in one register rather than
-/// recomputing it from several.
-HWY_INLINE const std::byte* opaque(const std::byte* pointer) {
-  asm("" : "+r"(pointer));
-  return pointer;
-}
 
 template <class T, int Parts, int Height, int Width>
 struct Tile {
@@ -40,9 +34,10 @@ struct Tile {
   }
 
   /// Where the terms end that may pass before the next prefetch.
+  template <int Tiles = 1>
   static HWY_INLINE const Term* next_stop(const TileCall& call, const Term* term) {
     const Term* const end = call.terms.data() + call.terms.size();
-    return term + std::min<Index>(call.prefetch->tick(), end - term);
+    return term + std::min<Index>(call.prefetch->tick(Tiles), end - term);
   }
 
   /// One term: broadcasts `Height` elements of X over `Width` vectors of Y.
@@ -133,39 +128,11 @@ struct Tile {
     }
   }
 
-  /// The commonest endings, done from the registers.
   static HWY_INLINE void finish_dense(const TileCall& call, std::byte* d, const Sums& sums) {
-    const Factors& factors = *call.factors;
-    const Finish<T, Parts> finish(factors);
-    const Vec alpha = S::splat(read<T>(factors.alpha.data()));
-    const Vec beta = S::splat(read<T>(factors.beta.data()));
-    const bool accumulates = factors.accumulates;
-    const std::uintptr_t cached = factors.streams ? 0 : 1;
+    const Finish<T, Parts> finish(*call.factors);
     const Site* const rows = call.rows;
     RICCI_UNROLL
-    for (int r = 0; r < Height; ++r) {
-      std::byte* row = d + rows[r].d;
-      Vec values[Width];
-      RICCI_UNROLL
-      for (int c = 0; c < Width; ++c) {
-        values[c] = Parts == 1 ? alpha * sums[r][c][0] : finish.join(sums[r][c]);
-      }
-      if (accumulates) {
-        RICCI_UNROLL
-        for (int c = 0; c < Width; ++c) {
-          const Vec old = S::load(row + (c * sizeof(Vec)));
-          values[c] = Parts == 1 ? S::multiply_add(beta, old, values[c]) : values[c] + old;
-        }
-      }
-      if (streams_whole_lines<Width * sizeof(Vec)> &&
-          (reinterpret_cast<std::uintptr_t>(row) | cached) % line_bytes == 0) {
-        RICCI_UNROLL
-        for (int c = 0; c < Width; ++c) S::stream(row + (c * sizeof(Vec)), values[c]);
-      } else {
-        RICCI_UNROLL
-        for (int c = 0; c < Width; ++c) S::store(row + (c * sizeof(Vec)), values[c]);
-      }
-    }
+    for (int r = 0; r < Height; ++r) finish.store_row(d + rows[r].d, sums[r]);
   }
 
   /// The other kernels do without the two short cuts, which keeps the library small.
@@ -191,7 +158,7 @@ struct Tile {
           listed_sums<Ragged>(call, x, y, columns, sums);
         }
         if constexpr (is_tuned<Ragged>) {
-          if (call.dense_rows && (Parts == 1 || !call.factors->multiplies())) {
+          if (call.dense_rows && Finish<T, Parts>::stores_rows(*call.factors)) {
             finish_dense(call, d + columns->d, sums);
             continue;
           }
@@ -219,103 +186,153 @@ struct Tile {
     }
 
     /// Adds one term's lane-by-lane products. `Loader` is a `Part`, or `Vectors` for all lanes.
+    /// For complex numbers, the second sum takes the narrower side with its parts exchanged.
     template <class Loader>
     HWY_INLINE void add(const Loader& loader, Index x_offset, Index y_offset, Sums& sums) const {
-      Vec right[Width];
+      Vec right[Width][Parts];
       RICCI_UNROLL
-      for (int c = 0; c < Width; ++c) right[c] = loader.load(y[c] + y_offset);
+      for (int c = 0; c < Width; ++c) {
+        right[c][0] = loader.load(y[c] + y_offset);
+        if constexpr (Parts == 2) right[c][1] = swaps_y ? S::swap_pairs(right[c][0]) : right[c][0];
+      }
       RICCI_UNROLL
       for (int r = 0; r < Height; ++r) {
-        const Vec whole = loader.load(x[r] + x_offset);
+        Vec left = loader.load(x[r] + x_offset);
         RICCI_UNROLL
         for (int p = 0; p < Parts; ++p) {
-          Vec left = whole;
-          if constexpr (Parts == 2) left = p == 0 ? S::repeat_even(whole) : S::repeat_odd(whole);
+          if constexpr (Parts == 2 && !swaps_y) left = p == 0 ? left : S::swap_pairs(left);
           RICCI_UNROLL
           for (int c = 0; c < Width; ++c) {
-            sums[r][c][p] = S::multiply_add(left, right[c], sums[r][c][p]);
+            sums[r][c][p] = S::multiply_add(left, right[c][p], sums[r][c][p]);
           }
         }
       }
     }
+
+    /// The product from such sums.
+    static HWY_INLINE Vec join(const Finish<T, Parts>& finish, const Vec (&sums)[Parts]) {
+      if constexpr (Parts == 1) {
+        return sums[0];
+      } else {
+        const Vec crossed = swaps_y ? S::swap_pairs(sums[1]) : sums[1];
+        const Vec by_part[] = {S::interleave(sums[0], crossed), S::interleave(crossed, sums[0])};
+        return finish.join(by_part);
+      }
+    }
+
+    static constexpr bool swaps_y = Width < Height;
 
     const std::byte* x[Height];
     const std::byte* y[Width];
   };
 
+  static constexpr Index step = sizeof(Vec);
+  /// A small tile keeps several sets of sums, to hide the latency of a multiply-add.
+  static constexpr int sets = sum_sets(Height * Width * Parts);
+
+  /// The tiles of `Count` vectors of the batch, from `at` bytes into a run.
+  template <int Count>
+  static HWY_INLINE void batched_vectors(const TileCall& call, const Sources& sources,
+                                         const Finish<T, Parts>& finish, std::byte* d,
+                                         const Site* columns, Index at, const Part<T>& part) {
+    Sums sums[Count];
+    RICCI_UNROLL
+    for (int i = 0; i < Count; ++i) clear(sums[i]);
+    const Term* term = call.terms.data();
+    const Term* const end = term + call.terms.size();
+    do {
+      const Term* const stop = next_stop<Count>(call, term);
+      do {
+        RICCI_UNROLL
+        for (int i = 0; i < Count; ++i) {
+          sources.add(part, term->x + at + (i * step), term->y + at + (i * step), sums[i]);
+        }
+      } while (++term != stop);
+    } while (term != end);
+    RICCI_UNROLL
+    for (int r = 0; r < Height; ++r) {
+      std::byte* const row = d + at + call.rows[r].d;
+      RICCI_UNROLL
+      for (int c = 0; c < Width; ++c) {
+        std::byte* const run = row + columns[c].d;
+        RICCI_UNROLL
+        for (int i = 0; i < Count; ++i)
+          finish.store(run + (i * step), part, Sources::join(finish, sums[i][r][c]));
+      }
+    }
+  }
+
   static void batched(const TileCall& shared) {
     const TileCall call = shared;
     const Finish<T, Parts> finish(*call.factors);
     const Site* const last = call.columns + (call.repeats * Width);
-    const Term* const end = call.terms.data() + call.terms.size();
     for (const Site* columns = call.columns; columns != last; columns += Width) {
       for (const Site& entry : call.batch) {
         const Sources sources(call, entry, columns);
-        const Part<T> part(entry.count);
-        Sums sums;
-        clear(sums);
-        const Term* term = call.terms.data();
-        do {
-          const Term* const stop = next_stop(call, term);
-          do {
-            sources.add(part, term->x, term->y, sums);
-          } while (++term != stop);
-        } while (term != end);
-        RICCI_UNROLL
-        for (int r = 0; r < Height; ++r) {
-          std::byte* row = call.d + entry.d + call.rows[r].d;
-          RICCI_UNROLL
-          for (int c = 0; c < Width; ++c) {
-            finish.store(row + columns[c].d, part, finish.join(sums[r][c]));
+        std::byte* const d = call.d + entry.d;
+        const Index bytes = entry.count * Index{sizeof(T)};
+        Index at = 0;
+        if constexpr (is_tuned<false>) {
+          for (; at + (sets * step) <= bytes; at += sets * step) {
+            batched_vectors<sets>(call, sources, finish, d, columns, at, Part<T>(S::lanes));
           }
+        }
+        for (; at < bytes; at += step) {
+          const Part<T> part(std::min(step, bytes - at) / Index{sizeof(T)});
+          batched_vectors<1>(call, sources, finish, d, columns, at, part);
         }
       }
     }
   }
 
-  /// A small tile keeps several sets of sums, to hide the latency of a multiply-add.
-  static constexpr int chains = Height * Width * Parts <= 2 ? 4 / (Height * Width * Parts) : 1;
+  /// One run of a dot product: stretches of `max_sum_sets` vectors, single ones, and a part of one.
+  static HWY_INLINE void add_run(const TileCall& call, const Sources& sources, Term at,
+                                 const Part<T>& rest, Sums (&sums)[sets]) {
+    constexpr Index stretch = max_sum_sets * S::lanes;
+    Index left = call.run_length;
+    for (; left >= stretch; left -= stretch) {
+      call.prefetch->advance(max_sum_sets);
+      for (const Index stop = at.x + (max_sum_sets * step); at.x != stop;) {
+        RICCI_UNROLL
+        for (int i = 0; i < sets; ++i, at.x += step, at.y += step) {
+          sources.add(S(), at.x, at.y, sums[i]);
+        }
+      }
+    }
+    if (left == 0) return;
+    call.prefetch->advance((left + S::lanes - 1) / S::lanes);
+    for (; left >= S::lanes; left -= S::lanes, at.x += step, at.y += step) {
+      sources.add(S(), at.x, at.y, sums[0]);
+    }
+    if (left > 0) sources.add(rest, at.x, at.y, sums[sets - 1]);
+  }
 
-  static void dot(const TileCall& call) {
-    constexpr Index step = sizeof(Vec);
+  static void dot(const TileCall& shared) {
+    const TileCall call = shared;
+    const Finish<T, Parts> finish(*call.factors);
+    const Part<T> rest(call.run_length & (S::lanes - 1));
     const Site* const last = call.columns + (call.repeats * Width);
     for (const Site* columns = call.columns; columns != last; columns += Width) {
       for (const Site& entry : call.batch) {
         const Sources sources(call, entry, columns);
-        Sums sums[chains];
+        Sums sums[sets];
         RICCI_UNROLL
-        for (int i = 0; i < chains; ++i) clear(sums[i]);
-        Index until_tick = 0;
-        for (const Term& run : call.terms) {
-          Index x = run.x;
-          Index y = run.y;
-          Index left = call.run_length;
-          do {
-            if (--until_tick <= 0) until_tick = call.prefetch->tick();
-            const Index rest = std::max<Index>(0, left - (dot_vectors_per_term * S::lanes));
-            for (; left - rest >= chains * S::lanes; left -= chains * S::lanes) {
-              RICCI_UNROLL
-              for (int i = 0; i < chains; ++i, x += step, y += step)
-                sources.add(S(), x, y, sums[i]);
-            }
-          } while (left >= chains * S::lanes);
-          RICCI_UNROLL
-          for (int i = 0; i < chains; ++i, x += step, y += step, left -= S::lanes) {
-            if (left > 0) sources.add(Part<T>(std::min<Index>(left, S::lanes)), x, y, sums[i]);
-          }
-        }
-        Vec spilled[Height * Width * Parts];
+        for (int i = 0; i < sets; ++i) clear(sums[i]);
+        for (const Term& run : call.terms) add_run(call, sources, run, rest, sums);
         RICCI_UNROLL
         for (int r = 0; r < Height; ++r) {
+          std::byte* const row = call.d + entry.d + call.rows[r].d;
           RICCI_UNROLL
-          for (int i = 0; i < Width * Parts; ++i) {
-            Vec total = sums[0][r][i / Parts][i % Parts];
+          for (int c = 0; c < Width; ++c) {
             RICCI_UNROLL
-            for (int j = 1; j < chains; ++j) total = total + sums[j][r][i / Parts][i % Parts];
-            spilled[(r * Width * Parts) + i] = total;
+            for (int i = 1; i < sets; ++i) {
+              RICCI_UNROLL
+              for (int p = 0; p < Parts; ++p)
+                sums[0][r][c][p] = sums[0][r][c][p] + sums[i][r][c][p];
+            }
+            finish.store_sum(row + columns[c].d, Sources::join(finish, sums[0][r][c]));
           }
         }
-        finish_dots<T, Parts, Width>(call, call.d + entry.d, columns, Height, spilled);
       }
     }
   }
@@ -337,6 +354,9 @@ constexpr void add_tile(TileKernels& kernels) {
       kernels.batched[Height - 1][Width - 1] = &Kernel::batched;
       kernels.dot[Height - 1][Width - 1] = &Kernel::dot;
     }
+  }
+  if constexpr (!plain && ((Height + Parts) * Width) + 2 <= registers) {
+    kernels.short_sums[Height - 1][Width - 1] = &ShortSums<T, Parts, Height, Width>::run;
   }
 }
 

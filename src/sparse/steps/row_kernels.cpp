@@ -82,8 +82,7 @@ class Kernels {
       write(weight, real * S::sum(sums));
     } else {
       const T imaginary = read<T>(weight + sizeof(T));
-      const T x = S::sum(S::interleave(sums, S::zero()));
-      const T y = S::sum(S::interleave(S::zero(), sums));
+      const auto [x, y] = S::sum_pairs(sums);
       write(weight, (real * x) - (imaginary * y));
       write(weight + sizeof(T), (real * y) + (imaginary * x));
     }

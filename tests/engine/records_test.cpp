@@ -1,0 +1,110 @@
+// The CPU's copies between short records and runs of their fields. Which of them a plan takes is
+// not to be seen from outside, so these tests ask for the copy itself.
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+#include "cpu/block_copy.hpp"
+#include "cpu/machine.hpp"
+#include "verify.hpp"
+
+namespace ricci::test {
+namespace {
+
+/// Two rows of records, and their fields apart. Both layouts may have gaps.
+struct Records {
+  Records(Index element_bytes, Index field_count, Random& random)
+      : bytes(element_bytes),
+        fields(field_count),
+        count(random.chance(0.3) ? 256 / bytes * random.between(1, 3)
+                                 : random.between(64 / bytes, 2300 / bytes)),
+        pitch(bytes * (fields + (fields * bytes >= 16 && bytes >= 4 ? random.pick({0, 0, 1}) : 0))),
+        run((count + random.between(1, 3)) * bytes),
+        row((count * pitch) + random.pick<Index>({64, bytes})) {}
+
+  cpu::CopyLoops loops(bool zips) const {
+    cpu::CopyLoops all = {{fields, bytes, run}, {count, pitch, bytes}, {2, row, fields * run + 64}};
+    for (cpu::CopyLoop& loop : all) {
+      if (zips) std::swap(loop.from, loop.to);
+    }
+    return all;
+  }
+
+  Index bytes;
+  Index fields;
+  Index count;
+  Index pitch;
+  Index run;
+  Index row;
+};
+
+/// Bytes that end with the last element, so that the sanitizers see any access beyond it.
+std::vector<std::byte> bytes_for(const cpu::CopyLoops& loops, Index cpu::CopyLoop::* side,
+                                 Index first, Random& random) {
+  for (const cpu::CopyLoop& loop : loops) first += (loop.extent - 1) * loop.*side;
+  std::vector<std::byte> all(static_cast<std::size_t>(first));
+  for (std::byte& byte : all) byte = static_cast<std::byte>(random.bits());
+  return all;
+}
+
+testing::AssertionResult copies_right(const cpu::CopyLoops& loops, Index bytes,
+                                      const cpu::CopyMethod& method, cpu::CopyKernel kernel,
+                                      Random& random) {
+  const auto margin = random.pick<Index>({0, 16, 32, 48, bytes, 1});
+  const auto source = bytes_for(loops, &cpu::CopyLoop::from, bytes, random);
+  auto target = bytes_for(loops, &cpu::CopyLoop::to, margin + bytes, random);
+  auto expected = target;
+  for (Index i = 0; i < loops[0].extent * loops[1].extent * loops[2].extent; ++i) {
+    Index from = 0;
+    Index to = margin;
+    for (Index rest = i; const cpu::CopyLoop& loop : loops) {
+      from += rest % loop.extent * loop.from;
+      to += rest % loop.extent * loop.to;
+      rest /= loop.extent;
+    }
+    std::copy_n(source.begin() + from, bytes, expected.begin() + to);
+  }
+  cpu::Prefetch nothing;
+  cpu::BlockCopy(method).run(source.data(), target.data() + margin, nothing, kernel);
+  if (target == expected) return testing::AssertionSuccess();
+  return testing::AssertionFailure()
+         << loops[1].extent << " records of " << loops[0].extent << " fields of " << bytes
+         << " bytes, with a margin of " << margin;
+}
+
+TEST_IF(on_cpu(), Records, ZipAndUnzipEveryElementAndNoOtherByte) {
+  int taken = 0;
+  int possible = 0;
+  for_each_seed(150, [&](Random& random) {
+    const auto bytes = random.pick<Index>({1, 2, 4, 4, 8, 8, 16});
+    const Index most_fields = bytes < 4 || random.chance(0.4) ? 4 : random.pick({7, 31});
+    const Records records(bytes, random.between(2, most_fields), random);
+    for (const Tuning& tuning : kernel_sets()) {
+      const cpu::CopyKernels& kernels = *cpu::Machine(tuning, 1).copies;
+      for (const bool zips : {false, true}) {
+        const cpu::CopyLoops loops = records.loops(zips);
+        const cpu::CopyMethod method(loops, bytes, !zips, kernels);
+        auto result = copies_right(loops, bytes, method, nullptr, random);
+        if (result && zips && method.kernel == kernels.zip &&
+            records.pitch == records.fields * bytes) {
+          result = copies_right(loops, bytes, method, kernels.stream_zip, random);
+          kernels.finish_streams();
+        }
+        if (!result)
+          return result << (zips ? ", zipped" : ", unzipped") << " by " << name_of(tuning.isa);
+        possible += kernels.zip != nullptr ? 1 : 0;
+        taken += method.kernel == (zips ? kernels.zip : kernels.unzip) ? 1 : 0;
+      }
+    }
+    return testing::AssertionSuccess();
+  });
+  // Other copies may be cheaper, but not so often that these go untested.
+  if (possible >= 30) {
+    EXPECT_GE(taken, possible / 3);
+  }
+}
+
+}  // namespace
+}  // namespace ricci::test

@@ -1,0 +1,102 @@
+// Long lists of small vectors and matrices, whose kernels and orders of visit the random cases
+// seldom reach.
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "verify.hpp"
+
+namespace ricci::test {
+namespace {
+
+/// With any factors and conjugation, on any instruction set but the fallback if there is one.
+Case varied_case(const Problem& problem, std::uint32_t cache_bytes, Random& random) {
+  using enum DType;
+  Case call = plain_case(problem, random.pick({float32, float64, complex64, complex128}));
+  for (Array& input : call.inputs) input.conjugate = random.chance(0.5);
+  call.options.alpha = random.pick({1, 1, -3});
+  call.options.beta = random.pick({0, 0, 1, 2});
+  fill(call, Numbers::whole, random);
+  call.options.tuning =
+      kernel_sets()[random.below(std::max<std::size_t>(1, kernel_sets().size() - 1))];
+  call.options.tuning.cache_bytes = cache_bytes;
+  call.options.tuning.runner_up = static_cast<std::uint16_t>(random.below(4));
+  call.options.context.threads = static_cast<int>(random.between(1, 2));
+  return call;
+}
+
+/// `computes`, which also counts the plans whose explanation has these words.
+testing::AssertionResult computes_with(std::string_view words, const Case& call, int& count) {
+  std::string explanation;
+  testing::AssertionResult result = computes(call, &explanation);
+  if (explanation.find(words) != std::string::npos) ++count;
+  return result;
+}
+
+TEST_IF(on_cpu(), ShortRuns, SumFewTermsForAnyRowsAndColumns) {
+  int short_sums = 0;
+  const int tried = for_each_seed(150, [&](Random& random) {
+    const auto left = random.pick<std::string_view>({"bik", "kib", "ik"});
+    const auto right = random.pick<std::string_view>({"bkj", "bjk"});
+    const Problem problem =
+        problem_of({left, right}, random.pick<std::string_view>({"bij", "ibj"}),
+                   {{'b', random.between(1, 9)},
+                    {'i', random.between(2, 21)},
+                    {'j', random.chance(0.3) ? 16 * random.between(1, 4) : random.between(2, 37)},
+                    {'k', random.between(1, 8)}});
+    Case call = varied_case(problem, random.pick<std::uint32_t>({0, 0, 4096}), random);
+    call.options.tuning.strategy = Strategy::streamed;
+    return computes_with("short sums", call, short_sums);
+  });
+  if (tried >= 30 && kernel_sets().size() > 1) {
+    EXPECT_GE(short_sums, tried / 3);
+  }
+}
+
+TEST_IF(on_cpu(), ShortRuns, MultiplyManySmallMatricesAcrossTheBatch) {
+  for_each_seed(60, [&](Random& random) {
+    const bool batch_last = random.chance(0.3);
+    const Problem problem = problem_of({batch_last ? "ikb" : "bik", batch_last ? "kjb" : "bkj"},
+                                       batch_last ? "ijb" : "bij",
+                                       {{'b', random.between(60, 700)},
+                                        {'i', random.between(1, 4)},
+                                        {'j', random.between(1, 3)},
+                                        {'k', random.between(1, 5)}});
+    Case call = varied_case(problem, random.pick<std::uint32_t>({0, 16384, 65536}), random);
+    call.options.tuning.strategy = Strategy::batched;
+    return computes(call);
+  });
+}
+
+TEST_IF(on_cpu(), ShortRuns, DealAdjacentRowsToSuccessiveTiles) {
+  int dealt = 0;
+  const int tried = for_each_seed(40, [&](Random& random) {
+    const std::map<char, Index> extents = {
+        {'i', random.between(600, 900)}, {'k', random.between(17, 60)}, {'j', 3}};
+    const Problem problem =
+        random.pick({problem_of({"ik", "k"}, "i", extents), problem_of({"ik"}, "i", extents),
+                     problem_of({"ik", "jk"}, "ji", extents)});
+    Case call = varied_case(problem, 32768, random);
+    call.options.tuning.strategy = Strategy::dot;
+    return computes_with("dealt", call, dealt);
+  });
+  if (tried >= 30) {
+    EXPECT_GE(dealt, tried / 5);
+  }
+}
+
+TEST_IF(on_cpu(), ShortRuns, TransposeIntoRowsThatShareCacheSets) {
+  for_each_seed(30, [&](Random& random) {
+    const Problem problem = problem_of(
+        {"ij"}, "ji", {{'i', 256 * random.between(1, 2)}, {'j', random.between(32, 45)}});
+    Case call = plain_case(problem, random.pick({DType::float32, DType::float64}));
+    call.options.tuning = kernel_sets()[random.below(kernel_sets().size())];
+    return computes(call);
+  });
+}
+
+}  // namespace
+}  // namespace ricci::test
