@@ -50,7 +50,7 @@ class Tiling {
         x_follows_terms_(sides.sum.empty() ||
                          std::abs(buffers.seen(X).strides[sides.sum[0]]) <= element_bytes_),
         even_terms_(buffers.even_terms(schedule.block)),
-        down_(by_runs_ ? rows_ : tile_.row_panels),
+        down_(by_runs_ ? (sweeps() ? 1 : rows_) : tile_.row_panels),
         across_(by_runs_ ? (sides.form == Form::outer ? runs_ : columns_) : tile_.column_panels) {}
 
   double outputs() const { return entries_ * real(rows_) * real(columns_); }
@@ -58,6 +58,7 @@ class Tiling {
   double core_cycles() const {
     const Form form = sides_.form;
     const double outputs = real(rows_) * real(columns_) * parts_of(sides_.nest.lane);
+    if (sweeps()) return sweep_cycles(entries_ * outputs);
     if (by_runs_) {
       const double runs =
           entries_ * real(rows_) * real(columns_) / real(divide_up(run_, per_vector_));
@@ -65,7 +66,7 @@ class Tiling {
              (runs * (rate::product_run + (run_ % per_vector_ != 0 ? rate::partial_store : 0.0)));
     }
     const double tiles = down() * across();
-    double cycles = tiles * terms_ * tile_.cycles * std::max(1.0, terms_ / max_chain);
+    double cycles = tiles * terms_ * tile_.cycles * drift_factor(form == Form::dot ? sets() : 1);
     if (!schedule_.packs[Y]) cycles += rate::direct_load * terms_ * real(columns_) * down();
     if (!schedule_.packs[X] && sides_.has_lanes(X))
       cycles += rate::direct_load * terms_ * real(rows_) * across();
@@ -81,8 +82,7 @@ class Tiling {
       if (!dense) cycles += tiles * rate::kernel_call;
       cycles += tiles * rate::long_tile * spill(terms_, predicted_terms);
     } else if (form == Form::batched) {
-      const int sets = is_masked() ? 1 : sum_sets(static_cast<int>(std::ceil(outputs / tiles)));
-      cycles += (tiles * rate::batched_tile / sets) + (outputs * rate::finish_batched) +
+      cycles += (tiles * rate::batched_tile / sets()) + (outputs * rate::finish_batched) +
                 (rate::aliased_term * terms_ *
                  ((aliased(X, 2) * real(rows_)) + (aliased(Y, 2) * real(columns_))));
     } else {
@@ -94,7 +94,7 @@ class Tiling {
       cycles += rate::partial_store * real(rows_) * real(runs_) * others;
     }
     if (form == Form::outer) cycles += terms_ * outer_term_cycles();
-    const double calls = tile_.is_short && across_ == 1 ? 1 : down();
+    const double calls = tile_.is_short && (dense || across_ == 1) ? 1 : down();
     return (entries_ * cycles * broken_runs_factor()) + (calls * rate::kernel_call);
   }
 
@@ -161,7 +161,7 @@ class Tiling {
         (leaves * cost.table_bytes / line_bytes * rate::packed_line);
     for (BlockCost::Tensor& tensor : cost.tensors) tensor.copy.cache *= (1 + leaves) / 2;
 
-    cost.fetches_d = buffers_.tiles_fetch_d(block) && !is_masked();
+    cost.fetches_d = buffers_.tiles_fetch_d(block) && !is_masked() && !by_runs_;
     cost.tensors[X].reread = across() > 1;
     cost.tensors[Y].reread = down() > 1;
     cost.aliased_rows =
@@ -175,6 +175,7 @@ class Tiling {
 
   /// Whether the kernels store whole cache lines, given that D starts on one.
   bool stores_whole_lines() const {
+    if (sweeps()) return false;
     if (by_runs_ && run_ * element_bytes_ >= mostly_whole_lines_bytes) return true;
     if (sides_.form == Form::dot || run_ * element_bytes_ % line_bytes != 0) return false;
     // A line of several vectors is whole only within a row of one dense tile.
@@ -199,6 +200,29 @@ class Tiling {
   double down() const { return real(down_); }
   double across() const { return real(across_); }
 
+  bool sweeps() const { return by_runs_ && !sides_.sum.empty(); }
+
+  /// For a block with so many vectors of sums.
+  double sweep_cycles(double sums) const {
+    const double vectors = entries_ * real(columns_);
+    const double strips = vectors / real(divide_up(run_, per_vector_)) *
+                          real(divide_up(run_ * element_bytes_, sweep_bytes(rows_)));
+    const double each_term = (rate::swept_vector * vectors * (sides_.has_lanes(X) ? 2 : 1)) +
+                             (rate::swept_product * sums) +
+                             (rate::swept_run * strips * real(rows_));
+    return rate::kernel_call + (terms_ * each_term * drift_factor(1)) + (rate::swept_finish * sums);
+  }
+
+  /// Keeps the search from sums that would drift, if the terms are shared among so many.
+  double drift_factor(int sums) const { return std::max(1.0, terms_ / (sums * max_chain)); }
+
+  /// The sets of sums that one tile keeps.
+  int sets() const {
+    if (sides_.form == Form::outer || (sides_.form == Form::batched && is_masked())) return 1;
+    const Index sums = divide_up(rows_, down_) * divide_up(columns_, across_);
+    return sum_sets(static_cast<int>(sums) * parts_of(sides_.nest.lane));
+  }
+
   /// What a term adds in all outer tiles, for the way in which its elements lie.
   double outer_term_cycles() const {
     // A term needs a way for its line, and now and then one for the line that it prefetches.
@@ -207,7 +231,7 @@ class Tiling {
     const double stepping = listed ? rate::listed_term : rate::even_run / real(even_terms_);
     double cycles = down() * across() *
                     ((tile_.is_short ? 0 : stepping) + (rate::aliased_x_term * aliased(X, ways)) +
-                     (rate::aliased_y_term * std::max(aliased(Y, ways), crowded_streams())));
+                     (rate::aliased_y_term * aliased(Y, ways)));
     if (!in_panels_) {
       const double y_bytes = terms_ * real(columns_ * machine_.copies->vector_bytes);
       cycles += rate::strided_vector * real(columns_) * (down() - 1) *
@@ -217,14 +241,6 @@ class Tiling {
       cycles += rate::scattered_term * real(rows_) * across();
     }
     return cycles;
-  }
-
-  /// From 0 to 1, how far level 1 overflows with what a flat tile prefetches for the later ones.
-  double crowded_streams() const {
-    if (across_ <= lead_tiles || !buffers_.prefetches_later_tiles(rows_)) return 0;
-    const double tile_bytes = real(columns_ * machine_.copies->vector_bytes) / across();
-    const double streams = Footprint(sides_.nest, Y, sides_.sum, schedule_.block).runs;
-    return spill(streams * (lead_tiles + 1) * tile_bytes, machine_.l1_bytes / 2);
   }
 
   /// A buffer keeps its layout for a short block. If that is short inside a run, its pieces take a
@@ -255,6 +271,13 @@ class Tiling {
   /// How a tensor that is used in place looks to the hardware's prefetcher.
   void count_streams(BlockCost::Tensor& tensor, Role role, const PerLoop& one_tile,
                      const PerLoop& one_panel) const {
+    if (sweeps() && role != D && sides_.has_lanes(role)) {
+      tensor.streams = sweep_terms;
+      tensor.stream_bytes = real(buffers_.swept_bytes(schedule_.block));
+      tensor.disorder = rate::swept_disorder;
+      tensor.prefetchable = false;
+      return;
+    }
     const Order& loops = sides_.loops_of[role];
     const auto footprint = [&](const PerLoop& part) {
       return Footprint(sides_.nest, role, loops, part);
@@ -273,6 +296,10 @@ class Tiling {
         tensor.streams = std::max(tile.runs, entry.runs);
     }
     if (role == D) return;
+    if (sides_.form == Form::dot && run_ * element_bytes_ >= sets() * page_bytes && sets() > 1) {
+      tensor.streams *= sets();
+      tensor.stream_bytes = std::min(tensor.stream_bytes, real(run_ * element_bytes_)) / sets();
+    }
     PerLoop one_term = one_tile;
     for (const int l : sides_.sum) one_term[l] = 1;
     const double rows = footprint(one_term).runs;
@@ -294,7 +321,7 @@ class Tiling {
   }
 
   bool is_masked() const {
-    if (sides_.form == Form::batched) return run_ < max_sum_sets * per_vector_;
+    if (sides_.form == Form::batched) return is_masked_batch(run_, per_vector_);
     const bool partial = run_ % per_vector_ != 0 && run_ < 4 * per_vector_;
     if (sides_.form == Form::dot) return partial;
 

@@ -38,6 +38,8 @@ struct BlockCost {
     Effort copy = {};
     /// Whether the kernels come back to its cache lines.
     bool reread = false;
+    /// Sweeps read an operand faster than prefetches could bring it.
+    bool prefetchable = true;
     /// The runs that one tile reads side by side.
     double streams = 1;
     /// The factor by which the hardware fetches a run slower, because it is not read in order.

@@ -94,9 +94,14 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
 
   const TileKernels& kernels = machine.tiles(sides.nest.lane);
   if (by_runs) {
-    runs_kernel_ = sides.form == Form::outer ? kernels.outer_runs : kernels.batched_runs;
+    const bool outer = sides.form == Form::outer;
+    if (sides.sum.empty()) {
+      runs_kernel_ = outer ? kernels.outer_runs : kernels.batched_runs;
+    } else {
+      runs_kernel_ = outer ? kernels.outer_sweeps[rows_.size() - 1] : kernels.batched_sweeps;
+    }
     run_length_ = run * parts;
-    work_ = count_in(shape, sides.loops_of[D]) * element_bytes;
+    work_ = count_in(shape, sides.loops_of[D]) * element_bytes * std::ssize(terms_);
     return;
   }
   run_length_ = sides.form == Form::outer ? buffers.even_terms(shape) : terms[0].count;
@@ -108,7 +113,7 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
                          .columns = std::ssize(columns_),
                          .terms = std::ssize(terms_),
                          .parts = parts,
-                         .masked = sides.form == Form::batched && run < max_sum_sets * per_vector,
+                         .masked = sides.form == Form::batched && is_masked_batch(run, per_vector),
                          .given_width = panel_width});
   is_short_ = tile.is_short;
   fetches_d_ = buffers.tiles_fetch_d(shape);
@@ -130,7 +135,8 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
     deal(*sites, pieces);
     is_dealt_ = true;
   }
-  if (sides.form == Form::outer && run_length_ > 1) lead_ = choose_lead(sides, buffers, machine);
+  // A tile looks ahead along the sum, unless that is so short that it would mostly overshoot.
+  if (std::ssize(terms_) >= 8 * lead_terms) lead_ = lead_terms * (terms_[1].y - terms_[0].y);
 
   const bool batched = sides.form == Form::batched;
   const Index entries =
@@ -141,16 +147,6 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
   batch_step_ = down * across == 1
                     ? batch_.size()
                     : static_cast<std::size_t>(together / (batched ? piece_vectors : 1));
-}
-
-Index BlockProduct::choose_lead(const Sides& sides, const Buffers& buffers,
-                                const Machine& machine) const {
-  // A tall tile looks ahead along the sum, unless that is so short that it would mostly overshoot.
-  if (row_panels_[0].size * parts_of(sides.nest.lane) >= prefetching_height) {
-    return std::ssize(terms_) >= 8 * lead_terms ? lead_terms * (terms_[1].y - terms_[0].y) : 0;
-  }
-  if (!buffers.prefetches_later_tiles(row_panels_[0].size)) return 0;
-  return lead_tiles * column_panels_[0].size * machine.copies->vector_bytes;
 }
 
 void BlockProduct::add_columns(Panels panel, const Buffers& buffers, const Sides& sides,
@@ -180,7 +176,7 @@ void BlockProduct::add_columns(Panels panel, const Buffers& buffers, const Sides
 }
 
 std::string BlockProduct::describe() const {
-  if (runs_kernel_ != nullptr) return "whole runs";
+  if (runs_kernel_ != nullptr) return terms_.size() > 1 ? "sweeps" : "whole runs";
   if (is_short_) return fmt::format("short sums {} wide", column_panels_[0].size);
   return fmt::format("{}tile {}x{}", is_dealt_ ? "dealt " : "", row_panels_[0].size,
                      column_panels_[0].size);

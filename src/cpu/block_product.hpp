@@ -15,7 +15,7 @@ class BlockProduct {
                const Machine& machine);
 
   std::size_t footprint() const;
-  /// Names the rows and columns of the first tile.
+  /// Names the kernels, with the size of the first tile.
   std::string describe() const;
 
   /// It issues that share of the prefetches that are left.
@@ -32,8 +32,6 @@ class BlockProduct {
     bool dense_rows = false;
   };
 
-  /// See `TileCall::lead`.
-  Index choose_lead(const Sides& sides, const Buffers& buffers, const Machine& machine) const;
   /// Gives one panel its kernels, and joins it to the one before if they are alike.
   void add_columns(Panels panel, const Buffers& buffers, const Sides& sides,
                    const Machine& machine);

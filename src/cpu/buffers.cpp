@@ -16,6 +16,9 @@ constexpr Index reused_vectors = 12;
 /// From so many terms, a line for each element of a panel overflows level 1.
 constexpr Index scattered_row = 48;
 constexpr Index min_even_terms = 8;
+/// Fewer terms are few enough streams for a tile, and shorter streams gain nothing by sweeps.
+constexpr Index min_swept_terms = 8;
+constexpr Index min_swept_bytes = page_bytes;
 /// From so many terms an outer tile lasts long enough to fetch its own part of D.
 constexpr Index fetching_terms = 64;
 /// Panels are packed in short runs, which so many rows make up for.
@@ -64,8 +67,33 @@ std::pair<Index, std::size_t> Buffers::lane_run(const PerLoop& shape) const {
 }
 
 bool Buffers::goes_by_runs(const PerLoop& shape) const {
-  return sides_.sum.empty() &&
-         lane_run(shape).first * size_of(sides_.nest.lane) > 2 * machine_.copies->vector_bytes;
+  if (!sides_.sum.empty()) return swept_bytes(shape) > 0;
+  return lane_run(shape).first * size_of(sides_.nest.lane) > 2 * machine_.copies->vector_bytes;
+}
+
+Index Buffers::swept_bytes(const PerLoop& shape) const {
+  const bool outer = sides_.form == Form::outer;
+  if (sides_.form == Form::dot || schedule_.packs[Y] || (!outer && schedule_.packs[X]) ||
+      sides_.bytes[Y] <= machine_.l2_bytes) {
+    return 0;
+  }
+  const Index rows = count_in(shape, sides_.rows);
+  const Index terms = count_in(shape, sides_.sum);
+  const bool has_kernel =
+      outer ? rows <= max_swept_height &&
+                  machine_.tiles(sides_.nest.lane).outer_sweeps[rows - 1] != nullptr
+            : rows * count_in(shape, sides_.columns) == 1;
+  if (terms < min_swept_terms || !has_kernel) return 0;
+  const Index run_bytes = lane_run(shape).first * size_of(sides_.nest.lane);
+  if (run_bytes < 2 * machine_.copies->vector_bytes) return 0;
+  // A stream goes on from sweep to sweep if each term's run follows that of the term before.
+  const int l = sides_.sum[0];
+  const Index pitch =
+      std::max(std::abs(seen_[Y].strides[l]), outer ? 0 : std::abs(seen_[X].strides[l]));
+  const Index bytes = run_bytes <= sweep_bytes(rows) && pitch < run_bytes + line_bytes
+                          ? run_bytes * std::min(shape[l], terms / sweep_terms)
+                          : std::min(run_bytes, sweep_bytes(rows));
+  return bytes >= min_swept_bytes ? bytes : 0;
 }
 
 Index Buffers::even_terms(const PerLoop& shape) const {
@@ -102,11 +130,6 @@ bool Buffers::deals(Role role, const PerLoop& shape, Index panels) const {
   const Footprint footprint(nest, role, loops, shape);
   return footprint.run_bytes >= page_bytes &&
          std::ranges::count(std::span(loops).first(footprint.run_loops), own[0]) > 0;
-}
-
-bool Buffers::prefetches_later_tiles(Index height) const {
-  return height * parts_of(sides_.nest.lane) < prefetching_height && !schedule_.packs[Y] &&
-         sides_.bytes[Y] > machine_.l2_bytes * machine_.threads;
 }
 
 std::optional<Placement::Panels> Buffers::choose_panels(Index run) const {

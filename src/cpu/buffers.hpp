@@ -21,8 +21,11 @@ class Buffers {
   /// the given shape, and how many loops they span.
   std::pair<Index, std::size_t> lane_run(const PerLoop& shape) const;
 
-  /// Whether the block has no sum, and runs so long that the kernels need no tile.
+  /// Whether the block needs no tile, since it has long runs and no sum, or since it is swept.
   bool goes_by_runs(const PerLoop& shape) const;
+
+  /// The length of the streams in which sweeps read the operands, or 0 if tiles are better.
+  Index swept_bytes(const PerLoop& shape) const;
 
   /// How many terms of a block of that shape lie evenly spaced in both X and Y, or 1 if too few do
   /// to be worth a loop of their own.
@@ -35,10 +38,6 @@ class Buffers {
   /// each other. Read side by side, those would look like no stream to the hardware. So they are
   /// dealt to so many panels in turn, and each run of a tile continues that of the tile before.
   bool deals(Role role, const PerLoop& shape, Index panels) const;
-
-  /// Whether tiles of so many rows are flat, and read Y in place from beyond level 2. Each of their
-  /// terms is then a stream, of which the hardware follows few, so they prefetch for later tiles.
-  bool prefetches_later_tiles(Index height) const;
 
   /// For a buffered tensor: the way of X, Y or C into its buffer, or that of D out of it.
   Route route(Role role, const PerLoop& shape) const;

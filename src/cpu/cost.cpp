@@ -126,6 +126,7 @@ class Estimate {
       std::array<bool, 3> trial{};
       for (const Role role : {X, Y, D}) {
         trial[role] = choice > (role == D ? 1 : 0) && fetches[role] > 0 &&
+                      block_.tensors[role].prefetchable &&
                       !(role == D && streams_ && split.sweep == 1) &&
                       lines_[role] * line_bytes <= machine_.l2_bytes / 4;
       }
@@ -140,7 +141,7 @@ class Estimate {
     outcome.cycles = cycles;
     if (outcome.workers > 1) {
       outcome.cycles = (cycles * longest_share(split, outcome.workers)) + machine_.fork_cycles +
-                       sharing_cycles(tasks, split.parts);
+                       sharing_cycles(split, sweeps, tasks);
     }
     if (split.parts > 1) {
       outcome.cycles += (2 * machine_.block_cycles) +
@@ -371,14 +372,22 @@ class Estimate {
   }
 
   /// Threads whose blocks of D meet inside cache lines pass these back and forth.
-  double sharing_cycles(double tasks, double sum_tasks) const {
+  double sharing_cycles(const Split& split, double sweeps, double tasks) const {
+    if (split.parts >= tasks) return 0;
     const Index solid_bytes = block_.tensors[D].footprint.solid_bytes;
-    if (sum_tasks >= tasks) return 0;
     const double seam = solid_bytes % line_bytes != 0 ? rate::contended_line
                                                       : (streams_ ? 0.0 : rate::contended_seam);
-    // With many tasks, neighbours mostly go to one thread.
     const double seams = sides_.bytes[D] / real(std::max(solid_bytes, line_bytes));
-    return seam * seams * std::min(1.0, 4 * sum_tasks / tasks) / machine_.threads;
+    // Tasks whose numbers are close mostly go to one thread. Rows count fastest, and then columns.
+    const Order& loops = sides_.loops_of[D];
+    const int* const cut = std::ranges::find_if(
+        loops, [&](int l) { return schedule_.block[l] < sides_.nest.loops[l].extent; });
+    const auto is_cut_in = [&](const Order& side) {
+      return cut != loops.end() && std::ranges::count(side, *cut) > 0;
+    };
+    double distance = is_cut_in(sides_.columns) ? sweeps : 1;
+    if (is_cut_in(sides_.batch)) distance = tasks / split.parts / batch_.count;
+    return seam * seams * std::min(1.0, 4 * split.parts * distance / tasks) / machine_.threads;
   }
 
   const Schedule& schedule_;

@@ -75,7 +75,7 @@ struct Schedule {
   int workers = 1;
   double cycles = 0;
   /// For one block, with its data in level 1.
-  double kernel_cycles = 0;
+  double kernel_cycles = 1;
   double scratch_bytes = 0;
 };
 

@@ -28,8 +28,6 @@ constexpr double min_estimates_for_variants = 3;
 constexpr double min_gain = 0.998;
 /// In level-2 caches, for a block whose large operand is read only once.
 constexpr double largest_passing_block = 4;
-/// So many streams fit in one set of level 1, and then with their prefetches in all of it.
-constexpr std::array<Index, 2> few_terms = {6, 24};
 
 struct Candidate {
   const Sides* sides;
@@ -174,8 +172,7 @@ class Search {
       estimates_left_ += estimates / 2;
       for (Candidate& candidate : candidates_) {
         if (estimates_left_ <= 0 && candidates_[0].schedule.scratch_bytes <= scratch_limit_) break;
-        while (climb(candidate) || shorten_sum(candidate) ||
-               (pairs && (trade(candidate) || start_anew(candidate)))) {
+        while (climb(candidate) || (pairs && (trade(candidate) || start_anew(candidate)))) {
         }
       }
       sort();
@@ -319,21 +316,6 @@ class Search {
       }
     }
     return improved;
-  }
-
-  /// Each term of a matrix-vector product is a stream. Where those clash in the cache, only a few
-  /// at a time are fast, and halving would not get there.
-  bool shorten_sum(Candidate& candidate) {
-    const Sides& sides = *candidate.sides;
-    if (sides.form != Form::outer || !sides.rows.empty() || candidate.schedule.packs[Y])
-      return false;
-    for (const Index terms : few_terms) {
-      PerLoop block = candidate.schedule.block;
-      for (const int l : sides.sum) block[l] = 1;
-      grow_block(block, sides.nest, sides.sum, terms);
-      if (attempt(candidate, block)) return true;
-    }
-    return false;
   }
 
   /// Climbs once from another start, and takes the outcome if it is better.

@@ -4,8 +4,8 @@
 
 namespace ricci::cpu {
 
-/// A flat tile prefetches Y for the tile that comes so much later.
-inline constexpr Index lead_tiles = 2;
+/// Whether a batch's runs are so short that partial vectors weigh.
+inline bool is_masked_batch(Index run, Index per_vector) { return run < max_sum_sets * per_vector; }
 
 /// A block as its kernels count it.
 struct TiledBlock {

@@ -67,10 +67,10 @@ std::vector<Tree> rivals_of(const Tree& tree, double room) {
 }  // namespace
 
 Tree fastest_rival(const Problem& problem, Tree tree, double room, const Backend& backend) {
+  if (tree.leaves() < 3 || tree.leaves() > most_operands) return tree;
   // The tree itself is one of those that are priced.
   double affordable = (tree.cost() / cost_per_priced_merge / (tree.leaves() - 1)) - 1;
-  if (tree.leaves() < 3 || tree.leaves() > most_operands || affordable < 1 ||
-      cost_slack * tree.cost() > max_volume || !fits_unsliced(tree, room)) {
+  if (affordable < 1 || cost_slack * tree.cost() > max_volume || !fits_unsliced(tree, room)) {
     return tree;
   }
   std::vector<Tree> rivals = rivals_of(tree, room);

@@ -52,8 +52,8 @@ ricci_add_test(engine
   records_test.cpp
   refusal_test.cpp
   rounding_test.cpp
+  runs_test.cpp
   scale_test.cpp
-  short_runs_test.cpp
   slicing_test.cpp
   streams_test.cpp
   threads_test.cpp

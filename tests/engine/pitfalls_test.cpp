@@ -2,6 +2,7 @@
 // and with random values against the oracle under every forced tuning.
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <limits>
 #include <string>
@@ -246,6 +247,19 @@ TEST(Pitfall, ZeroTimesInfinity) {
   set(call.inputs[0], {0, 1, 2, 3});
   set(call.inputs[1], {infinity, 4, 5, 6});
   EXPECT_THAT(result_of(call), ElementsAre(testing::IsNan(), 6, infinity, 26));
+}
+
+// With -0 the square root of a negative sum would lie on the other side of its cut.
+TEST_IF(on_cpu(), Pitfall, ConjugatedDotOfRealNumbersHasAPositiveZero) {
+  for (const Tuning& tuning : kernel_sets()) {
+    Case call = plain_case(problem_of({"i"}, "", {{'i', 67}}), complex128);
+    set_ones(call.inputs[0]);
+    call.inputs[0].conjugate = true;
+    call.options.tuning = tuning;
+    call.options.tuning.strategy = Strategy::dot;
+    ASSERT_TRUE(computes(call));
+    EXPECT_FALSE(std::signbit(read(call.output)[0].number.imag())) << name_of(tuning.isa);
+  }
 }
 
 }  // namespace

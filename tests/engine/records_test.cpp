@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -77,6 +78,7 @@ testing::AssertionResult copies_right(const cpu::CopyLoops& loops, Index bytes,
 TEST_IF(on_cpu(), Records, ZipAndUnzipEveryElementAndNoOtherByte) {
   int taken = 0;
   int possible = 0;
+  int streamed = 0;
   for_each_seed(150, [&](Random& random) {
     const auto bytes = random.pick<Index>({1, 2, 4, 4, 8, 8, 16});
     const Index most_fields = bytes < 4 || random.chance(0.4) ? 4 : random.pick({7, 31});
@@ -87,10 +89,11 @@ TEST_IF(on_cpu(), Records, ZipAndUnzipEveryElementAndNoOtherByte) {
         const cpu::CopyLoops loops = records.loops(zips);
         const cpu::CopyMethod method(loops, bytes, !zips, kernels);
         auto result = copies_right(loops, bytes, method, nullptr, random);
-        if (result && zips && method.kernel == kernels.zip &&
-            records.pitch == records.fields * bytes) {
-          result = copies_right(loops, bytes, method, kernels.stream_zip, random);
+        const cpu::CopyKernel streams = method.stream_kernel(kernels);
+        if (result && streams != nullptr && streams == kernels.stream_zip) {
+          result = copies_right(loops, bytes, method, streams, random);
           kernels.finish_streams();
+          ++streamed;
         }
         if (!result)
           return result << (zips ? ", zipped" : ", unzipped") << " by " << name_of(tuning.isa);
@@ -101,9 +104,29 @@ TEST_IF(on_cpu(), Records, ZipAndUnzipEveryElementAndNoOtherByte) {
     return testing::AssertionSuccess();
   });
   // Other copies may be cheaper, but not so often that these go untested.
-  if (possible >= 30) {
+  if (possible >= 200) {
     EXPECT_GE(taken, possible / 3);
+    EXPECT_GE(streamed, possible / 50);
   }
+}
+
+TEST_IF(on_cpu(), Records, AreReadFromAnyLayout) {
+  for_each_seed(80, [&](Random& random) {
+    using enum DType;
+    const Problem problem = problem_of(
+        {"nab"}, random.pick<std::string_view>({"abn", "ban"}),
+        {{'n', random.between(70, 300)}, {'a', random.between(1, 4)}, {'b', random.between(2, 6)}});
+    Case call = plain_case(problem, random.pick({uint8, int16, float32, float64, complex128}));
+    Layout layout = call.inputs[0].layout;
+    // Records that run backwards, repeat, overlap or are not aligned.
+    const Index pitch = layout.byte_strides[0];
+    layout.byte_strides[0] =
+        random.pick({pitch, -pitch, Index{0}, layout.byte_strides[1], pitch + 1});
+    call.inputs[0] = allocate(layout, random_placement(layout.dtype, Oddity::unaligned, random));
+    fill(call, Numbers::whole, random);
+    call.options.tuning = kernel_sets()[random.below(kernel_sets().size())];
+    return computes(call);
+  });
 }
 
 }  // namespace

@@ -224,3 +224,27 @@ def test_refusals(change: dict[str, Any], error: type[Exception], message: str) 
     }
     with pytest.raises(error, match=message):
         ricci.find_path(**(arguments | change))
+
+
+def _core_with_factors(innermost: int) -> list[Array]:
+    rng = np.random.default_rng(innermost)
+    shape = [210, 200, 205]
+    shape.append(shape.pop(innermost))
+    core = np.moveaxis(rng.integers(-2, 3, shape).astype(np.float32), -1, innermost)
+    return [core, *(rng.integers(-2, 3, (n, 48)).astype(np.float32) for n in (200, 205))]
+
+
+def test_near_ties_give_the_same_values_for_any_layout() -> None:
+    for innermost in range(3):
+        core, left, right = operands = _core_with_factors(innermost)
+        expected = ((core @ right) * left).sum(axis=1)
+        np.testing.assert_array_equal(ricci.einsum("ijk,jr,kr->ir", *operands), expected)
+
+
+@pytest.mark.parametrize("settings", [{"min_slices": 2}, {"minimize": "flops"}])
+def test_layouts_have_no_say_in_an_order_that_was_asked_for(settings: dict[str, Any]) -> None:
+    first, *others = (
+        ricci.plan("ijk,jr,kr->ir", *_core_with_factors(innermost), **settings).path
+        for innermost in range(3)
+    )
+    assert others == [first, first]

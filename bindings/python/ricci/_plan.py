@@ -90,8 +90,8 @@ def plan(
 def einsum_path(*operands: object, optimize: Optimize = "auto") -> tuple[list[Any], str]:
     """Give the order of an `einsum` and a table of its steps, as `numpy.einsum_path` does.
 
-    The list starts with ``"einsum_path"``, and serves as `optimize` here and in NumPy. Only the
-    shapes count, so broadcast views may stand in for operands that this machine could not hold.
+    The list starts with ``"einsum_path"``, and serves as `optimize` here and in NumPy. No value
+    is read, so broadcast views may stand in for operands that this machine could not hold.
     """
     spelled, words = _read(operands)
     numbered = enumerate(spelled.operands, 1)

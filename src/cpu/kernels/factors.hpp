@@ -50,7 +50,7 @@ struct Factors {
   bool scales_old = false;
   bool conjugate_x = false;
   bool conjugate_y = false;
-  /// X's imaginary parts are zero, and take no part in the product.
+  /// X is the constant 1, whose imaginary part takes no part in the product.
   bool real_x = false;
   /// Whole aligned cache lines go past the cache.
   bool streams = false;

@@ -66,8 +66,13 @@ struct TileCall {
   Prefetch* prefetch = nullptr;
 };
 
-/// From so many real rows a tile has time for a prefetch, and does not test for a `lead` of 0.
-inline constexpr int prefetching_height = 4;
+/// Sweeps read so many terms side by side, for at most so many real rows.
+inline constexpr int sweep_terms = 4;
+inline constexpr int max_swept_height = 4;
+
+/// How much of a run they take at a time. Their sums lie on the stack.
+constexpr Index sweep_bytes(Index height) { return 32768 / height / line_bytes * line_bytes; }
+
 inline constexpr int max_sum_sets = 4;
 
 /// The sets of sums that a batched or a dot tile keeps, if one set has so many vectors.
@@ -95,6 +100,9 @@ struct TileKernels {
   /// For a single term at offset 0, any number of rows and columns, and sites that start runs.
   TileKernel outer_runs = nullptr;
   TileKernel batched_runs = nullptr;
+  /// The same for any terms: by rows less one, and null where there are too many; and for one row.
+  std::array<TileKernel, max_swept_height> outer_sweeps{};
+  TileKernel batched_sweeps = nullptr;
 };
 
 /// An offset in the source of a copy, and the matching one in its target.

@@ -40,8 +40,11 @@ class Prefetch {
   /// Spreads a share of the lines that are left over so many units of `advance`.
   void pace(Index work, double share) {
     const double groups = share * static_cast<double>(groups_left());
-    due_ = groups < 1 ? never : 0;
-    if (groups >= 1) interval_ = 1 + static_cast<Index>(static_cast<double>(work * unit) / groups);
+    due_ = never;
+    if (groups >= 1) {
+      due_ = 0;
+      interval_ = 1 + static_cast<Index>(static_cast<double>(work * unit) / groups);
+    }
   }
 
   /// The same for `sums` sums of `terms` terms each, whose loops call `tick`.

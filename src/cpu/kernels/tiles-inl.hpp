@@ -12,9 +12,13 @@
 
 #include "cpu/kernels/products-inl.hpp"
 #include "cpu/kernels/short_sums-inl.hpp"
+#include "cpu/kernels/sweeps-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
+
+/// From so many real rows a tile has time for a prefetch.
+inline constexpr int prefetching_height = 4;
 
 template <class T, int Parts, int Height, int Width>
 struct Tile {
@@ -105,8 +109,7 @@ struct Tile {
           RICCI_UNROLL
           for (int c = 0; c < Width; ++c) {
             right[c] = S::load(source + (c * sizeof(Vec)));
-            if ((Height * Parts >= prefetching_height || lead != 0) &&
-                c * sizeof(Vec) % line_bytes == 0) {
+            if (Height * Parts >= prefetching_height && c * sizeof(Vec) % line_bytes == 0) {
               __builtin_prefetch(source + lead + (c * sizeof(Vec)));
             }
           }
@@ -285,11 +288,34 @@ struct Tile {
     }
   }
 
+  /// Memory is faster for several streams than for one, so each set takes a part of a long run.
+  /// Returns how many numbers that leaves done, and moves past them.
+  static HWY_INLINE Index add_streams(const TileCall& call, const Sources& sources, Term& at,
+                                      Sums (&sums)[sets]) {
+    const Index vectors = call.run_length / S::lanes / sets;
+    const Index distance = vectors * step;
+    // The pack of a plain sum's ones is the same throughout, so its start serves for all.
+    const Index x_mask = call.factors->real_x ? 0 : ~Index{0};
+    for (Index i = 0; i < distance; i += step) {
+      call.prefetch->advance(sets);
+      RICCI_UNROLL
+      for (int s = 0; s < sets; ++s) {
+        const Index offset = i + (s * distance);
+        sources.add(S(), (at.x + offset) & x_mask, at.y + offset, sums[s]);
+      }
+    }
+    at = {.x = at.x + (sets * distance), .y = at.y + (sets * distance)};
+    return sets * vectors * S::lanes;
+  }
+
   /// One run of a dot product: stretches of `max_sum_sets` vectors, single ones, and a part of one.
   static HWY_INLINE void add_run(const TileCall& call, const Sources& sources, Term at,
                                  const Part<T>& rest, Sums (&sums)[sets]) {
     constexpr Index stretch = max_sum_sets * S::lanes;
     Index left = call.run_length;
+    if (sets > 1 && left * Index{sizeof(T)} >= sets * page_bytes) {
+      left -= add_streams(call, sources, at, sums);
+    }
     for (; left >= stretch; left -= stretch) {
       call.prefetch->advance(max_sum_sets);
       for (const Index stop = at.x + (max_sum_sets * step); at.x != stop;) {
@@ -355,6 +381,9 @@ constexpr void add_tile(TileKernels& kernels) {
       kernels.dot[Height - 1][Width - 1] = &Kernel::dot;
     }
   }
+  if constexpr (Width == 1 && Height * Parts <= (plain ? Parts : max_swept_height)) {
+    kernels.outer_sweeps[Height - 1] = &Sweeps<T, Parts, Form::outer, Height>::run;
+  }
   if constexpr (!plain && ((Height + Parts) * Width) + 2 <= registers) {
     kernels.short_sums[Height - 1][Width - 1] = &ShortSums<T, Parts, Height, Width>::run;
   }
@@ -363,7 +392,8 @@ constexpr void add_tile(TileKernels& kernels) {
 template <class T, int Parts, int... Shape>
 constexpr TileKernels list_tiles(std::integer_sequence<int, Shape...> /*shapes*/) {
   TileKernels kernels{.outer_runs = &Products<T, Parts, Form::outer>::run,
-                      .batched_runs = &Products<T, Parts, Form::batched>::run};
+                      .batched_runs = &Products<T, Parts, Form::batched>::run,
+                      .batched_sweeps = &Sweeps<T, Parts, Form::batched, 1>::run};
   (add_tile<T, Parts, (Shape / max_tile_width) + 1, (Shape % max_tile_width) + 1>(kernels), ...);
   return kernels;
 }

@@ -1,5 +1,5 @@
-// Long lists of small vectors and matrices, whose kernels and orders of visit the random cases
-// seldom reach.
+// Very short runs and very long ones, whose kernels and orders of visit the random cases seldom
+// reach.
 
 #include <algorithm>
 #include <cstdint>
@@ -19,7 +19,8 @@ Case varied_case(const Problem& problem, std::uint32_t cache_bytes, Random& rand
   for (Array& input : call.inputs) input.conjugate = random.chance(0.5);
   call.options.alpha = random.pick({1, 1, -3});
   call.options.beta = random.pick({0, 0, 1, 2});
-  fill(call, Numbers::whole, random);
+  const bool is_real = kind_of(call.compute_dtype()) == Kind::real;
+  fill(call, is_real && random.chance(0.3) ? Numbers::non_finite : Numbers::whole, random);
   call.options.tuning =
       kernel_sets()[random.below(std::max<std::size_t>(1, kernel_sets().size() - 1))];
   call.options.tuning.cache_bytes = cache_bytes;
@@ -86,6 +87,40 @@ TEST_IF(on_cpu(), ShortRuns, DealAdjacentRowsToSuccessiveTiles) {
   if (tried >= 30) {
     EXPECT_GE(dealt, tried / 5);
   }
+}
+
+TEST_IF(on_cpu(), LongRuns, AreSweptForFewRowsOrAcrossTheBatch) {
+  int swept = 0;
+  const int tried = for_each_seed(60, [&](Random& random) {
+    // Runs that the next term continues, or that take several strips.
+    const bool wide = random.chance(0.3);
+    const std::map<char, Index> extents = {
+        {'b', random.between(1, 2)},
+        {'i', random.between(1, 4)},
+        {'j', wide ? random.between(4200, 9000) : random.between(17, 140)},
+        {'k', wide ? random.between(9, 23) : random.between(300, 500)}};
+    const Problem problem = random.pick(
+        {problem_of({"bki", "bkj"}, "bij", extents), problem_of({"ik", "bkj"}, "ibj", extents),
+         problem_of({"bkj"}, "bj", extents), problem_of({"bkj", "bkj"}, "bj", extents)});
+    Case call = varied_case(problem, 65536, random);
+    call.options.tuning.runner_up = 0;
+    return computes_with("sweeps", call, swept);
+  });
+  if (tried >= 30) {
+    EXPECT_GE(swept, tried / 5);
+  }
+}
+
+TEST_IF(on_cpu(), LongRuns, AreSummedInSeveralStreams) {
+  for_each_seed(40, [&](Random& random) {
+    const std::map<char, Index> extents = {{'i', random.between(1, 2)},
+                                           {'k', random.between(9000, 20000)}};
+    const Problem problem =
+        random.pick({problem_of({"ik"}, "i", extents), problem_of({"ik", "k"}, "i", extents)});
+    Case call = varied_case(problem, 0, random);
+    call.options.tuning.strategy = Strategy::dot;
+    return computes(call);
+  });
 }
 
 TEST_IF(on_cpu(), ShortRuns, TransposeIntoRowsThatShareCacheSets) {
