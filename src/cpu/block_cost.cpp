@@ -19,9 +19,6 @@ constexpr Index alias_bytes = 2048;
 /// The two ends of such a run, which cannot stream, cost little.
 constexpr Index mostly_whole_lines_bytes = 4096;
 
-/// 0 while `bytes` fit in `room`, rising to 1 at twice that.
-double spill(double bytes, double room) { return std::clamp((bytes / room) - 1, 0.0, 1.0); }
-
 /// The block as the kernels count it: in vectors along the lanes, and in elements elsewhere.
 class Tiling {
  public:

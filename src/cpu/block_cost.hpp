@@ -27,6 +27,9 @@ inline double overlapped(double a, double b, double leak) {
   return shorter > 0 ? longer + (leak * shorter * shorter / longer) : longer;
 }
 
+/// 0 while `bytes` fit in `room`, rising to 1 at twice that.
+inline double spill(double bytes, double room) { return std::clamp((bytes / room) - 1, 0.0, 1.0); }
+
 /// What one whole block of a schedule takes, with its data in the level-2 cache.
 struct BlockCost {
   BlockCost(const Schedule& schedule, const Sides& sides, const Machine& machine);

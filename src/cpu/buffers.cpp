@@ -19,6 +19,8 @@ constexpr Index min_even_terms = 8;
 /// Fewer terms are few enough streams for a tile, and shorter streams gain nothing by sweeps.
 constexpr Index min_swept_terms = 8;
 constexpr Index min_swept_bytes = page_bytes;
+/// An operand whose elements are used more often leaves memory time enough without dealing.
+constexpr double most_dealt_uses = 32;
 /// From so many terms an outer tile lasts long enough to fetch its own part of D.
 constexpr Index fetching_terms = 64;
 /// Panels are packed in short runs, which so many rows make up for.
@@ -77,6 +79,8 @@ Index Buffers::swept_bytes(const PerLoop& shape) const {
       sides_.bytes[Y] <= machine_.l2_bytes) {
     return 0;
   }
+  // With more rows in all, arithmetic outweighs memory, and tiles are better at that.
+  if (sides_.nest.volume() > max_swept_height * sides_.nest.elements(Y)) return 0;
   const Index rows = count_in(shape, sides_.rows);
   const Index terms = count_in(shape, sides_.sum);
   const bool has_kernel =
@@ -118,7 +122,8 @@ bool Buffers::deals(Role role, const PerLoop& shape, Index panels) const {
   const Nest& nest = sides_.nest;
   const Order& own = role == X ? sides_.rows : sides_.columns;
   if (schedule_.packs[role] || own.empty() || &own == &sides_.lanes() ||
-      sides_.bytes[role] <= machine_.l2_bytes) {
+      sides_.bytes[role] <= machine_.l2_bytes ||
+      nest.volume() > most_dealt_uses * nest.elements(role)) {
     return false;
   }
   const Order& loops = sides_.loops_of[role];

@@ -16,6 +16,9 @@ namespace {
 constexpr double single_precision_chain = 256;
 constexpr double double_precision_chain = 4096;
 
+/// Part of a result of up to so many times level 3 is still there when the step ends.
+constexpr double lingering_l3s = 4;
+
 using PerTensor = std::array<double, 3>;
 
 /// How the blocks are cut into tasks.
@@ -263,8 +266,11 @@ class Estimate {
           sides_.nest.intermediate[role] ? 0 : machine_.surroundings.operand_bytes;
       const Footprint& footprint = block_.tensors[role].footprint;
       const double starts = footprint.runs / lines_[role];
-      const double first = line_cycles(std::max(own_bytes, others), workers, starts) *
-                           (others > own_bytes ? rate::cold_factor : 1.0);
+      const double written_back =
+          role == D ? rate::write_back * spill(bytes[D], lingering_l3s * machine_.l3_bytes) : 0;
+      const double first = (line_cycles(std::max(own_bytes, others), workers, starts) *
+                            (others > own_bytes ? rate::cold_factor : 1.0)) +
+                           written_back;
       const bool stays =
           std::max(bytes[role] * 8, others) <= machine_.l2_bytes || (role == D && streams_);
       const double fresh = stays ? 0 : std::min(distinct[role] * readers[role], visits[role]);

@@ -8,10 +8,10 @@
 // The shares of level 3 come from plain copies, and `cold_factor` from steps timed inside networks.
 // For Ice Lake, so does `many_broadcast_streams_factor`; `continued_sum`, `broadcast_reread_line`
 // and `l2_overflow_slope` come from large matrix products; and `finish_dot` and the rates for
-// products without a sum, short sums, sweeps and records are estimates. For Zen, `largest_block`
-// and `long_tile` come from the slowest of many contractions, which are too few to move the fit.
-// Most others lie halfway between a fit and values that were partly set in that way, which leaves
-// fewer slow outliers than either.
+// products without a sum, short sums, sweeps and records are estimates. For Zen, `largest_block`,
+// `write_back` and `long_tile` come from the slowest of many contractions, which are too few to
+// move the fit. Most others lie halfway between a fit and values that were partly set in that way,
+// which leaves fewer slow outliers than either.
 
 namespace ricci::cpu::rate {
 
@@ -151,6 +151,8 @@ inline constexpr Rate streaming_share{0.5, 2};
 
 inline constexpr Rate l3_line{1.7, 1};
 inline constexpr Rate memory_line{8.7, 5.9};
+/// What a line of a huge result adds that goes to memory through the caches.
+inline constexpr Rate write_back{0, 4};
 /// Starting a run costs as much as so many lines.
 inline constexpr Rate run_start_lines{0.18, 0.045};
 /// What a run waits besides, wherever beyond level 2 it lies.

@@ -52,16 +52,19 @@ inline constexpr Index stream_lead_bytes = 256;
 
 /// One strip, `Lines` cache lines wide. With a `Spare` line the rows may differ in alignment.
 template <class T, Index Lines, Index Spare>
-HWY_NOINLINE void stream_squares(const std::byte* from, std::byte* to, std::span<const Move> rows,
+HWY_NOINLINE void stream_squares(const CopyCall& call, const std::byte* from, std::byte* to,
                                  const Move* lanes, const Move* next_lanes) {
   using S = Vectors<T>;
   constexpr Index side = S::lanes;
   constexpr Index squares = line_bytes / vector_bytes;
   constexpr Index bytes = sizeof(T);
+  const std::span<const Move> rows = call.rows;
+  Prefetch& prefetch = *call.prefetch;
   const Index row_count = std::ssize(rows);
   const Index lead = std::min(row_count, stream_lead_bytes / bytes);
   for (Index next_row = 0; next_row < row_count; next_row += side) {
     const Index r = std::min(next_row, row_count - side);
+    prefetch.advance(side * Lines * line_bytes);
     typename S::Vec staged[side][(Lines + Spare) * squares];
     RICCI_UNROLL
     for (Index q = 0; q < (Lines + Spare) * squares; ++q) {
@@ -112,11 +115,11 @@ void stream_matrix(const CopyCall& call, const Move& outer) {
   Index l = Spare == 0 ? gap_to_line(to) / bytes : 0;
   through_cache(0, Spare == 0 ? l : per_line);
   for (; l <= last; l += 2 * per_line) {
-    stream_squares<T, 2, Spare>(from, to + (l * bytes), call.rows, lanes + l,
+    stream_squares<T, 2, Spare>(call, from, to + (l * bytes), lanes + l,
                                 lanes + std::min(l + (2 * per_line), last));
   }
   if (l <= last + per_line) {
-    stream_squares<T, 1, Spare>(from, to + (l * bytes), call.rows, lanes + l, lanes + l);
+    stream_squares<T, 1, Spare>(call, from, to + (l * bytes), lanes + l, lanes + l);
     l += per_line;
   }
   through_cache(l, std::ssize(call.lanes));
@@ -179,6 +182,7 @@ inline void stream_pieces(const CopyCall& shared) {
         const Index lines = std::min(strip, count - l) / per_line;
         const Index end = l + (lines * per_line);
         const bool wraps = r + lead >= row_count;
+        call.prefetch->advance(lines * line_bytes);
         // The lanes of a line take turns to be prefetched, since each may be a stream of its own.
         stream_row(from, to + (l * piece_bytes), lanes + l, lines,
                    from + ((lead - (wraps ? row_count : 0)) * element_bytes),
