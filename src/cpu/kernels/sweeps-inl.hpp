@@ -51,6 +51,9 @@ class Sweeps {
   /// What one sweep holds of a term.
   class Operands {
    public:
+    // A defaulted constructor would not be compiled for the target.
+    HWY_INLINE Operands() {}  // NOLINT(modernize-use-equals-default)
+
     HWY_INLINE void find(const Rows& x, const std::byte* y, const Term& term) {
       x_ = x[0] + term.x;
       y_ = opaque(y + term.y);
