@@ -60,7 +60,7 @@ std::vector<Tree> rivals_of(const Tree& tree, double room) {
       }
     }
   }
-  std::ranges::stable_sort(rivals, {}, [](const Tree& rival) { return rival.cost(); });
+  std::ranges::sort(rivals, {}, [](const Tree& rival) { return rival.cost(); });
   return rivals;
 }
 
