@@ -47,7 +47,7 @@ class Tiling {
         x_follows_terms_(sides.sum.empty() ||
                          std::abs(buffers.seen(X).strides[sides.sum[0]]) <= element_bytes_),
         even_terms_(buffers.even_terms(schedule.block)),
-        down_(by_runs_ ? (sweeps() ? 1 : rows_) : tile_.row_panels),
+        down_(by_runs_ ? (by_axpys() ? 1 : rows_) : tile_.row_panels),
         across_(by_runs_ ? (sides.form == Form::outer ? runs_ : columns_) : tile_.column_panels) {}
 
   double outputs() const { return entries_ * real(rows_) * real(columns_); }
@@ -55,7 +55,7 @@ class Tiling {
   double core_cycles() const {
     const Form form = sides_.form;
     const double outputs = real(rows_) * real(columns_) * parts_of(sides_.nest.lane);
-    if (sweeps()) return sweep_cycles(entries_ * outputs);
+    if (by_axpys()) return axpy_cycles(entries_ * outputs);
     if (by_runs_) {
       const double runs =
           entries_ * real(rows_) * real(columns_) / real(divide_up(run_, per_vector_));
@@ -63,7 +63,7 @@ class Tiling {
              (runs * (rate::product_run + (run_ % per_vector_ != 0 ? rate::partial_store : 0.0)));
     }
     const double tiles = down() * across();
-    double cycles = tiles * terms_ * tile_.cycles * drift_factor(form == Form::dot ? sets() : 1);
+    double cycles = tiles * terms_ * tile_.cycles * drift_factor();
     if (!schedule_.packs[Y]) cycles += rate::direct_load * terms_ * real(columns_) * down();
     if (!schedule_.packs[X] && sides_.has_lanes(X))
       cycles += rate::direct_load * terms_ * real(rows_) * across();
@@ -172,7 +172,7 @@ class Tiling {
 
   /// Whether the kernels store whole cache lines, given that D starts on one.
   bool stores_whole_lines() const {
-    if (sweeps()) return false;
+    if (by_axpys()) return false;
     if (by_runs_ && run_ * element_bytes_ >= mostly_whole_lines_bytes) return true;
     if (sides_.form == Form::dot || run_ * element_bytes_ % line_bytes != 0) return false;
     // A line of several vectors is whole only within a row of one dense tile.
@@ -197,21 +197,29 @@ class Tiling {
   double down() const { return real(down_); }
   double across() const { return real(across_); }
 
-  bool sweeps() const { return by_runs_ && !sides_.sum.empty(); }
+  bool by_axpys() const { return by_runs_ && !sides_.sum.empty(); }
 
   /// For a block with so many vectors of sums.
-  double sweep_cycles(double sums) const {
+  double axpy_cycles(double sums) const {
     const double vectors = entries_ * real(columns_);
     const double strips = vectors / real(divide_up(run_, per_vector_)) *
-                          real(divide_up(run_ * element_bytes_, sweep_bytes(rows_)));
-    const double each_term = (rate::swept_vector * vectors * (sides_.has_lanes(X) ? 2 : 1)) +
-                             (rate::swept_product * sums) +
-                             (rate::swept_run * strips * real(rows_));
-    return rate::kernel_call + (terms_ * each_term * drift_factor(1)) + (rate::swept_finish * sums);
+                          real(divide_up(run_ * element_bytes_, axpy_strip_bytes(rows_)));
+    const double each_term = (rate::axpy_vector * vectors * (sides_.has_lanes(X) ? 2 : 1)) +
+                             (rate::axpy_product * sums) + (rate::axpy_run * strips * real(rows_));
+    return rate::kernel_call + (terms_ * each_term * drift_factor()) + (rate::axpy_finish * sums);
   }
 
-  /// Keeps the search from sums that would drift, if the terms are shared among so many.
-  double drift_factor(int sums) const { return std::max(1.0, terms_ / (sums * max_chain)); }
+  /// Keeps the search from sums that would drift.
+  double drift_factor() const {
+    double chain = terms_;
+    if (sides_.form == Form::dot) {
+      // The sets share the whole stretches of each run, and one of them takes what is left.
+      const Index vectors = divide_up(run_, per_vector_);
+      const Index shared = run_ / per_vector_ / max_sum_sets * max_sum_sets;
+      chain = real(runs_ * ((shared / sets()) + vectors - shared));
+    }
+    return std::max(1.0, chain / max_chain);
+  }
 
   /// The sets of sums that one tile keeps.
   int sets() const {
@@ -268,10 +276,10 @@ class Tiling {
   /// How a tensor that is used in place looks to the hardware's prefetcher.
   void count_streams(BlockCost::Tensor& tensor, Role role, const PerLoop& one_tile,
                      const PerLoop& one_panel) const {
-    if (sweeps() && role != D && sides_.has_lanes(role)) {
-      tensor.streams = sweep_terms;
-      tensor.stream_bytes = real(buffers_.swept_bytes(schedule_.block));
-      tensor.disorder = rate::swept_disorder;
+    if (by_axpys() && role != D && sides_.has_lanes(role)) {
+      tensor.streams = fused_terms;
+      tensor.stream_bytes = real(buffers_.axpy_stream_bytes(schedule_.block));
+      tensor.disorder = rate::axpy_disorder;
       tensor.prefetchable = false;
       return;
     }
@@ -293,7 +301,7 @@ class Tiling {
         tensor.streams = std::max(tile.runs, entry.runs);
     }
     if (role == D) return;
-    if (sides_.form == Form::dot && run_ * element_bytes_ >= sets() * page_bytes && sets() > 1) {
+    if (sides_.form == Form::dot && splits_run(sets(), run_ * element_bytes_)) {
       tensor.streams *= sets();
       tensor.stream_bytes = std::min(tensor.stream_bytes, real(run_ * element_bytes_)) / sets();
     }

@@ -41,7 +41,7 @@ struct BlockCost {
     Effort copy = {};
     /// Whether the kernels come back to its cache lines.
     bool reread = false;
-    /// Sweeps read an operand faster than prefetches could bring it.
+    /// Axpys read an operand faster than prefetches could bring it.
     bool prefetchable = true;
     /// The runs that one tile reads side by side.
     double streams = 1;

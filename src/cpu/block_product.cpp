@@ -98,7 +98,7 @@ BlockProduct::BlockProduct(const Sides& sides, const Buffers& buffers, const Per
     if (sides.sum.empty()) {
       runs_kernel_ = outer ? kernels.outer_runs : kernels.batched_runs;
     } else {
-      runs_kernel_ = outer ? kernels.outer_sweeps[rows_.size() - 1] : kernels.batched_sweeps;
+      runs_kernel_ = outer ? kernels.outer_axpys[rows_.size() - 1] : kernels.batched_axpys;
     }
     run_length_ = run * parts;
     work_ = count_in(shape, sides.loops_of[D]) * element_bytes * std::ssize(terms_);
@@ -176,7 +176,7 @@ void BlockProduct::add_columns(Panels panel, const Buffers& buffers, const Sides
 }
 
 std::string BlockProduct::describe() const {
-  if (runs_kernel_ != nullptr) return terms_.size() > 1 ? "sweeps" : "whole runs";
+  if (runs_kernel_ != nullptr) return terms_.size() > 1 ? "axpys" : "whole runs";
   if (is_short_) return fmt::format("short sums {} wide", column_panels_[0].size);
   return fmt::format("{}tile {}x{}", is_dealt_ ? "dealt " : "", row_panels_[0].size,
                      column_panels_[0].size);

@@ -16,9 +16,9 @@ constexpr Index reused_vectors = 12;
 /// From so many terms, a line for each element of a panel overflows level 1.
 constexpr Index scattered_row = 48;
 constexpr Index min_even_terms = 8;
-/// Fewer terms are few enough streams for a tile, and shorter streams gain nothing by sweeps.
-constexpr Index min_swept_terms = 8;
-constexpr Index min_swept_bytes = page_bytes;
+/// Fewer terms are few enough streams for a tile, and shorter streams gain nothing by axpys.
+constexpr Index min_axpy_terms = 8;
+constexpr Index min_axpy_stream_bytes = page_bytes;
 /// An operand whose elements are used more often leaves memory time enough without dealing.
 constexpr double most_dealt_uses = 32;
 /// From so many terms an outer tile lasts long enough to fetch its own part of D.
@@ -69,35 +69,35 @@ std::pair<Index, std::size_t> Buffers::lane_run(const PerLoop& shape) const {
 }
 
 bool Buffers::goes_by_runs(const PerLoop& shape) const {
-  if (!sides_.sum.empty()) return swept_bytes(shape) > 0;
+  if (!sides_.sum.empty()) return axpy_stream_bytes(shape) > 0;
   return lane_run(shape).first * size_of(sides_.nest.lane) > 2 * machine_.copies->vector_bytes;
 }
 
-Index Buffers::swept_bytes(const PerLoop& shape) const {
+Index Buffers::axpy_stream_bytes(const PerLoop& shape) const {
   const bool outer = sides_.form == Form::outer;
   if (sides_.form == Form::dot || schedule_.packs[Y] || (!outer && schedule_.packs[X]) ||
       sides_.bytes[Y] <= machine_.l2_bytes) {
     return 0;
   }
   // With more rows in all, arithmetic outweighs memory, and tiles are better at that.
-  if (sides_.nest.volume() > max_swept_height * sides_.nest.elements(Y)) return 0;
+  if (sides_.nest.volume() > max_axpy_height * sides_.nest.elements(Y)) return 0;
   const Index rows = count_in(shape, sides_.rows);
   const Index terms = count_in(shape, sides_.sum);
   const bool has_kernel =
-      outer ? rows <= max_swept_height &&
-                  machine_.tiles(sides_.nest.lane).outer_sweeps[rows - 1] != nullptr
+      outer ? rows <= max_axpy_height &&
+                  machine_.tiles(sides_.nest.lane).outer_axpys[rows - 1] != nullptr
             : rows * count_in(shape, sides_.columns) == 1;
-  if (terms < min_swept_terms || !has_kernel) return 0;
+  if (terms < min_axpy_terms || !has_kernel) return 0;
   const Index run_bytes = lane_run(shape).first * size_of(sides_.nest.lane);
   if (run_bytes < 2 * machine_.copies->vector_bytes) return 0;
-  // A stream goes on from sweep to sweep if each term's run follows that of the term before.
+  // A stream goes on from one axpy to the next if each term's run follows that of the term before.
   const int l = sides_.sum[0];
   const Index pitch =
       std::max(std::abs(seen_[Y].strides[l]), outer ? 0 : std::abs(seen_[X].strides[l]));
-  const Index bytes = run_bytes <= sweep_bytes(rows) && pitch < run_bytes + line_bytes
-                          ? run_bytes * std::min(shape[l], terms / sweep_terms)
-                          : std::min(run_bytes, sweep_bytes(rows));
-  return bytes >= min_swept_bytes ? bytes : 0;
+  const Index bytes = run_bytes <= axpy_strip_bytes(rows) && pitch < run_bytes + line_bytes
+                          ? run_bytes * std::min(shape[l], terms / fused_terms)
+                          : std::min(run_bytes, axpy_strip_bytes(rows));
+  return bytes >= min_axpy_stream_bytes ? bytes : 0;
 }
 
 Index Buffers::even_terms(const PerLoop& shape) const {

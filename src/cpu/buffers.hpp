@@ -21,11 +21,11 @@ class Buffers {
   /// the given shape, and how many loops they span.
   std::pair<Index, std::size_t> lane_run(const PerLoop& shape) const;
 
-  /// Whether the block needs no tile, since it has long runs and no sum, or since it is swept.
+  /// Whether the block needs no tile, since it has long runs and no sum, or since it goes by axpys.
   bool goes_by_runs(const PerLoop& shape) const;
 
-  /// The length of the streams in which sweeps read the operands, or 0 if tiles are better.
-  Index swept_bytes(const PerLoop& shape) const;
+  /// The length of the streams in which axpys read the operands, or 0 if tiles are better.
+  Index axpy_stream_bytes(const PerLoop& shape) const;
 
   /// How many terms of a block of that shape lie evenly spaced in both X and Y, or 1 if too few do
   /// to be worth a loop of their own.

@@ -8,7 +8,7 @@
 // The shares of level 3 come from plain copies, and `cold_factor` from steps timed inside networks.
 // For Ice Lake, so does `many_broadcast_streams_factor`; `continued_sum`, `broadcast_reread_line`
 // and `l2_overflow_slope` come from large matrix products; and `finish_dot` and the rates for
-// products without a sum, short sums, sweeps and records are estimates. For Zen, `largest_block`,
+// products without a sum, short sums, axpys and records are estimates. For Zen, `largest_block`,
 // `write_back` and `long_tile` come from the slowest of many contractions, which are too few to
 // move the fit. Most others lie halfway between a fit and values that were partly set in that way,
 // which leaves fewer slow outliers than either.
@@ -75,11 +75,11 @@ inline constexpr Rate finish_dot{5, 5.5};
 /// A product without a sum, for each run and each vector.
 inline constexpr Rate product_run{10, 11};
 inline constexpr Rate product_vector{2.5, 0.8};
-/// Sweeps: for each vector of a term, each product with it and each run; and for a vector of sums.
-inline constexpr Rate swept_vector{0.5, 0.4};
-inline constexpr Rate swept_product{0.7, 0.31};
-inline constexpr Rate swept_run{3, 2};
-inline constexpr Rate swept_finish{4, 7.5};
+/// Axpys: for each vector of a term, each product with it and each run; and for a vector of sums.
+inline constexpr Rate axpy_vector{0.5, 0.4};
+inline constexpr Rate axpy_product{0.7, 0.31};
+inline constexpr Rate axpy_run{3, 2};
+inline constexpr Rate axpy_finish{4, 7.5};
 /// What storing a partial vector adds.
 inline constexpr Rate partial_store{0, 1};
 /// For the vectors of a short block whose runs break into pieces.
@@ -175,8 +175,8 @@ inline constexpr Rate many_streams_factor{1.2, 2};
 inline constexpr Rate many_broadcast_streams_factor{1.9, 3};
 /// For a run whose short rows one tile reads side by side, and so not in order.
 inline constexpr Rate woven_factor{1, 1.9};
-/// For the streams of sweeps.
-inline constexpr Rate swept_disorder{1, 0.82};
+/// For the streams of axpys.
+inline constexpr Rate axpy_disorder{1, 0.82};
 /// For a tile that reads more runs from one set of level 1 than that has ways.
 inline constexpr Rate aliased_streams_factor{1, 1.6};
 /// For an operand that the other steps of a program have pushed out, with its pages' addresses.

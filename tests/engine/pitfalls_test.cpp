@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -250,15 +251,20 @@ TEST(Pitfall, ZeroTimesInfinity) {
 }
 
 // With -0 the square root of a negative sum would lie on the other side of its cut.
-TEST_IF(on_cpu(), Pitfall, ConjugatedDotOfRealNumbersHasAPositiveZero) {
-  for (const Tuning& tuning : kernel_sets()) {
-    Case call = plain_case(problem_of({"i"}, "", {{'i', 67}}), complex128);
-    set_ones(call.inputs[0]);
-    call.inputs[0].conjugate = true;
-    call.options.tuning = tuning;
-    call.options.tuning.strategy = Strategy::dot;
-    ASSERT_TRUE(computes(call));
-    EXPECT_FALSE(std::signbit(read(call.output)[0].number.imag())) << name_of(tuning.isa);
+TEST_IF(on_cpu(), Pitfall, ConjugatedSumsOfRealNumbersHaveAPositiveZero) {
+  const std::map<char, Index> extents = {{'i', 19}, {'j', 67}};
+  for (const Problem& problem :
+       {problem_of({"ij"}, "i", extents), problem_of({"ij", "ij"}, "j", extents)}) {
+    Case call = plain_case(problem, complex128);
+    for (Array& input : call.inputs) {
+      set_ones(input);
+      input.conjugate = true;
+    }
+    for (const Tuning& tuning : forced_tunings()) {
+      call.options.tuning = tuning;
+      ASSERT_TRUE(computes(call));
+      for (const Value& value : read(call.output)) ASSERT_FALSE(std::signbit(value.number.imag()));
+    }
   }
 }
 

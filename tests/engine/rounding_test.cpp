@@ -78,6 +78,7 @@ class Tenths {
     check(problem_of({"ij"}, "j", {{'i', drift_count / 2}, {'j', 2}}));
     check(problem_of({"ij"}, "j", {{'i', drift_count / 40}, {'j', 40}}));
     check(problem_of({"ijk"}, "j", {{'i', drift_count / 6}, {'j', 2}, {'k', 3}}));
+    check(problem_of({"ijk"}, "j", {{'i', drift_count / 32}, {'j', 2}, {'k', 16}}));
   }
 
   void check_products() const {

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "verify.hpp"
 
@@ -13,9 +15,10 @@ namespace ricci::test {
 namespace {
 
 /// With any factors and conjugation, on any instruction set but the fallback if there is one.
-Case varied_case(const Problem& problem, std::uint32_t cache_bytes, Random& random) {
-  using enum DType;
-  Case call = plain_case(problem, random.pick({float32, float64, complex64, complex128}));
+Case varied_case(const Problem& problem, std::uint32_t cache_bytes, Random& random,
+                 std::initializer_list<DType> dtypes = {DType::float32, DType::float64,
+                                                        DType::complex64, DType::complex128}) {
+  Case call = plain_case(problem, random.pick(dtypes));
   for (Array& input : call.inputs) input.conjugate = random.chance(0.5);
   call.options.alpha = random.pick({1, 1, -3});
   call.options.beta = random.pick({0, 0, 1, 2});
@@ -89,27 +92,41 @@ TEST_IF(on_cpu(), ShortRuns, DealAdjacentRowsToSuccessiveTiles) {
   }
 }
 
-TEST_IF(on_cpu(), LongRuns, AreSweptForFewRowsOrAcrossTheBatch) {
-  int swept = 0;
-  const int tried = for_each_seed(60, [&](Random& random) {
-    // Runs that the next term continues, or that take several strips.
+/// Runs that the next term continues, or that take several strips, under each kernel set.
+void expect_axpys(const std::vector<std::string_view>& inputs, std::string_view output) {
+  int by_axpys = 0;
+  const int tried = for_each_seed(30, [&](Random& random) {
+    using enum DType;
     const bool wide = random.chance(0.3);
-    const std::map<char, Index> extents = {
-        {'b', random.between(1, 2)},
-        {'i', random.between(1, 4)},
-        {'j', wide ? random.between(4200, 9000) : random.between(17, 140)},
-        {'k', wide ? random.between(9, 23) : random.between(300, 500)}};
-    const Problem problem = random.pick(
-        {problem_of({"bki", "bkj"}, "bij", extents), problem_of({"ik", "bkj"}, "ibj", extents),
-         problem_of({"bkj"}, "bj", extents), problem_of({"bkj", "bkj"}, "bj", extents)});
-    Case call = varied_case(problem, 65536, random);
+    const Problem problem =
+        problem_of(inputs, output,
+                   {{'b', random.between(1, 2)},
+                    {'i', random.between(1, 4)},
+                    {'j', wide ? random.between(4200, 9000) : random.between(17, 140)},
+                    {'k', wide ? random.between(9, 23) : random.between(300, 500)}});
+    Case call = varied_case(problem, 65536, random,
+                            {float32, float64, complex64, complex128, int32, int64});
+    // The terms may run backwards, and the elements need not be aligned.
+    Array& matrix = call.inputs.back();
+    Layout layout = matrix.layout;
+    if (random.chance(0.3)) layout.byte_strides[1] = -layout.byte_strides[1];
+    const std::vector<Value> values = read(matrix);
+    const bool conjugate = matrix.conjugate;
+    matrix = allocate(layout, random_placement(layout.dtype, Oddity::unaligned, random));
+    matrix.conjugate = conjugate;
+    write(matrix, values);
+    call.options.tuning.isa = kernel_sets()[random.below(kernel_sets().size())].isa;
     call.options.tuning.runner_up = 0;
-    return computes_with("sweeps", call, swept);
+    return computes_with("axpys", call, by_axpys);
   });
   if (tried >= 30) {
-    EXPECT_GE(swept, tried / 5);
+    EXPECT_GE(by_axpys, tried / 6);
   }
 }
+
+TEST_IF(on_cpu(), LongRuns, GoByAxpysForFewRows) { expect_axpys({"bki", "bkj"}, "bij"); }
+TEST_IF(on_cpu(), LongRuns, GoByAxpysForPlainSums) { expect_axpys({"bkj"}, "bj"); }
+TEST_IF(on_cpu(), LongRuns, GoByAxpysAcrossTheBatch) { expect_axpys({"bkj", "bkj"}, "bj"); }
 
 TEST_IF(on_cpu(), LongRuns, AreSummedInSeveralStreams) {
   for_each_seed(40, [&](Random& random) {

@@ -54,12 +54,12 @@ class Finish {
     if constexpr (Parts == 1) {
       return sums[0];
     } else {
-      return real_x_ ? sums[0] * constants_[0] : join_signed(sums);
+      return real_x_ ? first_signed(sums) : join_signed(sums);
     }
   }
 
   HWY_INLINE Vec join_signed(const Vec* sums) const {
-    return S::multiply_add(S::swap_pairs(sums[1]), constants_[1], sums[0] * constants_[0]);
+    return S::multiply_add(S::swap_pairs(sums[1]), constants_[1], first_signed(sums));
   }
 
   /// Whether `join_signed` is all that a complex product needs.
@@ -126,6 +126,11 @@ class Finish {
   }
 
  private:
+  /// Like any sum it starts from +0, which a conjugation does not turn into -0.
+  HWY_INLINE Vec first_signed(const Vec* sums) const {
+    return S::multiply_add(sums[0], constants_[0], S::zero());
+  }
+
   static HWY_INLINE Vec pair(T even, T odd) { return S::interleave(S::splat(even), S::splat(odd)); }
 
   static HWY_INLINE Vec times(const Factors::Number& factor, Vec v) {

@@ -58,7 +58,7 @@ struct TileCall {
   /// For `Form::dot`, and the kernels without a tile: the real numbers in each run. For
   /// `TileKernels::outer`: the terms come in runs of so many, each evenly spaced.
   Index run_length = 0;
-  /// In such runs: from the vectors of Y that a term loads to those that it prefetches.
+  /// In such runs: from the vectors of Y that a term loads to those that a tall tile prefetches.
   Index lead = 0;
   /// In such runs: a tile prefetches its part of D as it starts.
   bool fetches_d = false;
@@ -66,17 +66,22 @@ struct TileCall {
   Prefetch* prefetch = nullptr;
 };
 
-/// Sweeps read so many terms side by side, for at most so many real rows.
-inline constexpr int sweep_terms = 4;
-inline constexpr int max_swept_height = 4;
+/// Axpys read so many terms side by side, for at most so many real rows.
+inline constexpr int fused_terms = 4;
+inline constexpr int max_axpy_height = 4;
 
 /// How much of a run they take at a time. Their sums lie on the stack.
-constexpr Index sweep_bytes(Index height) { return 32768 / height / line_bytes * line_bytes; }
+constexpr Index axpy_strip_bytes(Index height) { return 32768 / height / line_bytes * line_bytes; }
 
 inline constexpr int max_sum_sets = 4;
 
 /// The sets of sums that a batched or a dot tile keeps, if one set has so many vectors.
 constexpr int sum_sets(int sums) { return sums <= 2 ? max_sum_sets / sums : 1; }
+
+/// Whether each set of a dot tile takes a part of such a run, as a stream of its own.
+constexpr bool splits_run(int sets, Index run_bytes) {
+  return sets > 1 && run_bytes >= sets * page_bytes;
+}
 
 inline constexpr int max_tile_height = 8;
 inline constexpr int max_tile_width = 4;
@@ -100,9 +105,10 @@ struct TileKernels {
   /// For a single term at offset 0, any number of rows and columns, and sites that start runs.
   TileKernel outer_runs = nullptr;
   TileKernel batched_runs = nullptr;
-  /// The same for any terms: by rows less one, and null where there are too many; and for one row.
-  std::array<TileKernel, max_swept_height> outer_sweeps{};
-  TileKernel batched_sweeps = nullptr;
+  /// For any terms, and sites that start runs. By rows less one, and null where there are too many.
+  std::array<TileKernel, max_axpy_height> outer_axpys{};
+  /// The same for one row and one column.
+  TileKernel batched_axpys = nullptr;
 };
 
 /// An offset in the source of a copy, and the matching one in its target.

@@ -125,8 +125,7 @@ struct Vectors {
   static HWY_INLINE std::array<T, 2> sum_pairs(hn::Vec<Lanes> v) {
     if constexpr (hn::MaxLanes(Lanes()) == 2) {
       std::array<T, 2> pair;
-      // Like any sum it starts from +0, though conjugation may have made every lane -0.
-      hn::StoreU(v + hn::Zero(Lanes()), Lanes(), pair.data());
+      hn::StoreU(v, Lanes(), pair.data());
       return pair;
     } else {
       const hn::Half<Lanes> half;

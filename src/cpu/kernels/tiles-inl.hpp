@@ -10,9 +10,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "cpu/kernels/axpys-inl.hpp"
 #include "cpu/kernels/products-inl.hpp"
 #include "cpu/kernels/short_sums-inl.hpp"
-#include "cpu/kernels/sweeps-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
@@ -313,7 +313,7 @@ struct Tile {
                                  const Part<T>& rest, Sums (&sums)[sets]) {
     constexpr Index stretch = max_sum_sets * S::lanes;
     Index left = call.run_length;
-    if (sets > 1 && left * Index{sizeof(T)} >= sets * page_bytes) {
+    if (splits_run(sets, left * Index{sizeof(T)})) {
       left -= add_streams(call, sources, at, sums);
     }
     for (; left >= stretch; left -= stretch) {
@@ -381,8 +381,8 @@ constexpr void add_tile(TileKernels& kernels) {
       kernels.dot[Height - 1][Width - 1] = &Kernel::dot;
     }
   }
-  if constexpr (Width == 1 && Height * Parts <= (plain ? Parts : max_swept_height)) {
-    kernels.outer_sweeps[Height - 1] = &Sweeps<T, Parts, Form::outer, Height>::run;
+  if constexpr (Width == 1 && Height * Parts <= (plain ? Parts : max_axpy_height)) {
+    kernels.outer_axpys[Height - 1] = &Axpys<T, Parts, Form::outer, Height>::run;
   }
   if constexpr (!plain && ((Height + Parts) * Width) + 2 <= registers) {
     kernels.short_sums[Height - 1][Width - 1] = &ShortSums<T, Parts, Height, Width>::run;
@@ -393,7 +393,7 @@ template <class T, int Parts, int... Shape>
 constexpr TileKernels list_tiles(std::integer_sequence<int, Shape...> /*shapes*/) {
   TileKernels kernels{.outer_runs = &Products<T, Parts, Form::outer>::run,
                       .batched_runs = &Products<T, Parts, Form::batched>::run,
-                      .batched_sweeps = &Sweeps<T, Parts, Form::batched, 1>::run};
+                      .batched_axpys = &Axpys<T, Parts, Form::batched, 1>::run};
   (add_tile<T, Parts, (Shape / max_tile_width) + 1, (Shape % max_tile_width) + 1>(kernels), ...);
   return kernels;
 }

@@ -1,14 +1,13 @@
 // The kernels for sums over long runs that come from beyond level 2, and are used once or nearly
 // so, as in a matrix-vector product. A tile would take a little of every term's run in turn, which
-// are more streams than the hardware follows. These sweep along the runs of a few terms at a time,
-// and keep the sums in a buffer. The terms of a sweep lie far apart, so that those of the next one
-// continue their streams.
+// are more streams than the hardware follows. A fused axpy adds the whole runs of a few terms to
+// sums in a buffer. Its terms lie far apart, so that those of the next one continue their streams.
 
-#if defined(RICCI_SWEEPS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef RICCI_SWEEPS_INL
-#undef RICCI_SWEEPS_INL
+#if defined(RICCI_AXPYS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef RICCI_AXPYS_INL
+#undef RICCI_AXPYS_INL
 #else
-#define RICCI_SWEEPS_INL
+#define RICCI_AXPYS_INL
 #endif
 
 #include <algorithm>
@@ -20,13 +19,13 @@ namespace ricci::cpu::HWY_NAMESPACE {
 
 /// `Kind` is `Form::outer`, or `Form::batched` for a single row.
 template <class T, int Parts, Form Kind, int Height>
-class Sweeps {
+class Axpys {
   using S = Vectors<T>;
   using Vec = typename S::Vec;
   using Totals = Vec[Height];
   using Rows = const std::byte* [Height];
   static constexpr Index step = sizeof(Vec);
-  static constexpr Index strip_bytes = sweep_bytes(Height);
+  static constexpr Index strip_bytes = axpy_strip_bytes(Height);
 
  public:
   static void run(const TileCall& shared) {
@@ -48,7 +47,7 @@ class Sweeps {
   }
 
  private:
-  /// What one sweep holds of a term.
+  /// What one axpy holds of a term.
   class Operands {
    public:
     // A defaulted constructor would not be compiled for the target.
@@ -91,13 +90,13 @@ class Sweeps {
     for (Index i = 0; i < vectors; ++i) {
       for (int r = 0; r < Height; ++r) totals[i][r] = S::zero();
     }
-    const Index sweeps = std::ssize(call.terms) / sweep_terms;
-    for (Index i = 0; i < sweeps; ++i) {
-      call.prefetch->advance(Height * sweep_terms * bytes);
-      sweep<sweep_terms>(finish, x, y, call.terms.data() + i, sweeps, bytes, totals);
+    const Index axpys = std::ssize(call.terms) / fused_terms;
+    for (Index i = 0; i < axpys; ++i) {
+      call.prefetch->advance(Height * fused_terms * bytes);
+      axpy<fused_terms>(finish, x, y, call.terms.data() + i, axpys, bytes, totals);
     }
-    for (const Term& term : call.terms.subspan(static_cast<std::size_t>(sweeps * sweep_terms))) {
-      sweep<1>(finish, x, y, &term, 0, bytes, totals);
+    for (const Term& term : call.terms.subspan(static_cast<std::size_t>(axpys * fused_terms))) {
+      axpy<1>(finish, x, y, &term, 0, bytes, totals);
     }
     for (int r = 0; r < Height; ++r) {
       std::byte* const row = d + call.rows[r].d;
@@ -110,8 +109,8 @@ class Sweeps {
 
   /// Adds `Count` terms, which are `distance` apart in the list.
   template <int Count>
-  static HWY_INLINE void sweep(const Finish<T, Parts>& finish, const Rows& x, const std::byte* y,
-                               const Term* first, Index distance, Index bytes, Totals* totals) {
+  static HWY_INLINE void axpy(const Finish<T, Parts>& finish, const Rows& x, const std::byte* y,
+                              const Term* first, Index distance, Index bytes, Totals* totals) {
     Operands terms[Count];
     RICCI_UNROLL
     for (int k = 0; k < Count; ++k) terms[k].find(x, y, first[k * distance]);
