@@ -133,12 +133,44 @@ TEST_P(OnEachKernelSet, TwoNormNeitherOverflowsNorUnderflows) {
               ElementsAre(30 * 0x1p100F));
 }
 
+TEST_P(OnEachKernelSet, ANaNSpoilsItsOwnExtremeFromAnyPlace) {
+  constexpr Index rows = 7;
+  constexpr Index columns = 53;
+  Random random(2);
+  std::vector<float> clean(rows * columns);
+  for (float& value : clean) value = static_cast<float>(random.fraction() - 0.5);
+  for (Index place = 0; place < rows * columns; place += 3) {
+    std::vector<float> x = clean;
+    x[place] = std::numeric_limits<float>::quiet_NaN();
+    for (const Reducer reducer : {Reducer::min, Reducer::max}) {
+      for (const bool by_row : {true, false}) {
+        const float first = reducer == Reducer::min ? 1 : -1;
+        std::vector<float> wanted(by_row ? rows : columns, first);
+        const auto result_of = [&](Index i) { return by_row ? i / columns : i % columns; };
+        for (Index i = 0; i < rows * columns; ++i) {
+          float& extreme = wanted[result_of(i)];
+          extreme =
+              reducer == Reducer::min ? std::min(extreme, clean[i]) : std::max(extreme, clean[i]);
+        }
+        wanted[result_of(place)] = x[place];
+        ASSERT_THAT(evaluate<float>(reduction(by_row ? "i j -> i" : "i j -> j", reducer),
+                                    {operand(x, {rows, columns})}, options),
+                    testing::Pointwise(testing::NanSensitiveFloatEq(), wanted));
+      }
+    }
+  }
+}
+
 TEST_P(OnEachKernelSet, LongMeansDoNotDrift) {
   // Added one by one, these would be off by several per cent.
   const float tenth = 0.1F;
-  const Operand rows{&tenth, strided(float32, {4'000'000, 3}, {0, 0})};
-  for (const std::string_view pattern : {"i j -> j", "i j ->"}) {
-    EXPECT_NEAR(evaluate<float>(reduction(pattern, Reducer::mean), {rows}, options)[0], 0.1, 5e-6);
+  const Operand repeated{&tenth, strided(float32, {4'000'000, 3}, {0, 0})};
+  const std::vector<float> tenths(300'000, tenth);
+  for (const Operand& rows : {repeated, operand(tenths, {100'000, 3})}) {
+    for (const std::string_view pattern : {"i j -> j", "i j ->"}) {
+      const Formula mean = reduction(pattern, Reducer::mean);
+      EXPECT_NEAR(evaluate<float>(mean, {rows}, options)[0], 0.1, 5e-6);
+    }
   }
   const std::vector<double> ones(49, 1);
   EXPECT_THAT(evaluate<double>(reduction("i ->", Reducer::mean), {operand(ones, {49})}, options),

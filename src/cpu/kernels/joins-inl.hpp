@@ -47,8 +47,10 @@ struct Joins {
       return hn::Mul(a, b);
     } else if constexpr (std::is_integral_v<T>) {
       return J == Join::min ? hn::Min(a, b) : hn::Max(a, b);
+    } else if constexpr (HWY_ARCH_X86) {
+      // Here Min and Max give their second operand if either is NaN.
+      return hn::IfThenElse(hn::IsNaN(a), a, J == Join::min ? hn::Min(a, b) : hn::Max(a, b));
     } else {
-      // What Min and Max make of NaN differs between instruction sets.
       return hn::IfThenElse(hn::Or(J == Join::min ? hn::Lt(a, b) : hn::Lt(b, a), hn::IsNaN(a)), a,
                             b);
     }
@@ -107,7 +109,14 @@ struct Joins {
       for (Index next = 0; next < inner; next += width) {
         const Index i = std::min(next, inner - width);
         auto total = load(first + i);
-        for (Index k = 1; k < terms; ++k) total = apply(total, load(first + (k * inner) + i));
+        Index k = 1;
+        // Two terms are joined off the chain of dependent operations, which halves it. Two factors
+        // might overflow where the running product does not.
+        for (; J != Join::multiply && k + 2 <= terms; k += 2) {
+          const auto term = load(first + (k * inner) + i);
+          total = apply(total, apply(term, load(first + ((k + 1) * inner) + i)));
+        }
+        for (; k < terms; ++k) total = apply(total, load(first + (k * inner) + i));
         if constexpr (width == 1) {
           store_one(to + i, total);
         } else {
@@ -156,43 +165,65 @@ struct Joins {
     }
   }
 
-  /// Vectors run along the terms, and their lanes are joined at the end.
+  /// A vector whose lanes, once joined, give the fold of a row.
   template <class Tag>
-  static HWY_NOINLINE void rows(Source from, T* to, const Fold& shape) {
+  static HWY_INLINE auto along_row(const T* row, Index terms, Index ahead) {
     constexpr Index width = lanes<Tag>;
     const Tag tag;
-    const auto [inner, terms, outer] = shape;
     const auto load = [&](const T* p) HWY_ATTR {
-      fetch(p, from.ahead);
+      fetch(p, ahead);
       return hn::LoadU(tag, p);
     };
+    auto total = load(row);
+    Index k = width;
+    for (; k + (2 * width) <= terms; k += 2 * width) {
+      // One prefetch serves a whole cache line.
+      const auto second =
+          2 * sizeof(total) > line_bytes ? load(row + k + width) : hn::LoadU(tag, row + k + width);
+      total = apply(total, apply(load(row + k), second));
+    }
+    for (; k < terms; k += width) {
+      const Index start = std::min(k, terms - width);
+      auto last = load(row + start);
+      if constexpr (J == Join::add || J == Join::multiply) {
+        const auto counted = hn::FirstN(tag, static_cast<std::size_t>(k - start));
+        last = hn::IfThenElse(counted, hn::Set(tag, neutral<J, T>()), last);
+      }
+      total = apply(total, last);
+    }
+    return total;
+  }
+
+  /// The same for `Count` rows, each of which takes an equal stretch of the lanes.
+  template <class Tag, Index Count>
+  static HWY_INLINE auto along_rows(const T* row, Index terms, Index ahead) {
+    if constexpr (Count == 1) {
+      return along_row<Tag>(row, terms, ahead);
+    } else {
+      const auto low = along_rows<Tag, Count / 2>(row, terms, ahead);
+      const auto high = along_rows<Tag, Count / 2>(row + (Count / 2 * terms), terms, ahead);
+      return apply_to_neighbours(Tag(), low, high);
+    }
+  }
+
+  /// Vectors run along the terms, and `Count` rows share the work of joining their lanes.
+  template <class Tag, Index Count = std::min<Index>(4, lanes<Tag>)>
+  static HWY_NOINLINE void rows(Source from, T* to, const Fold& shape) {
+    const Tag tag;
+    const auto [inner, terms, outer] = shape;
     const T* row = elements<T>(from);
-    for (Index o = 0; o < outer; ++o, row += terms) {
-      auto total = load(row);
-      Index k = width;
-      // Two vectors are joined off the chain of dependent operations, which halves it.
-      for (; k + (2 * width) <= terms; k += 2 * width) {
-        // One prefetch serves a whole cache line.
-        const auto second = 2 * sizeof(total) > line_bytes ? load(row + k + width)
-                                                           : hn::LoadU(tag, row + k + width);
-        total = apply(total, apply(load(row + k), second));
-      }
-      for (; k < terms; k += width) {
-        const Index start = std::min(k, terms - width);
-        auto last = load(row + start);
-        if constexpr (J == Join::add || J == Join::multiply) {
-          const auto counted = hn::FirstN(tag, static_cast<std::size_t>(k - start));
-          last = hn::IfThenElse(counted, hn::Set(tag, neutral<J, T>()), last);
-        }
-        total = apply(total, last);
-      }
-      if constexpr (J == Join::add && std::is_floating_point_v<T>) {
-        total = hn::SumOfLanes(tag, total);
-      } else {
-        for (Index live = width; live > 1; live /= 2)
-          total = apply_to_neighbours(tag, total, total);
-      }
-      write(reinterpret_cast<std::byte*>(to + o), hn::GetLane(total));
+    Index left = outer;
+    for (; left >= Count; left -= Count, row += Count * terms, to += Count) {
+      auto total = along_rows<Tag, Count>(row, terms, from.ahead);
+      for (Index live = lanes<Tag>; live > Count; live /= 2)
+        total = apply_to_neighbours(tag, total, total);
+      HWY_ALIGN T results[lanes<Tag>];
+      hn::Store(total, tag, results);
+      std::memcpy(reinterpret_cast<std::byte*>(to), results, Count * sizeof(T));
+    }
+    if constexpr (Count > 1) {
+      const Source rest{reinterpret_cast<const std::byte*>(row), from.ahead};
+      if (left > 0) rows<Tag, 1>(rest, to, {inner, terms, left});
     }
   }
 };

@@ -1,5 +1,6 @@
 // Every kernel of a Map as a plain loop over the operators' scalar definitions.
 
+#include <algorithm>
 #include <utility>
 
 #include <ricci/core/operators.hpp>
@@ -32,14 +33,21 @@ void join(Source a, Source b, std::byte* to, Index count) {
 
 template <Join J, class T>
 void fold(Source from, std::byte* to, const Fold& shared) {
-  const auto [inner, terms, outer] = shared;
-  for (Index o = 0; o < outer; ++o) {
+  const Index inner = shared.inner;
+  const Index terms = shared.terms;
+  // A long sum is taken in groups, lest it drift.
+  const Index group = J == Join::add ? 128 : terms;
+  for (Index o = 0; o < shared.outer; ++o) {
     for (Index i = 0; i < inner; ++i) {
       const Index first = (o * terms * inner) + i;
-      T total = get<T>(from.data, first);
-      for (Index k = 1; k < terms; ++k) {
-        total = apply_join<J>(total, get<T>(from.data, first + (k * inner)));
-      }
+      const auto group_from = [&](Index k) {
+        const Index end = std::min(terms, k + group);
+        T part = get<T>(from.data, first + (k * inner));
+        while (++k < end) part = apply_join<J>(part, get<T>(from.data, first + (k * inner)));
+        return part;
+      };
+      T total = group_from(0);
+      for (Index k = group; k < terms; k += group) total = apply_join<J>(total, group_from(k));
       put(to, (o * inner) + i, total);
     }
   }

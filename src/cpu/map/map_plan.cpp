@@ -15,6 +15,8 @@ constexpr Index long_run_bytes = 8 * line_bytes;
 constexpr double negligible = 16;
 /// Chunks for each worker, so that one that is held up costs little.
 constexpr Index chunks_per_worker = 4;
+/// From so many terms on, the results of a fold take little room beside them.
+constexpr Index many_terms = 16;
 
 double estimate_cycles(const MapNest& nest) {
   constexpr double cycles_per_byte = 0.06;
@@ -68,6 +70,14 @@ bool is_one_run(const MapNest& nest, const PerLoop& block) {
          std::all_of(cut + 1, order.end(), [&](int l) { return block[l] == 1; });
 }
 
+/// Whether a block is read once where it lies, by a fold that leaves little of it.
+bool folds_in_place(const MapNest& nest, const PerLoop& block) {
+  const MapTensor& input = nest.inputs()[0];
+  return nest.inputs().size() == 1 && input.dtype == nest.lane && input.unary == Unary::identity &&
+         nest.reducer != Reducer::norm2 && count_in(block, nest.summed) >= many_terms &&
+         placement_of(input, block, nest.computed).is_buffer();
+}
+
 }  // namespace
 
 MapPlan::MapPlan(const Step& step, const Machine& host, double scratch_limit)
@@ -83,11 +93,15 @@ MapPlan::MapPlan(const Step& step, const Machine& host, double scratch_limit)
   for (const MapTensor& input : nest.inputs()) bytes += nest.bytes(input);
   streams = nest.summed.empty() && machine.streams(written, bytes);
 
-  // A few blocks share level 1, unless a transposition needs long runs both ways.
+  // A few blocks share level 1, unless they are read only once, or a transposition needs long runs
+  // both ways.
   const auto lane_bytes = real(size_of(nest.lane));
   double elements = machine.l1_bytes / 3 / lane_bytes;
-  if (!is_one_run(nest, choose_block(nest, elements)))
-    elements = machine.l2_bytes / 16 / lane_bytes;
+  const double more = machine.l2_bytes / 16 / lane_bytes;
+  if (!is_one_run(nest, choose_block(nest, elements)) ||
+      folds_in_place(nest, choose_block(nest, more))) {
+    elements = more;
+  }
   for (;; elements /= 2) {
     cut(choose_block(nest, elements));
     if (real(scratch_bytes()) <= scratch_limit || (elements <= 1 && workers == 1)) break;

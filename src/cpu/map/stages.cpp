@@ -10,14 +10,6 @@
 namespace ricci::cpu {
 namespace {
 
-/// A tensor's own placement, or that of a buffer if the block lies in it as it would in one.
-Placement placement_of(const MapTensor& tensor, const PerLoop& block, const Order& order) {
-  Placement dense = Placement::dense(block, order, size_of(tensor.dtype));
-  const auto agrees = [&](int l) { return block[l] == 1 || tensor.strides[l] == dense.strides[l]; };
-  if (std::ranges::all_of(order, agrees)) return dense;
-  return {.strides = tensor.strides, .element_bytes = size_of(tensor.dtype)};
-}
-
 Transfer prepare(const Route& route, Index& temporary_bytes) {
   temporary_bytes = std::max(temporary_bytes, route.temporary_bytes());
   return Transfer(route);
@@ -31,6 +23,13 @@ DType argument_dtype(const MapTensor& tensor, DType lane) {
 }
 
 }  // namespace
+
+Placement placement_of(const MapTensor& tensor, const PerLoop& block, const Order& order) {
+  Placement dense = Placement::dense(block, order, size_of(tensor.dtype));
+  const auto agrees = [&](int l) { return block[l] == 1 || tensor.strides[l] == dense.strides[l]; };
+  if (std::ranges::all_of(order, agrees)) return dense;
+  return {.strides = tensor.strides, .element_bytes = size_of(tensor.dtype)};
+}
 
 Factor::Factor(const Scalar& value, DType lane) : is_one(value.is_one()) {
   visit(lane, [&]<class T>(std::type_identity<T>) { write(bytes.data(), value.as<T>()); });

@@ -12,6 +12,9 @@
 
 namespace ricci::cpu {
 
+/// A tensor's own placement, or that of a buffer if the block lies in it as it would in one.
+Placement placement_of(const MapTensor& tensor, const PerLoop& block, const Order& order);
+
 /// A factor in the dtype of the lanes.
 struct Factor {
   Factor() = default;
