@@ -64,7 +64,9 @@ Route::Route(const PerLoop& block, const Placement& from, const Placement& to,
   const bool streams = stores == Stores::streamed;
   if (cast.is_identity()) {
     copy_out = copy_between(block, from, to, kernels);
-    if (streams) stream_kernel = copy_out->stream_kernel(kernels);
+    // Out of a caller's tensor, a transposition does better through a buffer, in longer runs.
+    if (streams && (from.is_buffer() || copy_out->kernel != kernels.transpose))
+      stream_kernel = copy_out->stream_kernel(kernels);
     if (!streams || stream_kernel != nullptr) return;
   }
   const Placement before = resized(pivot, from.element_bytes);
