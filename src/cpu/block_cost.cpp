@@ -168,6 +168,7 @@ class Tiling {
       if (cost.tensors[role].buffer_bytes == 0)
         count_streams(cost.tensors[role], role, one_tile, part);
     }
+    if (only_fills_memory()) cost.tensors[D].copy.cache *= rate::staged_product_factor;
   }
 
   /// Whether the kernels store whole cache lines, given that D starts on one.
@@ -198,6 +199,13 @@ class Tiling {
   double across() const { return real(across_); }
 
   bool by_axpys() const { return by_runs_ && !sides_.sum.empty(); }
+
+  /// Whether there is no sum, and the result is clearly beyond level 3. Several threads may have
+  /// more of that than a virtual machine shows.
+  bool only_fills_memory() const {
+    return by_runs_ && !by_axpys() &&
+           sides_.bytes[D] > machine_.l3_bytes * (machine_.threads > 1 ? 2 : 1);
+  }
 
   /// For a block with so many vectors of sums.
   double axpy_cycles(double sums) const {
@@ -300,6 +308,7 @@ class Tiling {
       if (entry.run_bytes < tensor.footprint.run_bytes)
         tensor.streams = std::max(tile.runs, entry.runs);
     }
+    if (role == D && only_fills_memory()) tensor.disorder = rate::product_store_factor;
     if (role == D) return;
     if (sides_.form == Form::dot && splits_run(sets(), run_ * element_bytes_)) {
       tensor.streams *= sets();

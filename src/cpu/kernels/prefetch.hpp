@@ -23,6 +23,15 @@ inline constexpr Index crowding_bytes = 1024;
   return static_cast<Index>(-reinterpret_cast<std::uintptr_t>(p) % line_bytes);
 }
 
+/// The partial lines at the ends of a streamed run are stored through the cache. A miss there would
+/// hold up every store behind it, so they are fetched this many runs early.
+inline constexpr Index ends_lead = 4;
+
+[[gnu::always_inline]] inline void fetch_ends(const std::byte* run, Index bytes) {
+  if (gap_to_line(run) != 0) __builtin_prefetch(run, 1);
+  if (gap_to_line(run + bytes) != 0) __builtin_prefetch(run + bytes, 1);
+}
+
 /// Fetches the next block's cache lines into level 2, a few at a time while the kernels and
 /// copies work on this one. A long burst would fill the line buffers and stall the arithmetic.
 class Prefetch {

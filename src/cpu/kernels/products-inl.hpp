@@ -31,11 +31,14 @@ class Products {
     const Index whole = bytes / step * step;
     const Part<T> rest(call.run_length % S::lanes);
     for (const Site& entry : call.batch) {
-      for (const Site& row : std::span(call.rows, call.row_count)) {
+      for (Index r = 0; r < call.row_count; ++r) {
+        const Site& row = call.rows[r];
         for (const Site& column : std::span(call.columns, call.repeats)) {
           const Products run(finish, call.x + entry.x + row.x, call.y + entry.y + column.y,
                              call.d + entry.d + row.d + column.d);
           if (streams && gap_to_line(run.d_) % (Parts * sizeof(T)) == 0) {
+            const Site& coming = call.rows[std::min(r + ends_lead, call.row_count - 1)];
+            fetch_ends(run.d_ + coming.d - row.d, bytes);
             run.stream(bytes, *call.prefetch);
             continue;
           }

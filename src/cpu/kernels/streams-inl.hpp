@@ -14,18 +14,12 @@ HWY_BEFORE_NAMESPACE();
 namespace ricci::cpu::HWY_NAMESPACE {
 
 inline void stream_runs(const CopyCall& shared) {
-  // The partial lines at a run's ends are stored through the cache. A miss there would hold up
-  // every store behind it, so they are fetched this many runs early.
-  constexpr std::size_t lead = 4;
   const CopyCall call = shared;
   const Index bytes = call.element_bytes;
   for (const Move outer : call.outer) {
     for (std::size_t r = 0; r < call.rows.size(); ++r) {
-      if (r + lead < call.rows.size()) {
-        const std::byte* ahead = call.to + outer.to + call.rows[r + lead].to;
-        if (gap_to_line(ahead) != 0) __builtin_prefetch(ahead, 1);
-        if (gap_to_line(ahead + bytes) != 0) __builtin_prefetch(ahead + bytes, 1);
-      }
+      if (r + ends_lead < call.rows.size())
+        fetch_ends(call.to + outer.to + call.rows[r + ends_lead].to, bytes);
       const std::byte* from = call.from + outer.from + call.rows[r].from;
       std::byte* to = call.to + outer.to + call.rows[r].to;
       const Index head = std::min(gap_to_line(to), bytes);
