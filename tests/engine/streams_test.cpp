@@ -69,6 +69,24 @@ TEST_IF(on_cpu(), Streams, TransposeFromTheRegisters) {
   expect_often(streamed, tried);
 }
 
+TEST_IF(on_cpu(), Streams, FillTheLinesThatAdjoiningRowsShare) {
+  for_each_seed(30, [&](Random& random) {
+    const auto dtype = random.pick({DType::float32, DType::float64});
+    const Index line = 64 / size_of(dtype);
+    const Problem problem = problem_of({"aibj"}, "baji",
+                                       {{'a', 9},
+                                        {'b', random.between(2, 3)},
+                                        {'i', line * random.between(4, 7)},
+                                        {'j', random.between(line - 1, 4 * line)}});
+    Case call = overflowing_case(problem, dtype, random);
+    const Index margin = size_of(dtype) * random.between(1, line - 1);
+    call.output = allocate_output(call.output.layout, {.at_start = true, .margin = margin});
+    // Of the two, one streams from the registers.
+    call.options.tuning.runner_up = random.chance(0.5) ? 0 : 1;
+    return computes(call);
+  });
+}
+
 TEST_IF(on_cpu(), Streams, WriteSingleLinesOfAProduct) {
   int streamed = 0;
   const int tried = for_each_seed(60, [&](Random& random) {

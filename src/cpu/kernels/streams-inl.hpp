@@ -90,6 +90,45 @@ HWY_NOINLINE void stream_squares(const CopyCall& call, const std::byte* from, st
   }
 }
 
+/// How many rows at a time follow each other in the target, without a gap.
+template <class T>
+Index adjoining_rows(const CopyCall& call) {
+  const Index row_bytes = std::ssize(call.lanes) * Index{sizeof(T)};
+  Index count = 1;
+  while (count < std::ssize(call.rows) && call.rows[count].to == count * row_bytes) ++count;
+  return count;
+}
+
+/// The last lanes of a row fill a line together with the `head` first ones of the row that adjoins
+/// it, which lie one element further on in the source. So these lines are a strip like any other.
+template <class T>
+void stream_seams(const CopyCall& call, const std::byte* from, std::byte* to, Index head,
+                  Index adjoining) {
+  constexpr Index bytes = sizeof(T);
+  constexpr Index per_line = line_bytes / bytes;
+  const Index count = std::ssize(call.lanes);
+  const Index tail = count - (per_line - head);
+  Move seam[per_line];
+  Move next_seam[per_line];
+  for (Index i = 0, l = tail; i < per_line; ++i, ++l) {
+    seam[i].from = l < count ? call.lanes[l].from : call.lanes[l - count].from + bytes;
+    next_seam[i].from = seam[i].from + (adjoining * bytes);
+  }
+  const auto through_cache = [&](Index r, Index l, Index end) {
+    for (; l < end; ++l) {
+      std::memcpy(to + call.rows[r].to + (l * bytes), from + (r * bytes) + call.lanes[l].from,
+                  bytes);
+    }
+  };
+  CopyCall part = call;
+  for (Index r = 0; r < std::ssize(call.rows); r += adjoining) {
+    part.rows = call.rows.subspan(r, adjoining - 1);
+    through_cache(r, 0, head);
+    stream_squares<T, 1, 0>(part, from + (r * bytes), to + (tail * bytes), seam, next_seam);
+    through_cache(r + adjoining - 1, tail, count);
+  }
+}
+
 /// One entry of `outer`.
 template <class T, Index Spare>
 void stream_matrix(const CopyCall& call, const Move& outer) {
@@ -107,7 +146,10 @@ void stream_matrix(const CopyCall& call, const Move& outer) {
   const Move* const lanes = call.lanes.data();
   const Index last = std::ssize(call.lanes) - ((2 + Spare) * per_line);
   Index l = Spare == 0 ? gap_to_line(to) / bytes : 0;
-  through_cache(0, Spare == 0 ? l : per_line);
+  const Index adjoining = l > 0 ? adjoining_rows<T>(call) : 0;
+  const bool has_seams = adjoining > Vectors<T>::lanes;
+  has_seams ? stream_seams<T>(call, from, to, l, adjoining)
+            : through_cache(0, Spare == 0 ? l : per_line);
   for (; l <= last; l += 2 * per_line) {
     stream_squares<T, 2, Spare>(call, from, to + (l * bytes), lanes + l,
                                 lanes + std::min(l + (2 * per_line), last));
@@ -116,7 +158,7 @@ void stream_matrix(const CopyCall& call, const Move& outer) {
     stream_squares<T, 1, Spare>(call, from, to + (l * bytes), lanes + l, lanes + l);
     l += per_line;
   }
-  through_cache(l, std::ssize(call.lanes));
+  if (!has_seams) through_cache(l, std::ssize(call.lanes));
 }
 
 template <class T>
