@@ -168,7 +168,6 @@ class Tiling {
       if (cost.tensors[role].buffer_bytes == 0)
         count_streams(cost.tensors[role], role, one_tile, part);
     }
-    if (only_fills_memory()) cost.tensors[D].copy.cache *= rate::staged_product_factor;
   }
 
   /// Whether the kernels store whole cache lines, given that D starts on one.

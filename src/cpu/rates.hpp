@@ -10,7 +10,7 @@
 // and `l2_overflow_slope` come from large matrix products; and `finish_dot` and the rates for
 // products without a sum, short sums, axpys and records are estimates. For Zen, `largest_block`,
 // `write_back` and `long_tile` come from the slowest of many contractions, which are too few to
-// move the fit, and the two factors for products without a sum from outer products on Zen 5. Most
+// move the fit, and `product_store_factor` from outer products on Zen 5. Most
 // others lie halfway between a fit and values that were partly set in that way, which leaves fewer
 // slow outliers than either.
 
@@ -178,8 +178,6 @@ inline constexpr Rate many_broadcast_streams_factor{1.9, 3};
 inline constexpr Rate woven_factor{1, 1.9};
 /// For a huge result of a product without a sum, whose loads wait behind stores that missed.
 inline constexpr Rate product_store_factor{1, 2};
-/// For reading such a result back from a buffer.
-inline constexpr Rate staged_product_factor{1, 1.4};
 /// For the streams of axpys.
 inline constexpr Rate axpy_disorder{1, 0.82};
 /// For a tile that reads more runs from one set of level 1 than that has ways.
