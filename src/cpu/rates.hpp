@@ -10,9 +10,9 @@
 // and `l2_overflow_slope` come from large matrix products; and `finish_dot` and the rates for
 // products without a sum, short sums, axpys and records are estimates. For Zen, `largest_block`,
 // `write_back` and `long_tile` come from the slowest of many contractions, which are too few to
-// move the fit, and `product_store_factor` from outer products on Zen 5. Most
-// others lie halfway between a fit and values that were partly set in that way, which leaves fewer
-// slow outliers than either.
+// move the fit, and `product_store_factor` from outer products on Zen 5. Most others lie halfway
+// between a fit and values that were partly set in that way, which leaves fewer slow outliers than
+// either.
 
 namespace ricci::cpu::rate {
 
